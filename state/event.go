@@ -1,0 +1,83 @@
+package state
+
+import "time"
+
+// State is what the agent is doing, as a person in the room would say.
+type State string
+
+// The states.
+const (
+	Offline   State = "offline"
+	Idle      State = "idle"
+	Listening State = "listening"
+	Thinking  State = "thinking"
+	Speaking  State = "speaking"
+)
+
+// States lists every State.
+func States() []State { return []State{Offline, Idle, Listening, Thinking, Speaking} }
+
+// Busy reports whether a turn is under way.
+func (s State) Busy() bool { return s == Listening || s == Thinking || s == Speaking }
+
+// EventType names an Event.
+type EventType string
+
+// The event types. Each _started is followed by its _ended.
+const (
+	ListeningStarted   EventType = "listening_started"
+	ListeningEnded     EventType = "listening_ended"
+	ThinkingStarted    EventType = "thinking_started"
+	ThinkingEnded      EventType = "thinking_ended"
+	SpeakingStarted    EventType = "speaking_started"
+	SpeakingEnded      EventType = "speaking_ended"
+	Interrupted        EventType = "interrupted"
+	Failed             EventType = "error"
+	Muted              EventType = "muted"
+	Unmuted            EventType = "unmuted"
+	Connected          EventType = "connected"
+	Disconnected       EventType = "disconnected"
+	ButtonPressed      EventType = "button_pressed"
+	InterruptRequested EventType = "interrupt_requested"
+)
+
+// EventTypes lists every EventType.
+func EventTypes() []EventType {
+	return []EventType{
+		ListeningStarted, ListeningEnded, ThinkingStarted, ThinkingEnded, SpeakingStarted, SpeakingEnded,
+		Interrupted, Failed, Muted, Unmuted, Connected, Disconnected, ButtonPressed, InterruptRequested,
+	}
+}
+
+// EndedBy is the evidence on which speaking ended.
+type EndedBy string
+
+// The kinds of evidence.
+const (
+	ByPlayer    EndedBy = "player"
+	ByStream    EndedBy = "stream"
+	BySilence   EndedBy = "silence"
+	ByInterrupt EndedBy = "interrupt"
+	ByNoAudio   EndedBy = "no_audio"
+	ByServer    EndedBy = "server"
+	ByTimeout   EndedBy = "timeout"
+)
+
+// Endings lists every EndedBy.
+func Endings() []EndedBy {
+	return []EndedBy{ByPlayer, ByStream, BySilence, ByInterrupt, ByNoAudio, ByServer, ByTimeout}
+}
+
+// Event is one change, with the state after it.
+type Event struct {
+	Type  EventType
+	State State
+	Muted bool
+	Seq   uint64
+	At    time.Duration
+	// EndedBy and Tail belong to SpeakingEnded. Tail is how long the reply stayed audible after the server's false.
+	EndedBy EndedBy
+	Tail    time.Duration
+	// Fault belongs to Failed.
+	Fault Fault
+}

@@ -1,0 +1,51 @@
+package state
+
+import "time"
+
+// Kind says what an Input reports.
+type Kind uint8
+
+// The kinds of Input. Those named Set take their value from Input.On.
+const (
+	SetListening Kind = iota + 1
+	SetThinking
+	SetSpeaking
+	SetMuted
+	// SetLink is the source's link to its agent. Losing it clears the flags.
+	SetLink
+	// Clear drops the flags, and their ordering, while the link stays: the conversation is over.
+	Clear
+	// Interrupt is a barge-in that the source reports.
+	Interrupt
+	// Error is a passing fault, described by Input.Fault. It changes no flag.
+	Error
+	PlayerStarted
+	PlayerFinished
+	// PlayerUnsure withdraws PlayerStarted: this player will not report a true end.
+	PlayerUnsure
+	ButtonPress
+	// RequestInterrupt is somebody asking the agent to stop. The reply goes on until the source says otherwise.
+	RequestInterrupt
+)
+
+// Input is one fact from a source, in no vendor's terms.
+//
+// A message that changes several flags gives its rising flags first, so that no state shows between them.
+type Input struct {
+	Kind Kind
+	On   bool
+	// ID drops repeats of an event. For the player's kinds it names the sound instead. It may be empty.
+	ID string
+	// Stamp is when this happened, in milliseconds on the source's own clock. Zero is unknown.
+	Stamp int64
+	// Remaining postpones a SetSpeaking false, for servers that send a reply faster than it plays.
+	Remaining time.Duration
+	Fault     Fault
+}
+
+// Fault describes an Error.
+type Fault struct {
+	Module  string `json:"module,omitempty"`
+	Code    string `json:"code,omitempty"`
+	Message string `json:"message,omitempty"`
+}

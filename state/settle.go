@@ -1,0 +1,99 @@
+package state
+
+import "time"
+
+// settle derives the state from all flags by priority, so that no order of inputs can leave it wrong.
+// It emits the notice and any change. Cause is the kind of input that led here, or zero for the passing of time.
+func (m *Machine) settle(now time.Duration, cause Kind, notice Event) {
+	if m.thinking.on && now >= m.thinking.roseAt+ThinkingLimit {
+		m.thinking.on = false
+	}
+	out := m.reply.judge(now)
+	if m.shown == Speaking && !out.speaking && m.holdUntil == 0 {
+		m.ending = out
+	}
+
+	next := m.wanted(out.speaking)
+	if m.holds(now, next, cause) {
+		next = m.shown
+	} else {
+		m.holdUntil = 0
+	}
+
+	m.deadline = out.deadline
+	if m.thinking.on {
+		m.deadline = min(m.deadline, m.thinking.roseAt+ThinkingLimit)
+	}
+	if m.holdUntil != 0 {
+		m.deadline = min(m.deadline, m.holdUntil)
+	}
+
+	previous := m.shown
+	m.shown = next
+	if notice.Type != "" {
+		m.emit(now, notice)
+	}
+	if next != previous {
+		m.shownAt = now
+		m.emitChange(now, previous)
+	}
+}
+
+func (m *Machine) wanted(speaking bool) State {
+	switch {
+	case speaking:
+		return Speaking
+	case m.thinking.on:
+		return Thinking
+	case m.listening.on:
+		return Listening
+	case m.link == linkDown:
+		return Offline
+	default:
+		return Idle
+	}
+}
+
+// holds reports whether the shown state should stay although next is wanted,
+// because the source has just lowered one flag and is probably about to raise another.
+func (m *Machine) holds(now time.Duration, next State, cause Kind) bool {
+	// Listening that was on all along is no newer than idle: the flag that follows thinking may yet be speaking.
+	inGap := next == Idle && m.shown.Busy() ||
+		next == Listening && m.shown == Thinking && m.listening.roseAt <= m.shownAt && cause != SetListening
+	if !inGap || cause == Clear {
+		return false
+	}
+	flagFell := cause == SetListening || cause == SetThinking || cause == SetSpeaking || cause == Interrupt
+	if m.holdUntil == 0 && flagFell {
+		m.holdUntil = now + Gap
+		if m.shown == Speaking && m.ending.heard {
+			m.holdUntil = now + heardGap
+		}
+	}
+	return now < m.holdUntil
+}
+
+func (m *Machine) emitChange(now time.Duration, previous State) {
+	switch previous {
+	case Listening:
+		m.emit(now, Event{Type: ListeningEnded})
+	case Thinking:
+		m.emit(now, Event{Type: ThinkingEnded})
+	case Speaking:
+		m.emit(now, Event{Type: SpeakingEnded, EndedBy: m.ending.endedBy, Tail: m.ending.tail})
+	}
+	switch m.shown {
+	case Listening:
+		m.emit(now, Event{Type: ListeningStarted})
+	case Thinking:
+		m.emit(now, Event{Type: ThinkingStarted})
+	case Speaking:
+		m.emit(now, Event{Type: SpeakingStarted})
+	}
+}
+
+func (m *Machine) emit(now time.Duration, event Event) {
+	m.seq++
+	event.State, event.Muted, event.Seq, event.At = m.shown, m.muted, m.seq, now
+	m.events = append(m.events, event)
+}
