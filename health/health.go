@@ -1,0 +1,132 @@
+// Package health collects what is wrong with the daemon's parts, for the journal, status and doctor.
+//
+//	part := board.Part("mqtt")
+//	part.Fail(&health.Problem{Code: "refused", Message: "the broker refused the connection", Fix: "sudo systemctl start mosquitto"})
+//	part.OK()
+package health
+
+import (
+	"errors"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Problem is an error with a stable code and, where one is known, the way to fix it.
+type Problem struct {
+	// Part is filled in by the Board.
+	Part    string `json:"part"`
+	Code    string `json:"code"`
+	Message string `json:"message"`
+	Fix     string `json:"fix,omitempty"`
+}
+
+func (p *Problem) Error() string {
+	if p.Fix == "" {
+		return p.Message
+	}
+	return p.Message + "; to fix: " + p.Fix
+}
+
+// AsProblem returns the Problem inside err, or else one with the code "failed".
+func AsProblem(err error) Problem {
+	if problem, ok := errors.AsType[*Problem](err); ok {
+		return *problem
+	}
+	return Problem{Code: "failed", Message: err.Error()}
+}
+
+// Board holds at most one current problem for each part. It is safe for concurrent use.
+type Board struct {
+	log     *slog.Logger
+	changed chan struct{}
+
+	mu       sync.Mutex
+	problems []Problem
+}
+
+// NewBoard returns a board that logs each problem once when it appears, and once when it passes.
+func NewBoard(log *slog.Logger) *Board {
+	return &Board{log: log, changed: make(chan struct{}, 1)}
+}
+
+// Problems lists the current problems, by part.
+func (b *Board) Problems() []Problem {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return append([]Problem{}, b.problems...)
+}
+
+// Changed signals one reader that Problems has changed.
+func (b *Board) Changed() <-chan struct{} { return b.changed }
+
+// Part returns the handle through which one part reports.
+func (b *Board) Part(name string) Part {
+	return Part{Log: b.log.With("part", name), board: b, name: name}
+}
+
+// Part is one part's place on the Board, and its logger.
+type Part struct {
+	Log   *slog.Logger
+	board *Board
+	name  string
+}
+
+// Sub returns a part that fails and recovers by itself, such as "playback.pulse" under "playback".
+func (p Part) Sub(name string) Part { return p.board.Part(p.name + "." + name) }
+
+// Fail makes err the part's problem. Repeating a code updates the message without logging again.
+func (p Part) Fail(err error) {
+	problem := AsProblem(err)
+	problem.Part = p.name
+	if p.set(&problem) {
+		p.Log.Warn(problem.Error(), "code", problem.Code)
+	}
+}
+
+// OK clears the part's problem.
+func (p Part) OK() {
+	if p.set(nil) {
+		p.Log.Info("working again")
+	}
+}
+
+// Retire clears the problems of a part that has stopped, and those of its sub-parts.
+func (p Part) Retire() {
+	b := p.board
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.problems = slices.DeleteFunc(b.problems, func(problem Problem) bool {
+		return problem.Part == p.name || strings.HasPrefix(problem.Part, p.name+".")
+	})
+	b.signal()
+}
+
+func (p Part) set(problem *Problem) (changed bool) {
+	b := p.board
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	i, found := slices.BinarySearchFunc(b.problems, p.name, func(have Problem, name string) int {
+		return strings.Compare(have.Part, name)
+	})
+	switch {
+	case found && problem == nil:
+		b.problems, changed = slices.Delete(b.problems, i, i+1), true
+	case found:
+		b.problems[i], changed = *problem, b.problems[i].Code != problem.Code
+	case problem != nil:
+		b.problems, changed = slices.Insert(b.problems, i, *problem), true
+	}
+	if changed {
+		b.signal()
+	}
+	return changed
+}
+
+func (b *Board) signal() {
+	select {
+	case b.changed <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,41 @@
+// Package secret reads passwords, tokens and keys from files and systemd credentials.
+package secret
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+const maxSize = 64 << 10
+
+// Path resolves a setting that names a file. Under systemd, a bare name is one of the unit's credentials.
+func Path(name string) string {
+	if dir := os.Getenv("CREDENTIALS_DIRECTORY"); dir != "" && filepath.Base(name) == name {
+		return filepath.Join(dir, name)
+	}
+	return name
+}
+
+// Read returns the secret in the named file, without the byte order mark and blank space that editors add.
+func Read(name string) (string, error) {
+	file, err := os.Open(Path(name))
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, maxSize+1))
+	if err != nil {
+		return "", err
+	}
+	if len(content) > maxSize {
+		return "", fmt.Errorf("%s is over %d KiB, too large for a secret", file.Name(), maxSize>>10)
+	}
+	value := strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff"))
+	if value == "" {
+		return "", fmt.Errorf("%s is empty", file.Name())
+	}
+	return value, nil
+}

@@ -1,0 +1,47 @@
+package light
+
+// Effect is how the idle glow moves.
+type Effect string
+
+// The effects.
+const (
+	Solid   Effect = "solid"
+	Breathe Effect = "breathe"
+	Blink   Effect = "blink"
+	Spin    Effect = "spin"
+)
+
+// Effects lists every Effect.
+func Effects() []Effect { return []Effect{Solid, Breathe, Blink, Spin} }
+
+// Color is a colour as a person picks it, before gamma correction.
+type Color struct {
+	R uint8 `json:"r"`
+	G uint8 `json:"g"`
+	B uint8 `json:"b"`
+}
+
+// Settings are what home automation has asked of the LEDs.
+type Settings struct {
+	// On, Color and Effect describe the glow shown while the agent is idle.
+	On     bool   `json:"on"`
+	Color  Color  `json:"color"`
+	Effect Effect `json:"effect"`
+	// Brightness scales every state, from 0 to 255. Listening and muted stay visible at any value.
+	Brightness uint8 `json:"brightness"`
+}
+
+// Default is full brightness and no glow.
+func Default() Settings {
+	return Settings{Color: Color{R: 255, G: 180, B: 107}, Effect: Solid, Brightness: 255}
+}
+
+// Abilities are what a device's LEDs can honour.
+type Abilities struct {
+	// Glow is false where there are no LEDs, or none that can show an idle glow without looking like a state.
+	Glow  bool
+	Dim   bool
+	Color bool
+	// Effects are those that look different from each other on these LEDs.
+	Effects []Effect
+}

@@ -1,0 +1,42 @@
+package source
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"agentd/state"
+)
+
+// MaxLine is the longest line, frame or reassembled message that any source accepts, in bytes.
+const MaxLine = 256 << 10
+
+// ErrUnknown means that a decoder does not know this type of message. It is counted, not rejected.
+var ErrUnknown = errors.New("unknown message type")
+
+// Message is one decoded event of a source. The zero Message is an accepted event that means nothing yet.
+type Message struct {
+	// Type names the event, such as "state.speaking". It comes from the decoder's own list, never from outside.
+	Type string
+	// Inputs are what the event means for the state, in order.
+	Inputs []state.Input
+	// Echo is the event as JSON, rebuilt from known fields, for republishing. It holds no token,
+	// and words only if transcripts are on. Nil publishes nothing.
+	Echo []byte
+}
+
+// Echo encodes a decoder's own struct for Message.Echo.
+func Echo[T any](fields T) []byte {
+	// Plain structs of strings, finite numbers and booleans cannot fail to encode.
+	echo, _ := json.Marshal(fields)
+	return echo
+}
+
+// Live is a source with a connection of its own.
+type Live interface {
+	// Run emits messages until ctx ends, and reconnects by itself. It reports its link as state.SetLink inputs.
+	// Emit is safe for concurrent use, and waits while the daemon is busy.
+	Run(ctx context.Context, emit func(Message))
+	// Interrupt asks the agent to stop talking, where the protocol can. It never blocks.
+	Interrupt()
+}
