@@ -1,0 +1,115 @@
+package playback
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"strings"
+)
+
+// Encoding is how one sample is stored, by ALSA's name for it.
+type Encoding string
+
+// The encodings. S24 sits in the low three bytes of four; S24Packed takes three.
+const (
+	U8          Encoding = "U8"
+	S8          Encoding = "S8"
+	S16LE       Encoding = "S16_LE"
+	S16BE       Encoding = "S16_BE"
+	S24LE       Encoding = "S24_LE"
+	S24BE       Encoding = "S24_BE"
+	S24PackedLE Encoding = "S24_3LE"
+	S24PackedBE Encoding = "S24_3BE"
+	S32LE       Encoding = "S32_LE"
+	S32BE       Encoding = "S32_BE"
+	FloatLE     Encoding = "FLOAT_LE"
+	FloatBE     Encoding = "FLOAT_BE"
+	Float64LE   Encoding = "FLOAT64_LE"
+	Float64BE   Encoding = "FLOAT64_BE"
+)
+
+// ParseEncoding reads one of ALSA's format names in any case. Without a byte order, as in s16, it is little-endian.
+func ParseEncoding(name string) (Encoding, error) {
+	upper := strings.ToUpper(strings.TrimSpace(name))
+	for _, encoding := range []Encoding{Encoding(upper), Encoding(upper + "_LE")} {
+		if size, _ := encoding.layout(); size > 0 {
+			return encoding, nil
+		}
+	}
+	return "", fmt.Errorf("unknown sample format %q; use S16_LE, S24_LE, S24_3LE, S32_LE, FLOAT_LE, FLOAT64_LE, "+
+		"their BE forms, U8 or S8", name)
+}
+
+// peakFunc returns the highest magnitude among whole samples, with full scale at 1.
+type peakFunc func(pcm []byte) float32
+
+// layout returns the bytes in a sample, or zero for an unknown encoding, and how to measure samples.
+func (e Encoding) layout() (size int, peak peakFunc) {
+	le, be := binary.LittleEndian, binary.BigEndian
+	switch e {
+	case U8:
+		return integers(1, func(b []byte) uint32 { return uint32(b[0]^0x80) << 24 })
+	case S8:
+		return integers(1, func(b []byte) uint32 { return uint32(b[0]) << 24 })
+	case S16LE:
+		return 2, peakS16LE
+	case S16BE:
+		return integers(2, func(b []byte) uint32 { return uint32(be.Uint16(b)) << 16 })
+	case S24LE:
+		return integers(4, func(b []byte) uint32 { return le.Uint32(b) << 8 })
+	case S24BE:
+		return integers(4, func(b []byte) uint32 { return be.Uint32(b) << 8 })
+	case S24PackedLE:
+		return integers(3, func(b []byte) uint32 { return uint32(b[2])<<24 | uint32(le.Uint16(b))<<8 })
+	case S24PackedBE:
+		return integers(3, func(b []byte) uint32 { return uint32(be.Uint16(b))<<16 | uint32(b[2])<<8 })
+	case S32LE:
+		return integers(4, le.Uint32)
+	case S32BE:
+		return integers(4, be.Uint32)
+	case FloatLE:
+		return floats(4, func(b []byte) float32 { return math.Float32frombits(le.Uint32(b)) })
+	case FloatBE:
+		return floats(4, func(b []byte) float32 { return math.Float32frombits(be.Uint32(b)) })
+	case Float64LE:
+		return floats(8, func(b []byte) float32 { return float32(math.Float64frombits(le.Uint64(b))) })
+	case Float64BE:
+		return floats(8, func(b []byte) float32 { return float32(math.Float64frombits(be.Uint64(b))) })
+	}
+	return 0, nil
+}
+
+// peakS16LE spares the commonest encoding a call for each sample.
+func peakS16LE(pcm []byte) float32 {
+	var low, high int32
+	for ; len(pcm) >= 2; pcm = pcm[2:] {
+		sample := int32(int16(binary.LittleEndian.Uint16(pcm)))
+		low, high = min(low, sample), max(high, sample)
+	}
+	return float32(max(-low, high)) / (1 << 15)
+}
+
+// integers measures samples that read returns with their sign in the top bit.
+func integers(size int, read func([]byte) uint32) (int, peakFunc) {
+	return size, func(pcm []byte) float32 {
+		var low, high int32
+		for ; len(pcm) >= size; pcm = pcm[size:] {
+			sample := int32(read(pcm))
+			low, high = min(low, sample), max(high, sample)
+		}
+		return max(-float32(low), float32(high)) / (1 << 31)
+	}
+}
+
+func floats(size int, read func([]byte) float32) (int, peakFunc) {
+	return size, func(pcm []byte) float32 {
+		var peak float32
+		for ; len(pcm) >= size; pcm = pcm[size:] {
+			// Unlike max, a comparison passes over NaN.
+			if magnitude := float32(math.Abs(float64(read(pcm)))); magnitude > peak {
+				peak = magnitude
+			}
+		}
+		return min(peak, 1)
+	}
+}
