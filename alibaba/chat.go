@@ -1,0 +1,126 @@
+package alibaba
+
+import (
+	"agentd/source"
+	"agentd/state"
+)
+
+// The chat agent's event types, one for each SDK callback.
+const (
+	engineType   = "aichat.engine_state"
+	responseType = "aichat.response_state"
+	playType     = "aichat.play_state"
+	messageType  = "aichat.message"
+)
+
+const (
+	engineConnected     = 2
+	engineConnectFailed = 4 // Android only
+
+	responseListening = 1
+	responseThinking  = 2
+
+	playInit    = 0
+	playPlaying = 1
+	playFailed  = 3
+)
+
+var (
+	engineStates = enum{
+		{0, []string{"Init"}},
+		{1, []string{"Connecting"}},
+		{engineConnected, []string{"Connected"}},
+		{3, []string{"Disconnect", "Disconnected"}},
+		{engineConnectFailed, []string{"ConnectFailed"}},
+	}
+	responseStates = enum{
+		{responseListening, []string{"Listening"}},
+		{responseThinking, []string{"Thinking"}},
+		{3, []string{"Replying", "Replaying"}},
+	}
+	playStates = enum{
+		{playInit, []string{"Init"}},
+		{playPlaying, []string{"Playing"}},
+		{2, []string{"Stopped"}},
+		{playFailed, []string{"Failed"}},
+		{4, []string{"Ended"}}, // the web only
+	}
+)
+
+// chatEvent is a line of the chat agent, and its echo.
+type chatEvent[P any] struct {
+	ID      string `json:"event_id,omitempty"`
+	Type    string `json:"event_type"`
+	SentMS  int64  `json:"event_ms,omitempty"`
+	Payload P      `json:"payload"`
+}
+
+type statePayload struct {
+	Value int   `json:"value"`
+	Stamp int64 `json:"timestamp,omitempty"`
+	// Sound names the message that a play state is about.
+	Sound string `json:"id,omitempty"`
+}
+
+func readEvent[P any](line source.Object, eventType string, payload P) chatEvent[P] {
+	return chatEvent[P]{ID: clip(line.String("event_id"), maxID), Type: eventType, SentMS: line.Int("event_ms"), Payload: payload}
+}
+
+func readState(line source.Object, eventType string, values enum) chatEvent[statePayload] {
+	payload := line.Object("payload")
+	return readEvent(line, eventType, statePayload{
+		Value: values.read(payload, "value"),
+		Stamp: payload.Int("timestamp"),
+		Sound: clip(payload.String("id"), maxID),
+	})
+}
+
+func (e chatEvent[P]) message(inputs ...state.Input) source.Message {
+	return source.Message{Type: e.Type, Inputs: inputs, Echo: source.Echo(e)}
+}
+
+// failure is an error that comes with another input, so it needs an id of its own to be dropped when repeated.
+func (e chatEvent[P]) failure(code, message string) state.Input {
+	in := state.Input{Kind: state.Error, Fault: state.Fault{Module: "aichat", Code: code, Message: message}}
+	if e.ID != "" {
+		in.ID = e.ID + "/error"
+	}
+	return in
+}
+
+func engineState(line source.Object) source.Message {
+	event := readState(line, engineType, engineStates)
+	link := state.Input{Kind: state.SetLink, On: event.Payload.Value == engineConnected, ID: event.ID}
+	if event.Payload.Value == engineConnectFailed {
+		return event.message(link, event.failure("connect_failed", "the chat engine could not connect"))
+	}
+	return event.message(link)
+}
+
+// responseState is about text alone: Replying makes no sound, and Listening opens no microphone.
+func (d *Decoder) responseState(line source.Object) source.Message {
+	event := readState(line, responseType, responseStates)
+	if event.Payload.Value == responseThinking && line.Err() == nil {
+		d.announced.forget("") // a new turn, for apps that name none
+	}
+	busy := event.Payload.Value != responseListening
+	return event.message(state.Input{Kind: state.SetThinking, On: busy, ID: event.ID, Stamp: event.Payload.Stamp})
+}
+
+// playState comes from the SDK's own player, so it is both the server's word and the exact report.
+func playState(line source.Object) source.Message {
+	event := readState(line, playType, playStates)
+	speaking := state.Input{Kind: state.SetSpeaking, ID: event.ID, Stamp: event.Payload.Stamp}
+	player := state.Input{Kind: state.PlayerFinished, ID: event.Payload.Sound}
+	switch event.Payload.Value {
+	case playInit:
+		return event.message()
+	case playPlaying:
+		speaking.On, player.Kind = true, state.PlayerStarted
+		return event.message(speaking, player)
+	case playFailed:
+		return event.message(player, speaking, event.failure("play_failed", "the reply could not be played"))
+	default:
+		return event.message(player, speaking)
+	}
+}
