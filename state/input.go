@@ -28,6 +28,12 @@ const (
 	RequestInterrupt
 )
 
+// FromPlayer reports whether the kind is one of the player's own reports.
+func (k Kind) FromPlayer() bool { return k == PlayerStarted || k == PlayerFinished || k == PlayerUnsure }
+
+// SetsFlag reports whether the kind sets listening, thinking or speaking.
+func (k Kind) SetsFlag() bool { return k == SetListening || k == SetThinking || k == SetSpeaking }
+
 // Input is one fact from a source, in no vendor's terms.
 //
 // A message that changes several flags gives its rising flags first, so that no state shows between them.

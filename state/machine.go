@@ -80,6 +80,9 @@ func (m *Machine) State() State { return m.shown }
 // Muted reports whether the microphone is muted.
 func (m *Machine) Muted() bool { return m.muted }
 
+// ExpectsSound reports whether a reply is playing or could start at any moment, so that the speaker is worth hearing.
+func (m *Machine) ExpectsSound() bool { return m.shown == Thinking || m.reply.open }
+
 // Deadline is when Advance must next be called, or Never.
 func (m *Machine) Deadline() time.Duration { return m.deadline }
 
@@ -103,9 +106,21 @@ func (m *Machine) Advance(now time.Duration) []Event {
 	return m.events
 }
 
+// Stop ends whatever is under way and goes offline, so that every start has its end. The machine is then spent.
+func (m *Machine) Stop(now time.Duration) []Event {
+	m.events = m.events[:0]
+	previous := m.shown
+	if m.holdUntil == 0 {
+		m.ending = outcome{endedBy: ByTimeout}
+	}
+	m.shown, m.deadline = Offline, Never
+	m.emitChange(now, previous)
+	return m.events
+}
+
 // take records an input, and returns the event that announces it, if it has one of its own.
 func (m *Machine) take(now time.Duration, in Input) (notice Event, fresh bool) {
-	if in.Kind == PlayerStarted || in.Kind == PlayerFinished || in.Kind == PlayerUnsure {
+	if in.Kind.FromPlayer() {
 		m.reply.speaker.Player(now, in.Kind, in.ID)
 		return Event{}, true
 	}

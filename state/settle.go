@@ -63,8 +63,7 @@ func (m *Machine) holds(now time.Duration, next State, cause Kind) bool {
 	if !inGap || cause == Clear {
 		return false
 	}
-	flagFell := cause == SetListening || cause == SetThinking || cause == SetSpeaking || cause == Interrupt
-	if m.holdUntil == 0 && flagFell {
+	if m.holdUntil == 0 && (cause.SetsFlag() || cause == Interrupt) {
 		m.holdUntil = now + Gap
 		if m.shown == Speaking && m.ending.heard {
 			m.holdUntil = now + heardGap

@@ -1,0 +1,73 @@
+// Package lines reads lines of bounded length, and carries on after one that is too long.
+package lines
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+)
+
+// TooLongError reports a line over the limit. The next Read skips the rest of it.
+type TooLongError struct{ Limit int }
+
+func (e TooLongError) Error() string {
+	return fmt.Sprintf("line too long: the limit is %d KiB", e.Limit>>10)
+}
+
+// Reader splits a stream into lines. It holds on to no memory for a long line once that is read.
+type Reader struct {
+	in       *bufio.Reader
+	limit    int
+	number   uint64
+	skipping bool
+}
+
+// NewReader reads lines of up to limit bytes, without their endings.
+func NewReader(in io.Reader, limit int) *Reader {
+	return &Reader{in: bufio.NewReaderSize(in, 8<<10), limit: limit}
+}
+
+// Number is that of the line read last, from 1.
+func (r *Reader) Number() uint64 { return r.number }
+
+// Read returns the next line that is not blank, without a byte order mark or the space around it.
+// The last line needs no newline.
+func (r *Reader) Read() (string, error) {
+	for {
+		line, err := r.next()
+		if line = strings.TrimSpace(strings.TrimPrefix(line, "\ufeff")); line != "" || err != nil {
+			return line, err
+		}
+	}
+}
+
+func (r *Reader) next() (string, error) {
+	for r.skipping {
+		_, err := r.in.ReadSlice('\n')
+		if r.skipping = errors.Is(err, bufio.ErrBufferFull); err != nil && !r.skipping {
+			return "", err
+		}
+	}
+	r.number++
+	var line strings.Builder
+	for {
+		part, err := r.in.ReadSlice('\n')
+		more := errors.Is(err, bufio.ErrBufferFull)
+		if line.Len()+len(bytes.TrimRight(part, "\r\n")) > r.limit {
+			r.skipping = more
+			return "", TooLongError{r.limit}
+		}
+		line.Grow(len(part)) // doubles, where Write alone would grow by a quarter
+		line.Write(part)
+		if more {
+			continue
+		}
+		if line.Len() > 0 {
+			return line.String(), nil
+		}
+		return "", err
+	}
+}
