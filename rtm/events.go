@@ -1,0 +1,189 @@
+package rtm
+
+import (
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"agentd/source"
+	"agentd/state"
+)
+
+// turnInterrupted is the turn_status of an assistant transcript that a barge-in cut short.
+const turnInterrupted = 2
+
+// event decodes one of the agent's messages. Each decoder below checks its fields before it changes anything.
+func (d *Decoder) event(now time.Duration, publisher string, event source.Object) (source.Message, error) {
+	name := event.String(typeKey.in(event))
+	var message source.Message
+	switch name {
+	case "state.listening":
+		message = d.stateEvent(now, publisher, event, listening)
+	case "state.thinking":
+		message = d.stateEvent(now, publisher, event, thinking)
+	case "state.speaking":
+		message = d.stateEvent(now, publisher, event, speaking)
+	case "message.state":
+		message = d.legacyState(now, publisher, event)
+	case "message.interrupt":
+		message = d.interrupt(now, event)
+	case "message.error":
+		message = agentError(event)
+	case "user.transcription", "assistant.transcription":
+		message = d.transcript(now, event)
+	case "message.metrics", "message.info", "message.sal_status", "message.user":
+		message = notice(event)
+	case "turn.finished":
+		message = turnFinished(event)
+	case "user.manual_sos.result", "user.manual_eos.result", "assistant.manual_eos.result":
+		message = manualResult(event)
+	default:
+		if event.Err() == nil {
+			return source.Message{}, source.ErrUnknown
+		}
+	}
+	if err := event.Err(); err != nil {
+		return source.Message{}, err
+	}
+	message.Type = strings.Clone(name)
+	return message, nil
+}
+
+// eventHeader starts the messages that have an event_type and a payload.
+type eventHeader struct {
+	ID   string `json:"event_id,omitempty"`
+	Type string `json:"event_type"`
+	Sent int64  `json:"event_ms,omitempty"`
+}
+
+func readEventHeader(event source.Object) eventHeader {
+	return eventHeader{clip(event.String("event_id"), maxName), event.String(typeKey.in(event)), event.Int("event_ms")}
+}
+
+// objectHeader starts the flat messages that have an object.
+type objectHeader struct {
+	Object string `json:"object"`
+	ID     string `json:"message_id,omitempty"`
+	Sent   int64  `json:"send_ts,omitempty"`
+	Turn   *int64 `json:"turn_id,omitempty"`
+}
+
+func readObjectHeader(event source.Object) objectHeader {
+	return objectHeader{
+		Object: event.String(typeKey.in(event)),
+		ID:     clip(event.String("message_id"), maxName),
+		Sent:   event.Int("send_ts"),
+		Turn:   optionalInt(event, "turn_id"),
+	}
+}
+
+func (d *Decoder) stateEvent(now time.Duration, publisher string, event source.Object, flag flagName) source.Message {
+	var echo struct {
+		eventHeader
+		Payload struct {
+			Value     bool  `json:"value"`
+			Timestamp int64 `json:"timestamp,omitempty"`
+			Remaining int64 `json:"remaining_ms,omitempty"`
+		} `json:"payload"`
+	}
+	echo.eventHeader = readEventHeader(event)
+	payload := event.Object("payload")
+	echo.Payload.Value = payload.Require("value").Bool("value")
+	echo.Payload.Timestamp = payload.Int("timestamp")
+	if flag == speaking && !echo.Payload.Value {
+		echo.Payload.Remaining = min(max(payload.Int("remaining_ms"), 0), state.AudibleLimit.Milliseconds())
+	}
+	if event.Err() != nil {
+		return source.Message{}
+	}
+	d.agent.heard(now, publisher)
+	d.flags.report(now, byStateEvent, flag, echo.Payload.Value)
+	return source.Message{Echo: source.Echo(&echo), Inputs: []state.Input{{
+		Kind:      flagKinds[flag],
+		On:        echo.Payload.Value,
+		ID:        event.String("event_id"),
+		Stamp:     echo.Payload.Timestamp,
+		Remaining: time.Duration(echo.Payload.Remaining) * time.Millisecond,
+	}}}
+}
+
+func (d *Decoder) legacyState(now time.Duration, publisher string, event source.Object) source.Message {
+	echo := struct {
+		objectHeader
+		State string `json:"state"`
+		Stamp int64  `json:"ts_ms,omitempty"`
+	}{readObjectHeader(event), event.Require("state").String("state"), event.Int("ts_ms")}
+	levels, known := aggregate(echo.State)
+	if !known {
+		event.Fail("state", "want idle, silent, listening, thinking or speaking")
+	}
+	if event.Err() != nil {
+		return source.Message{}
+	}
+	d.agent.heard(now, publisher)
+	inputs := d.flags.reportAll(now, byLegacyMessage, levels)
+	for i := range inputs {
+		inputs[i].Stamp = echo.Stamp
+		if echo.ID != "" {
+			// Each flag has an id of its own, so that a repeat is dropped whole.
+			inputs[i].ID = echo.ID + "/" + string('0'+rune(inputs[i].Kind))
+		}
+	}
+	return source.Message{Inputs: inputs, Echo: source.Echo(&echo)}
+}
+
+func (d *Decoder) interrupt(now time.Duration, event source.Object) source.Message {
+	echo := struct {
+		objectHeader
+		Start int64 `json:"start_ms,omitempty"`
+	}{readObjectHeader(event), event.Int("start_ms")}
+	if event.Err() != nil {
+		return source.Message{}
+	}
+	return source.Message{Inputs: d.bargeIns.fromMessage(now, echo.objectHeader), Echo: source.Echo(&echo)}
+}
+
+func agentError(event source.Object) source.Message {
+	fault := state.Fault{
+		Module:  clip(event.String("module"), maxName),
+		Code:    clip(stringOrNumber(event, "code"), maxName),
+		Message: clip(event.String("message"), maxError),
+	}
+	echo := struct {
+		objectHeader
+		Module  string          `json:"module,omitempty"`
+		Code    json.RawMessage `json:"code,omitempty"`
+		Message string          `json:"message,omitempty"`
+	}{objectHeader: readObjectHeader(event), Module: fault.Module, Message: fault.Message}
+	if event.Value("code").Type == gjson.Number {
+		echo.Code = source.Echo(event.Int("code"))
+	} else if fault.Code != "" {
+		echo.Code = source.Echo(fault.Code)
+	}
+	return source.Message{Inputs: []state.Input{{Kind: state.Error, ID: echo.ID, Fault: fault}}, Echo: source.Echo(&echo)}
+}
+
+func (d *Decoder) transcript(now time.Duration, event source.Object) source.Message {
+	echo := struct {
+		objectHeader
+		Final    *bool  `json:"final,omitempty"`
+		Status   *int64 `json:"turn_status,omitempty"`
+		Language string `json:"language,omitempty"`
+		Text     string `json:"text,omitempty"`
+	}{
+		objectHeader: readObjectHeader(event),
+		Final:        optionalBool(event, "final"),
+		Status:       optionalInt(event, "turn_status"),
+		Language:     clip(event.String("language"), maxName),
+	}
+	if d.Transcripts {
+		echo.Text = clip(event.String("text"), maxWords)
+	}
+	message := source.Message{Echo: source.Echo(&echo)}
+	if event.Err() == nil && echo.Object == "assistant.transcription" && echo.Status != nil && *echo.Status == turnInterrupted {
+		message.Inputs = d.bargeIns.fromTranscript(now, echo.objectHeader)
+	}
+	return message
+}

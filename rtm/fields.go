@@ -1,0 +1,76 @@
+package rtm
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/tidwall/gjson"
+
+	"agentd/source"
+)
+
+// The longest outside strings that are kept or republished, in bytes.
+const (
+	maxName  = 128
+	maxError = 512
+	maxWords = 8 << 10
+)
+
+// spelling is one field's name in each of Agora's SDKs.
+type spelling []string
+
+// in returns the name that the object uses, or the first if it has none of them.
+func (s spelling) in(o source.Object) string {
+	for _, key := range s {
+		if o.Has(key) {
+			return key
+		}
+	}
+	return s[0]
+}
+
+func (s spelling) isIn(o source.Object) bool { return o.Has(s.in(o)) }
+
+var (
+	typeKey      = spelling{"event_type", "object"}
+	channelKey   = spelling{"channelName", "channel_name", "ChannelName"}
+	publisherKey = spelling{"publisher", "publisherId", "Publisher"}
+)
+
+// stringOrNumber reads an id or a code, which Agora writes both ways.
+func stringOrNumber(o source.Object, key string) string {
+	if value := o.Value(key); value.Type == gjson.Number {
+		return value.Raw
+	}
+	return o.String(key)
+}
+
+// optionalInt reads a number for which zero and absent differ. Presence writes numbers as strings.
+func optionalInt(o source.Object, key string) *int64 {
+	if !o.Has(key) {
+		return nil
+	}
+	if n, err := strconv.ParseInt(o.Value(key).Str, 10, 64); err == nil {
+		return &n
+	}
+	return new(o.Int(key))
+}
+
+func optionalBool(o source.Object, key string) *bool {
+	if !o.Has(key) {
+		return nil
+	}
+	return new(o.Bool(key))
+}
+
+// clip copies at most limit bytes of outside text, as valid UTF-8 with spaces for control characters.
+func clip(text string, limit int) string {
+	text = strings.ToValidUTF8(text[:min(len(text), limit)], "")
+	return strings.Clone(strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, text))
+}

@@ -1,0 +1,106 @@
+package rtm
+
+import (
+	"slices"
+	"time"
+
+	"agentd/state"
+)
+
+// lateness is how far one of Agora's ways of reporting may lag behind another.
+const lateness = 5 * time.Second
+
+type flagName int
+
+const (
+	listening flagName = iota
+	thinking
+	speaking
+	flagCount
+)
+
+var (
+	flagKeys  = [flagCount]string{"listening", "thinking", "speaking"}
+	flagKinds = [flagCount]state.Kind{state.SetListening, state.SetThinking, state.SetSpeaking}
+)
+
+// reporter is one of the ways in which Agora reports the flags. An agent may use all at once. Later ones rule.
+type reporter uint8
+
+const (
+	byAggregatePresence reporter = iota
+	byFlagPresence
+	byLegacyMessage
+	byStateEvent
+)
+
+// level is a flag's value in a report that may leave it out.
+type level uint8
+
+const (
+	unsaid level = iota
+	low
+	high
+)
+
+type levels [flagCount]level
+
+// aggregate turns a state's name into flags.
+func aggregate(name string) (l levels, known bool) {
+	l = levels{low, low, low}
+	if i := slices.Index(flagKeys[:], name); i >= 0 {
+		l[i] = high
+	} else if name != "idle" && name != "silent" {
+		return levels{}, false
+	}
+	return l, true
+}
+
+// flags decides which reporter is believed. Only the best one heard so far may raise a flag.
+// A lesser one may still lower what it raised, since the best may never mention that flag.
+type flags struct {
+	best   reporter
+	owners [flagCount]reporter
+	levels levels
+	turn   turnOrder
+	// freshUntil is when the last message stops being possibly newer than a snapshot.
+	freshUntil time.Duration
+}
+
+// report records one flag, and says whether the state machine should hear of it.
+func (f *flags) report(now time.Duration, by reporter, flag flagName, on bool) bool {
+	f.best = max(f.best, by)
+	if by < f.owners[flag] || on && by < f.best {
+		return false
+	}
+	was := f.levels[flag]
+	f.owners[flag], f.levels[flag] = by, low
+	if on {
+		f.levels[flag] = high
+	}
+	if by >= byLegacyMessage {
+		f.freshUntil = now + lateness
+		return true // messages have ids and times, so the machine judges them
+	}
+	return f.levels[flag] != was
+}
+
+// reportAll records several flags, and returns their inputs with the rising ones first.
+func (f *flags) reportAll(now time.Duration, by reporter, l levels) []state.Input {
+	var inputs []state.Input
+	for _, want := range []level{high, low} {
+		for flag := speaking; flag >= listening; flag-- {
+			if l[flag] == want && f.report(now, by, flag, want == high) {
+				inputs = append(inputs, state.Input{Kind: flagKinds[flag], On: want == high})
+			}
+		}
+	}
+	return inputs
+}
+
+// resubscribed lets presence fill in again. A snapshot follows a connect, before which messages may have been missed.
+func (f *flags) resubscribed(now time.Duration) {
+	if now >= f.freshUntil {
+		*f = flags{}
+	}
+}

@@ -1,0 +1,83 @@
+package rtm
+
+import "agentd/source"
+
+// This file holds the messages that are republished but change no state.
+
+// maxSegments is how many parts of a turn's latency are republished. Agora names five.
+const maxSegments = 16
+
+// notice leaves out the message and content fields, which may hold anything.
+func notice(event source.Object) source.Message {
+	return source.Message{Echo: source.Echo(struct {
+		objectHeader
+		Module  string `json:"module,omitempty"`
+		Metric  string `json:"metric_name,omitempty"`
+		Latency *int64 `json:"latency_ms,omitempty"`
+		Status  string `json:"status,omitempty"`
+	}{
+		readObjectHeader(event),
+		clip(event.String("module"), maxName),
+		clip(event.String("metric_name"), maxName),
+		optionalInt(event, "latency_ms"),
+		clip(event.String("status"), maxName),
+	})}
+}
+
+type segment struct {
+	Name    string `json:"name"`
+	Latency int64  `json:"latency"`
+}
+
+func turnFinished(event source.Object) source.Message {
+	var echo struct {
+		eventHeader
+		Payload struct {
+			Turn    *int64 `json:"turn_id,omitempty"`
+			AgentID string `json:"agent_id,omitempty"`
+			Start   struct {
+				At int64 `json:"start_at"`
+			} `json:"start,omitzero"`
+			Metrics struct {
+				EndToEnd *int64    `json:"e2e_latency_ms,omitempty"`
+				Segments []segment `json:"segmented_latency_ms,omitempty"`
+			} `json:"metrics"`
+		} `json:"payload"`
+	}
+	echo.eventHeader = readEventHeader(event)
+	payload := event // Agora's toolkits also take these fields from the top level
+	if event.Has("payload") {
+		payload = event.Object("payload")
+	}
+	turn, metrics := &echo.Payload, payload.Object("metrics")
+	turn.Turn = optionalInt(payload, "turn_id")
+	turn.AgentID = clip(payload.String("agent_id"), maxName)
+	turn.Start.At = payload.Object("start").Int("start_at")
+	turn.Metrics.EndToEnd = optionalInt(metrics, "e2e_latency_ms")
+	segments := metrics.Objects("segmented_latency_ms")
+	for _, part := range segments[:min(len(segments), maxSegments)] {
+		turn.Metrics.Segments = append(turn.Metrics.Segments, segment{clip(part.String("name"), maxName), part.Int("latency")})
+	}
+	return source.Message{Echo: source.Echo(&echo)}
+}
+
+func manualResult(event source.Object) source.Message {
+	type result struct {
+		Success   *bool  `json:"success,omitempty"`
+		RequestID string `json:"request_id,omitempty"`
+		Turn      *int64 `json:"turn_id,omitempty"`
+		Reason    string `json:"reason,omitempty"`
+		Error     string `json:"error_message,omitempty"`
+	}
+	payload := event.Object("payload")
+	return source.Message{Echo: source.Echo(struct {
+		eventHeader
+		Payload result `json:"payload"`
+	}{readEventHeader(event), result{
+		optionalBool(payload, "success"),
+		clip(payload.String("request_id"), maxName),
+		optionalInt(payload, "turn_id"),
+		clip(payload.String("reason"), maxName),
+		clip(payload.String("error_message"), maxError),
+	}})}
+}
