@@ -1,0 +1,69 @@
+package satellite
+
+import (
+	"net/url"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"agentd/internal/setting"
+)
+
+// maxSocketPath is the longest path that Linux can bind.
+const maxSocketPath = 107
+
+// WyomingConfig is the sources.wyoming section.
+type WyomingConfig struct {
+	// Listen is what the satellite has as its --event-uri: tcp://HOST:PORT or unix:///PATH.
+	Listen string `yaml:"listen"`
+}
+
+// Validate refuses an address that could never be listened on.
+func (c *WyomingConfig) Validate() error {
+	c.Listen = strings.TrimSpace(c.Listen)
+	network, address := c.endpoint()
+	switch network {
+	case "unix":
+		if !filepath.IsAbs(address) || len(address) > maxSocketPath {
+			return setting.Errorf("listen", "the socket needs a full path of at most %d bytes; write it as unix:///run/agentd/wyoming.sock", maxSocketPath)
+		}
+	case "tcp":
+		if u, err := url.Parse("tcp://" + address); err != nil || u.Host != address || u.Hostname() == "" || !isPort(u.Port()) {
+			return setting.Errorf("listen", "want a host and a port from 1 to 65535; write it as tcp://127.0.0.1:10500")
+		}
+	default:
+		return setting.Errorf("listen", "want the satellite's --event-uri; write it as tcp://127.0.0.1:10500 or unix:///run/agentd/wyoming.sock")
+	}
+	c.Listen = network + "://" + address
+	return nil
+}
+
+func (c *WyomingConfig) endpoint() (network, address string) {
+	network, address, _ = strings.Cut(c.Listen, "://")
+	return strings.ToLower(network), strings.TrimSuffix(address, "/")
+}
+
+// LVAConfig is the sources.lva section.
+type LVAConfig struct {
+	// URL is linux-voice-assistant's peripheral API.
+	URL string `yaml:"url"`
+}
+
+// Validate refuses a URL that could never be dialled.
+func (c *LVAConfig) Validate() error {
+	u, err := url.Parse(strings.TrimSpace(c.URL))
+	switch {
+	case err != nil || u.Scheme != "ws" && u.Scheme != "wss" || u.Hostname() == "" || u.Port() != "" && !isPort(u.Port()):
+		return setting.Errorf("url", "want the WebSocket address of the peripheral API; write it as ws://127.0.0.1:6055")
+	case u.User != nil || u.RawQuery != "":
+		// The URL is shown in status and in the journal, so it must hold no secret.
+		return setting.Errorf("url", "the peripheral API takes no login or query; write it as ws://127.0.0.1:6055")
+	}
+	c.URL = u.String()
+	return nil
+}
+
+func isPort(text string) bool {
+	port, err := strconv.ParseUint(text, 10, 16)
+	return err == nil && port != 0
+}

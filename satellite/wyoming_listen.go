@@ -1,0 +1,93 @@
+package satellite
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"agentd/health"
+)
+
+// keepAlive lets the kernel notice a satellite on another machine that lost power, at no cost in wake-ups.
+var keepAlive = net.KeepAliveConfig{Enable: true, Idle: 10 * time.Second, Interval: 5 * time.Second, Count: 3}
+
+func (c *WyomingConfig) listen(ctx context.Context) (net.Listener, error) {
+	network, address := c.endpoint()
+	if network == "unix" && errors.Is(probeSocket(ctx, address), syscall.ECONNREFUSED) {
+		if file, err := os.Lstat(address); err == nil && file.Mode().Type() == fs.ModeSocket {
+			_ = os.Remove(address) // left by a crash; if it stays, listening fails and says so
+		}
+	}
+	listener, err := (&net.ListenConfig{KeepAliveConfig: keepAlive}).Listen(ctx, network, address)
+	if err != nil || network != "unix" {
+		return listener, err
+	}
+	if err := os.Chmod(address, 0o660); err != nil {
+		listener.Close()
+		return nil, err
+	}
+	return listener, nil
+}
+
+func probeSocket(ctx context.Context, path string) error {
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", path)
+	if err != nil {
+		return err
+	}
+	return conn.Close()
+}
+
+func (c *WyomingConfig) problem(err error) error {
+	problem := &health.Problem{
+		Code:    "cannot_listen",
+		Message: fmt.Sprintf("cannot listen on %s: %v", c.Listen, err),
+		Fix:     "set sources.wyoming.listen, and the satellite's --event-uri, to tcp://127.0.0.1:10500",
+	}
+	if errors.Is(err, syscall.EADDRINUSE) {
+		problem.Code = "address_in_use"
+		problem.Message = c.Listen + " is taken, often by the satellite's own LED service"
+		problem.Fix = "find its owner with `sudo ss -ltxp` and stop it, or choose another sources.wyoming.listen"
+	}
+	return problem
+}
+
+// CheckWyoming tells whether the address can be listened on, or already is. It does not disturb a running daemon.
+func CheckWyoming(ctx context.Context, cfg WyomingConfig) (summary string, err error) {
+	taken, err := cfg.taken(ctx)
+	switch {
+	case err != nil:
+		return "", cfg.problem(err)
+	case taken:
+		return cfg.Listen + " has a listener; `agentd status` reports a problem if it is not agentd", nil
+	}
+	return cfg.Listen + " is free for agentd to listen on", nil
+}
+
+func (c *WyomingConfig) taken(ctx context.Context) (bool, error) {
+	network, address := c.endpoint()
+	if network == "tcp" {
+		listener, err := c.listen(ctx)
+		if err == nil {
+			return false, listener.Close()
+		}
+		if errors.Is(err, syscall.EADDRINUSE) {
+			return true, nil
+		}
+		return false, err
+	}
+	file, err := os.Lstat(address)
+	switch {
+	case err != nil:
+		_, err = os.Stat(filepath.Dir(address))
+		return false, err
+	case file.Mode().Type() != fs.ModeSocket:
+		return false, errors.New("a file that is not a socket is in the way")
+	}
+	return !errors.Is(probeSocket(ctx, address), syscall.ECONNREFUSED), nil
+}
