@@ -1,0 +1,7 @@
+// Package button reports presses of a push button on a GPIO pin.
+//
+// It sleeps on the kernel's edge events, so an untouched button costs no wake-ups.
+// Contact bounce and spikes are filtered out, and a pin that cannot be had is reported and retried.
+//
+//	go button.Watch(ctx, button.Config{Pin: "GPIO17"}, func() { fmt.Println("pressed") }, board.Part("button"))
+package button

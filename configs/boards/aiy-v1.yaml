@@ -1,0 +1,5 @@
+# Google AIY Voice HAT v1: the LED inside the arcade button.
+driver: gpio
+pins: {led: GPIO25}
+button: {pin: GPIO23}
+i2s: true

@@ -1,0 +1,180 @@
+package led
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"agentd/health"
+	"agentd/internal/backoff"
+	"agentd/led/render"
+	"agentd/light"
+	"agentd/state"
+)
+
+// Off darkens the LEDs, and leaves their pins so that they stay dark. It is for after a crash.
+func Off(cfg Config) error { return realHost().off(cfg) }
+
+func (h host) off(cfg Config) error {
+	if err := cfg.Validate(); err != nil || !cfg.enabled() || cfg.Driver == Terminal {
+		return err
+	}
+	device, err := h.open(&cfg)
+	if err != nil {
+		return err
+	}
+	defer device.close()
+	if err := device.Write(make(Frame, cfg.layout().Count)); err != nil {
+		return writeFailed(err)
+	}
+	return nil
+}
+
+// Test walks through each LED, each colour and each state, and tells out what should be seen.
+// It leaves the LEDs dark, also when ctx ends early, which is not an error.
+func Test(ctx context.Context, cfg Config, out io.Writer) error {
+	return realHost().test(ctx, cfg, out)
+}
+
+func (h host) test(ctx context.Context, cfg Config, out io.Writer) error {
+	if err := cfg.Validate(); err != nil {
+		return err
+	}
+	if !cfg.enabled() {
+		return &health.Problem{Code: "no_leds", Message: "no LEDs are configured", Fix: "set leds.board or leds.driver in the config file"}
+	}
+	device, err := h.open(&cfg)
+	if err != nil {
+		return err
+	}
+	defer device.close()
+	layout := cfg.layout()
+	layout.Dim = device.dim
+
+	fmt.Fprintln(out, "Testing", cfg.describe())
+	steps := slices.Concat(wiringSteps(layout), stateSteps(&cfg.Theme, layout), []step{still("Done: all dark", 0, make(Frame, layout.Count))})
+	for i, step := range steps {
+		if ctx.Err() != nil && i < len(steps)-1 {
+			continue
+		}
+		fmt.Fprintln(out, step.expect)
+		if err := step.play(ctx, device); err != nil {
+			return writeFailed(err)
+		}
+	}
+	return nil
+}
+
+// step is one thing to look at.
+type step struct {
+	expect string
+	length time.Duration
+	draw   func(age time.Duration) (Frame, time.Duration)
+}
+
+func (s step) play(ctx context.Context, strip Strip) error {
+	for age := time.Duration(0); ; {
+		frame, holds := s.draw(age)
+		if err := strip.Write(frame); err != nil {
+			return err
+		}
+		holds = min(holds, s.length-age)
+		if age += holds; !backoff.Sleep(ctx, holds) || age >= s.length {
+			return nil
+		}
+	}
+}
+
+func still(expect string, length time.Duration, frame Frame) step {
+	return step{expect, length, func(time.Duration) (Frame, time.Duration) { return frame, render.Never }}
+}
+
+func wiringSteps(layout render.Layout) (steps []step) {
+	// A quarter of full power is easy on the eyes, and on the supply of a long strip.
+	const on = 64
+	for i := range layout.Count {
+		frame := make(Frame, layout.Count)
+		frame[i] = Pixel{R: on, G: on, B: on}
+		expect := fmt.Sprintf("LED %d alone (%d of %d)", i, i+1, layout.Count)
+		if layout.Lamps != nil {
+			expect = fmt.Sprintf("The %s LED alone", layout.Lamps[i])
+		}
+		steps = append(steps, still(expect, min(time.Second, 6*time.Second/time.Duration(layout.Count)), frame))
+	}
+	if !layout.Color {
+		return steps
+	}
+	all := func(pixel Pixel) Frame { return slices.Repeat(Frame{pixel}, layout.Count) }
+	return append(steps,
+		still("All red (if not, the colour order or the wiring is wrong)", time.Second, all(Pixel{R: on})),
+		still("All green", time.Second, all(Pixel{G: on})),
+		still("All blue", time.Second, all(Pixel{B: on})),
+	)
+}
+
+func stateSteps(theme *Theme, layout render.Layout) (steps []step) {
+	for _, look := range theme.looks() {
+		animator := render.New(theme.parsed(), layout)
+		scene := Scene{State: state.State(look.key), Light: light.Default()}
+		length, start := 2500*time.Millisecond, time.Duration(0)
+		switch look.Look {
+		case &theme.Idle:
+			length = time.Second
+		case &theme.Offline:
+			start = render.OfflineDelay
+		case &theme.Muted:
+			scene.State, scene.Muted = state.Idle, true
+		case &theme.Error:
+			scene.State, length = state.Idle, 1500*time.Millisecond
+			animator.Flash(0)
+		}
+		animator.Show(0, scene)
+		steps = append(steps, step{
+			expect: look.key + ": " + look.describe(layout),
+			length: length,
+			draw:   func(age time.Duration) (Frame, time.Duration) { return animator.Draw(start + age) },
+		})
+	}
+	return steps
+}
+
+// describe says how a look appears on these LEDs.
+func (l namedLook) describe(layout render.Layout) string {
+	if layout.Lamps != nil {
+		switch {
+		case slices.Contains(layout.Lamps, render.Lamp(l.key)):
+			return "its own LED, steady"
+		case l.Pattern == render.Off || l.key == string(state.Idle) || state.State(l.key).Busy():
+			return "dark"
+		}
+		return "the LEDs blink together"
+	}
+	pattern := l.Pattern
+	if !layout.Dim {
+		pattern = pattern.Switched()
+	}
+	text := pattern.Describe(layout.Count)
+	if layout.Color && pattern != render.Off {
+		text += ", in " + colorName(l.parsed().Color)
+	}
+	return text
+}
+
+// colorName is the name of the nearest named colour, at full strength.
+func colorName(color light.Color) (nearest string) {
+	peak := max(int(color.R), int(color.G), int(color.B), 1)
+	apart := func(have, named uint8) int {
+		difference := int(have)*255/peak - int(named)
+		return difference * difference
+	}
+	least := 1 << 30
+	for name := range namedColors {
+		named, _ := parseColor(name)
+		if distance := apart(color.R, named.R) + apart(color.G, named.G) + apart(color.B, named.B); distance < least {
+			nearest, least = name, distance
+		}
+	}
+	return nearest
+}

@@ -1,0 +1,79 @@
+package driver
+
+import (
+	"io"
+	"strconv"
+
+	"periph.io/x/conn/v3/gpio"
+
+	"agentd/led/render"
+)
+
+// Channel is one LED of one colour.
+type Channel interface {
+	Set(level uint8) error
+}
+
+// Wire says which colour ('r', 'g' or 'b') of which pixel a Channel shows.
+type Wire struct {
+	Channel Channel
+	Pixel   int
+	Color   byte
+}
+
+// Channels drives separately wired LEDs.
+type Channels struct {
+	wires []Wire
+	// levels is what each wire was last set to, or -1.
+	levels []int
+}
+
+// NewChannels returns a driver for the wires.
+func NewChannels(wires []Wire) *Channels {
+	d := &Channels{wires: wires, levels: make([]int, len(wires))}
+	for i := range d.levels {
+		d.levels[i] = -1
+	}
+	return d
+}
+
+// Write sets the channels that have changed: first those that go dark, so that two states are never lit together.
+func (d *Channels) Write(frame render.Frame) error {
+	for _, lit := range [...]bool{false, true} {
+		for i, wire := range d.wires {
+			level := channel(frame[wire.Pixel], wire.Color)
+			if level > 0 != lit || int(level) == d.levels[i] {
+				continue
+			}
+			if err := wire.Channel.Set(level); err != nil {
+				return err
+			}
+			d.levels[i] = int(level)
+		}
+	}
+	return nil
+}
+
+// Pin is an LED on a GPIO pin, which is on at any level above 0.
+type Pin struct {
+	Out       gpio.PinOut
+	ActiveLow bool
+}
+
+// Set switches the LED.
+func (p Pin) Set(level uint8) error { return p.Out.Out(gpio.Level(level > 0 != p.ActiveLow)) }
+
+// Kernel is an LED under /sys/class/leds. Writing 0 also takes it from its trigger.
+type Kernel struct {
+	// Brightness is the LED's brightness file, and Max the value of its max_brightness.
+	Brightness io.WriterAt
+	Max        int
+	text       [12]byte
+}
+
+// Set dims the LED. It rounds up, so that what is lit stays lit.
+func (k *Kernel) Set(level uint8) error {
+	text := strconv.AppendInt(k.text[:0], (int64(level)*int64(k.Max)+254)/255, 10)
+	_, err := k.Brightness.WriteAt(append(text, '\n'), 0)
+	return err
+}
