@@ -1,0 +1,127 @@
+package mqtt
+
+import (
+	"cmp"
+	"net"
+	"net/url"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"agentd/internal/setting"
+)
+
+// Config is the mqtt section of the config file.
+type Config struct {
+	// Broker is a URL, or "" to turn MQTT off. It may hold a password: show Status.Broker instead.
+	Broker       string   `yaml:"broker"`
+	Username     string   `yaml:"username"`
+	PasswordFile string   `yaml:"password_file"`
+	TLS          TLSFiles `yaml:"tls"`
+	// Transcripts lets the sources put what people say in the messages that they hand to Source.
+	Transcripts     bool   `yaml:"transcripts"`
+	Discovery       bool   `yaml:"discovery"`
+	DiscoveryPrefix string `yaml:"discovery_prefix"`
+}
+
+// TLSFiles name PEM files or systemd credentials.
+type TLSFiles struct {
+	CAFile   string `yaml:"ca_file"`
+	CertFile string `yaml:"cert_file"`
+	KeyFile  string `yaml:"key_file"`
+}
+
+const defaultPrefix = "homeassistant"
+
+// DefaultConfig is a broker on this machine, with discovery on.
+func DefaultConfig() Config {
+	return Config{Broker: "tcp://localhost:1883", Discovery: true, DiscoveryPrefix: defaultPrefix}
+}
+
+// Validate refuses settings that cannot work.
+func (c *Config) Validate() error {
+	c.Broker = strings.TrimSpace(c.Broker)
+	if c.Broker == "" {
+		return nil
+	}
+	c.DiscoveryPrefix = strings.TrimRight(strings.TrimSpace(c.DiscoveryPrefix), "/")
+	broker, err := c.endpoint()
+	switch {
+	case err != nil:
+		return err
+	case c.PasswordFile != "" && broker.username == "":
+		return setting.Errorf("password_file", "a password needs a user; set username too")
+	case c.PasswordFile != "" && broker.password != "":
+		return setting.Errorf("password_file", "the broker's URL has a password too; take it out of the URL")
+	case c.TLS != TLSFiles{} && !broker.secure:
+		return setting.Errorf("broker", "tls files are set, but this URL is not encrypted; start it with mqtts://")
+	case c.TLS.CertFile != "" && c.TLS.KeyFile == "":
+		return setting.Errorf("tls.cert_file", "a client certificate needs its key; set key_file too")
+	case c.TLS.KeyFile != "" && c.TLS.CertFile == "":
+		return setting.Errorf("tls.key_file", "a key needs its client certificate; set cert_file too")
+	case c.DiscoveryPrefix == "" || strings.ContainsAny(c.DiscoveryPrefix, "+#") || strings.ContainsFunc(c.DiscoveryPrefix, unicode.IsControl):
+		return setting.Errorf("discovery_prefix", "%q is not a topic; use one without + or #, such as %s", c.DiscoveryPrefix, defaultPrefix)
+	}
+	return nil
+}
+
+// endpoint is the broker's URL, taken apart.
+type endpoint struct {
+	secure             bool
+	host, port         string
+	username, password string
+}
+
+// String is the URL without its credentials.
+func (e endpoint) String() string {
+	if e.secure {
+		return "mqtts://" + net.JoinHostPort(e.host, e.port)
+	}
+	return "tcp://" + net.JoinHostPort(e.host, e.port)
+}
+
+// endpoint parses Broker. Its errors quote none of it, since any part of a mistyped URL may be a password.
+func (c *Config) endpoint() (endpoint, error) {
+	var e endpoint
+	scheme, rest, hasScheme := strings.Cut(c.Broker, "://")
+	if !hasScheme {
+		scheme, rest = "", c.Broker
+	}
+	// People paste passwords with / and # in them, which would end a URL's host.
+	if at := strings.LastIndex(rest, "@"); at >= 0 {
+		username, password, _ := strings.Cut(rest[:at], ":")
+		e.username, e.password, rest = unescape(username), unescape(password), rest[at+1:]
+	}
+	e.username = cmp.Or(c.Username, e.username)
+
+	switch strings.ToLower(scheme) {
+	case "tcp", "mqtt":
+	case "mqtts", "ssl", "tls":
+		e.secure = true
+	case "":
+		e.secure = c.TLS != TLSFiles{} || strings.HasSuffix(rest, ":8883")
+	default:
+		return e, setting.Errorf("broker", "this kind of URL is not supported; use tcp://host:1883, or mqtts://host:8883 for TLS")
+	}
+	rest = strings.TrimRight(rest, "/")
+	address, err := url.Parse("//" + rest)
+	if err != nil || address.Hostname() == "" || strings.ContainsAny(rest, "/?#") {
+		return e, setting.Errorf("broker", `this is not a host and port; write it like tcp://192.168.1.10:1883, or "" to turn MQTT off`)
+	}
+	e.host, e.port = strings.ToLower(address.Hostname()), cmp.Or(address.Port(), "1883")
+	if e.secure && address.Port() == "" {
+		e.port = "8883"
+	}
+	if port, err := strconv.ParseUint(e.port, 10, 16); err != nil || port == 0 {
+		return e, setting.Errorf("broker", "the port is out of range; use 1 to 65535, usually 1883")
+	}
+	return e, nil
+}
+
+// unescape undoes a URL's percent signs, and keeps text that was never escaped.
+func unescape(text string) string {
+	if plain, err := url.PathUnescape(text); err == nil {
+		return plain
+	}
+	return text
+}

@@ -1,0 +1,41 @@
+package mqtt
+
+import (
+	"encoding/json"
+	"time"
+
+	"agentd/health"
+	"agentd/state"
+)
+
+// Diagnostics say how the last reply ended, and what is wrong now.
+type Diagnostics struct {
+	Tail time.Duration
+	// EndedBy is "" until a reply has ended.
+	EndedBy  state.EndedBy
+	Monitor  string
+	Problems []health.Problem
+}
+
+// encode gives null for what is not known yet, which Home Assistant shows as unknown.
+func (d Diagnostics) encode() []byte {
+	report := struct {
+		TailMS   *int64           `json:"tail_ms"`
+		EndedBy  *state.EndedBy   `json:"ended_by"`
+		Monitor  *string          `json:"monitor"`
+		Problems []health.Problem `json:"problems"`
+	}{Problems: append([]health.Problem{}, d.Problems...)}
+	if d.EndedBy != "" {
+		report.TailMS, report.EndedBy = new(d.Tail.Milliseconds()), &d.EndedBy
+	}
+	if d.Monitor != "" {
+		report.Monitor = &d.Monitor
+	}
+	return encode(report)
+}
+
+func encode[T any](report T) []byte {
+	// This package's structs of strings, integers and booleans cannot fail to encode.
+	payload, _ := json.Marshal(report)
+	return payload
+}

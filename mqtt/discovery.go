@@ -1,0 +1,180 @@
+package mqtt
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"strings"
+
+	"agentd/light"
+	"agentd/state"
+)
+
+// discovery is Home Assistant's device-based discovery message.
+type discovery struct {
+	Device            deviceInfo           `json:"device"`
+	Origin            origin               `json:"origin"`
+	AvailabilityTopic string               `json:"availability_topic"`
+	Components        map[string]component `json:"components"`
+}
+
+type deviceInfo struct {
+	Identifiers []string `json:"identifiers"`
+	Name        string   `json:"name"`
+	Model       string   `json:"model"`
+	Version     string   `json:"sw_version,omitempty"`
+}
+
+type origin struct {
+	Name    string `json:"name"`
+	Version string `json:"sw_version,omitempty"`
+}
+
+// component is one entity. With nothing but a platform, it removes that entity.
+type component struct {
+	Platform        string `json:"platform"`
+	Name            string `json:"name,omitempty"`
+	UniqueID        string `json:"unique_id,omitempty"`
+	DefaultEntityID string `json:"default_entity_id,omitempty"`
+	Icon            string `json:"icon,omitempty"`
+	Category        string `json:"entity_category,omitempty"`
+	DeviceClass     string `json:"device_class,omitempty"`
+
+	StateTopic         string `json:"state_topic,omitempty"`
+	ValueTemplate      string `json:"value_template,omitempty"`
+	CommandTopic       string `json:"command_topic,omitempty"`
+	CommandTemplate    string `json:"command_template,omitempty"`
+	AttributesTopic    string `json:"json_attributes_topic,omitempty"`
+	AttributesTemplate string `json:"json_attributes_template,omitempty"`
+
+	Options    []string `json:"options,omitempty"`
+	EventTypes []string `json:"event_types,omitempty"`
+	Unit       string   `json:"unit_of_measurement,omitempty"`
+	StateClass string   `json:"state_class,omitempty"`
+	Min        *int     `json:"min,omitempty"`
+
+	Schema     string         `json:"schema,omitempty"`
+	ColorModes []string       `json:"supported_color_modes,omitempty"`
+	Brightness bool           `json:"brightness,omitempty"`
+	Effect     bool           `json:"effect,omitempty"`
+	Effects    []light.Effect `json:"effect_list,omitempty"`
+	Flash      *bool          `json:"flash,omitempty"`
+	Transition *bool          `json:"transition,omitempty"`
+}
+
+// describe lists the entities that the device can honour. Their keys are part of their unique ids: never rename one.
+func describe(device Device, t *topics) discovery {
+	components := readings(t)
+	maps.Copy(components, controls(device, t))
+	for key, c := range components {
+		c.UniqueID = "agentd_" + device.ID + "_" + key
+		c.DefaultEntityID = c.Platform + "." + strings.ToLower(strings.ReplaceAll(device.ID, "-", "_")) + "_" + key
+		components[key] = c
+	}
+	return discovery{
+		Device: deviceInfo{
+			Identifiers: []string{"agentd_" + device.ID}, Name: cmp.Or(device.Name, device.ID), Model: "agentd", Version: device.Version,
+		},
+		Origin:            origin{Name: "agentd", Version: device.Version},
+		AvailabilityTopic: t.availability,
+		Components:        components,
+	}
+}
+
+func readings(t *topics) map[string]component {
+	return map[string]component{
+		"state": {
+			Platform: "sensor", Name: "State", Icon: "mdi:account-voice", DeviceClass: "enum", Options: names(state.States()),
+			StateTopic: t.state, ValueTemplate: "{{ value_json.state }}",
+		},
+		"speaking": {
+			Platform: "binary_sensor", Name: "Speaking", Icon: "mdi:volume-high",
+			StateTopic: t.state, ValueTemplate: "{{ 'ON' if value_json.state == 'speaking' else 'OFF' }}",
+		},
+		"muted": {
+			Platform: "binary_sensor", Name: "Muted", Icon: "mdi:microphone-off",
+			StateTopic: t.state, ValueTemplate: "{{ 'ON' if value_json.muted else 'OFF' }}",
+		},
+		"event": {Platform: "event", Name: "Event", StateTopic: t.event, EventTypes: names(state.EventTypes())},
+		"tail": {
+			Platform: "sensor", Name: "Last reply tail", Category: "diagnostic",
+			DeviceClass: "duration", Unit: "ms", StateClass: "measurement",
+			StateTopic: t.diagnostics, ValueTemplate: "{{ value_json.tail_ms }}",
+		},
+		"ended_by": {
+			Platform: "sensor", Name: "Last reply ended by", Category: "diagnostic", Icon: "mdi:flag-checkered",
+			DeviceClass: "enum", Options: names(state.Endings()),
+			StateTopic: t.diagnostics, ValueTemplate: "{{ value_json.ended_by }}",
+		},
+		"monitor": {
+			Platform: "sensor", Name: "Playback monitor", Category: "diagnostic", Icon: "mdi:ear-hearing",
+			StateTopic: t.diagnostics, ValueTemplate: "{{ value_json.monitor }}",
+		},
+		"problem": {
+			Platform: "binary_sensor", Name: "Problem", Category: "diagnostic", DeviceClass: "problem",
+			StateTopic: t.diagnostics, ValueTemplate: "{{ 'ON' if value_json.problems else 'OFF' }}",
+			AttributesTopic: t.diagnostics, AttributesTemplate: "{{ {'problems': value_json.problems} | tojson }}",
+		},
+	}
+}
+
+func controls(device Device, t *topics) map[string]component {
+	components := map[string]component{}
+	can := device.Light
+	if can.Glow {
+		glow := component{
+			Platform: "light", Name: "Light", Schema: "json", StateTopic: t.light, CommandTopic: t.lightSet,
+			// Without this flag, Home Assistant folds brightness into the colour and never sends it.
+			Brightness: can.Dim || can.Color,
+			ColorModes: []string{colorMode(can)}, Flash: new(false), Transition: new(false),
+		}
+		if len(can.Effects) > 1 {
+			glow.Effect, glow.Effects = true, can.Effects
+		}
+		components["light"] = glow
+	}
+	if can.Dim {
+		// A light's own brightness can be set only by turning it on.
+		components["brightness"] = component{
+			Platform: "number", Name: "LED brightness", Category: "config", Icon: "mdi:brightness-6", Unit: "%", Min: new(0),
+			StateTopic: t.light, ValueTemplate: "{{ (value_json.brightness / 2.55) | round | int }}",
+			CommandTopic: t.lightSet, CommandTemplate: `{"brightness": {{ (value * 2.55) | round | int }} }`,
+		}
+	}
+	if device.CanInterrupt {
+		components["interrupt"] = component{Platform: "button", Name: "Interrupt", Icon: "mdi:stop", CommandTopic: t.interruptSet}
+	}
+	return components
+}
+
+// removing returns d with a removal for each entity that only the earlier message has, and whether there is any.
+// Home Assistant keeps an entity that is merely left out.
+func (d discovery) removing(earlier []byte) (removal discovery, needed bool) {
+	removal = d
+	removal.Components = maps.Clone(d.Components)
+	for key, old := range componentsOf(earlier) {
+		if _, kept := d.Components[key]; !kept && old.Platform != "" {
+			removal.Components[key], needed = component{Platform: old.Platform}, true
+		}
+	}
+	return removal, needed
+}
+
+func hadLight(earlier []byte) bool {
+	components := componentsOf(earlier)
+	return components["light"].Platform != "" || components["brightness"].Platform != ""
+}
+
+func componentsOf(payload []byte) map[string]component {
+	var d discovery
+	_ = json.Unmarshal(payload, &d) // What cannot be read made no entities.
+	return d.Components
+}
+
+func names[T ~string](values []T) []string {
+	texts := make([]string, len(values))
+	for i, value := range values {
+		texts[i] = string(value)
+	}
+	return texts
+}

@@ -1,0 +1,162 @@
+package mqtt
+
+import (
+	"bytes"
+	"slices"
+	"sync"
+	"time"
+)
+
+const (
+	maxEventBytes  = 2 << 20
+	maxSourceBytes = 512 << 10
+	// maxChanges is how many changes of retained topics may wait before only the latest of a topic is kept.
+	maxChanges = 16
+	// maxUnacknowledged is how far ahead of the broker a session may run.
+	maxUnacknowledged = 2048
+	// maxBatch is how many messages go in one write.
+	maxBatch = 256
+)
+
+// outbox is everything that the broker has yet to get. It outlives connections, and is safe for concurrent use.
+type outbox struct {
+	topics *topics
+	opened time.Time
+	// filled signals that there may be something to take.
+	filled chan struct{}
+
+	mu        sync.Mutex
+	connected bool
+	// latest has the current message of each retained topic, and changes those not yet taken.
+	latest, changes []message
+	events, sources queue
+	// unconfirmed are the events that were taken, and that the broker has not acknowledged.
+	unconfirmed            []entry
+	published, connections uint64
+}
+
+func newOutbox(t *topics) *outbox {
+	return &outbox{
+		topics: t, opened: time.Now(), filled: make(chan struct{}, 1),
+		events: queue{maxBytes: maxEventBytes}, sources: queue{maxBytes: maxSourceBytes},
+	}
+}
+
+// retain makes payload the topic's value, unless it is already.
+func (o *outbox) retain(topic string, payload []byte) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	m := retained(topic, payload)
+	sameTopic := func(other message) bool { return other.topic == topic }
+	switch i := slices.IndexFunc(o.latest, sameTopic); {
+	case i < 0:
+		o.latest = append(o.latest, m)
+	case bytes.Equal(o.latest[i].payload, payload):
+		return
+	default:
+		o.latest[i] = m
+	}
+	if !o.connected {
+		return
+	}
+	if len(o.changes) >= maxChanges {
+		o.changes = slices.DeleteFunc(o.changes, sameTopic)
+	}
+	o.changes = append(o.changes, m)
+	signal(o.filled)
+}
+
+func (o *outbox) add(q *queue, name string, payload []byte) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	now := time.Since(o.opened)
+	q.push(entry{name: name, payload: payload, born: now})
+	q.trim(now, o.connected)
+	signal(o.filled)
+}
+
+// connect starts a connection's turn at the outbox.
+func (o *outbox) connect() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.connected = true
+	o.connections++
+}
+
+// disconnect ends it. What the broker did not acknowledge will be sent again.
+func (o *outbox) disconnect() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.events.putBack(o.unconfirmed)
+	o.connected, o.changes, o.unconfirmed = false, nil, nil
+	o.trim()
+}
+
+// snapshot takes the current value of every retained topic, in place of the changes that led to it.
+func (o *outbox) snapshot() []message {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.changes = nil
+	return slices.Clone(o.latest)
+}
+
+// take appends what should be sent next, given how many messages the broker has yet to acknowledge.
+// The state goes before the events that changed it. Sources go last, and only while the broker keeps up.
+func (o *outbox) take(batch []message, unacknowledged int) []message {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	room := min(maxBatch, maxUnacknowledged-unacknowledged)
+	if room <= 0 {
+		return batch
+	}
+	o.trim()
+	batch, o.changes = append(batch, o.changes...), o.changes[:0]
+	for len(batch) < room && len(o.events.entries) > 0 {
+		event := o.events.pop()
+		o.unconfirmed = append(o.unconfirmed, event)
+		batch = append(batch, message{topic: o.topics.event, payload: event.payload, qos: 1})
+	}
+	for unacknowledged+len(batch) < maxBatch && len(o.sources.entries) > 0 {
+		source := o.sources.pop()
+		batch = append(batch, message{topic: o.topics.source(source.name), payload: source.payload})
+	}
+	return batch
+}
+
+// confirm counts messages that have left for good. So many of them as events are the oldest unconfirmed.
+func (o *outbox) confirm(messages, events int) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.published += uint64(messages)
+	clear(o.unconfirmed[:events])
+	o.unconfirmed = o.unconfirmed[events:]
+}
+
+func (o *outbox) status() Status {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.trim()
+	return Status{
+		Connected: o.connected, Published: o.published, Reconnects: max(o.connections, 1) - 1,
+		Dropped: o.events.dropped, DroppedSource: o.sources.dropped,
+		Queued: len(o.events.entries) + len(o.unconfirmed),
+	}
+}
+
+func (o *outbox) trim() {
+	now := time.Since(o.opened)
+	o.events.trim(now, o.connected)
+	o.sources.trim(now, o.connected)
+}
+
+func retained(topic string, payload []byte) message {
+	return message{topic: topic, payload: payload, qos: 1, retained: true}
+}
+
+// signal leaves one wake-up in a channel with room for one.
+func signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}

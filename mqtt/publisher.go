@@ -1,0 +1,185 @@
+package mqtt
+
+import (
+	"context"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"agentd/health"
+	"agentd/internal/backoff"
+	"agentd/light"
+)
+
+const (
+	// retryInterval is as long as it can be while the state is still right within 2 s of a broker's return.
+	retryInterval = 1800 * time.Millisecond
+	closeTimeout  = time.Second
+)
+
+// Device describes the device to Home Assistant.
+type Device struct {
+	// ID has only letters, digits, _ and -.
+	ID, Name, Version string
+	Light             light.Abilities
+	CanInterrupt      bool
+}
+
+// Commands are called, one at a time, with each valid command. They may wait briefly.
+type Commands struct {
+	// Light is answered with SetLight.
+	Light     func(light.Change)
+	Interrupt func()
+}
+
+// Status is the connection's state and counters.
+type Status struct {
+	// Broker is the URL without credentials, or "" when MQTT is off.
+	Broker    string `json:"broker"`
+	Connected bool   `json:"connected"`
+	// Published counts messages of every kind.
+	Published uint64 `json:"published"`
+	// Dropped and Queued count events.
+	Dropped       uint64 `json:"dropped"`
+	DroppedSource uint64 `json:"dropped_source"`
+	Queued        int    `json:"queued"`
+	Reconnects    uint64 `json:"reconnects"`
+}
+
+// Publisher keeps one broker up to date. It is safe for concurrent use, and only Close ever waits.
+// It keeps the payloads that it is given, so callers must not change them afterwards.
+type Publisher struct {
+	cfg      Config
+	device   Device
+	commands Commands
+	part     health.Part
+	topics   topics
+	clientID string
+	// complaints limits the log lines about bad commands.
+	complaints *rate.Limiter
+	// outbox is nil when MQTT is off.
+	outbox *outbox
+	stop   context.CancelFunc
+	done   chan struct{}
+}
+
+// Start returns at once, and connects whenever the broker can be reached. With no broker set, it does nothing.
+func Start(cfg Config, device Device, commands Commands, part health.Part) *Publisher {
+	if cfg.Broker == "" {
+		return &Publisher{}
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	p := &Publisher{
+		cfg: cfg, device: device, commands: commands, part: part,
+		topics: newTopics(cfg.DiscoveryPrefix, device.ID), clientID: newClientID(device.ID),
+		complaints: rate.NewLimiter(rate.Every(10*time.Second), 20),
+		stop:       stop, done: make(chan struct{}),
+	}
+	p.outbox = newOutbox(&p.topics)
+	go p.run(ctx)
+	return p
+}
+
+// SetState publishes the retained state. Behind a slow broker, only the latest is sent.
+func (p *Publisher) SetState(payload []byte) {
+	if p.outbox != nil {
+		p.outbox.retain(p.topics.state, payload)
+	}
+}
+
+// Event publishes an event: at least once and in order, unless an outage is long.
+func (p *Publisher) Event(payload []byte) {
+	if p.outbox != nil {
+		p.outbox.add(&p.outbox.events, "", payload)
+	}
+}
+
+// Source republishes a source's message, at most once. These are the first to be dropped under load.
+func (p *Publisher) Source(messageType string, payload []byte) {
+	if p.outbox != nil && len(payload) > 0 {
+		p.outbox.add(&p.outbox.sources, messageType, payload)
+	}
+}
+
+// SetLight publishes the light's settings, if they changed and the LEDs can honour any.
+func (p *Publisher) SetLight(settings light.Settings) {
+	if p.outbox != nil && p.device.hasLight() {
+		p.outbox.retain(p.topics.light, encodeLight(settings, p.device.Light))
+	}
+}
+
+// SetDiagnostics publishes the diagnostics, if they changed.
+func (p *Publisher) SetDiagnostics(diagnostics Diagnostics) {
+	if p.outbox != nil {
+		p.outbox.retain(p.topics.diagnostics, diagnostics.encode())
+	}
+}
+
+// Status reports the connection and its counters.
+func (p *Publisher) Status() Status {
+	if p.outbox == nil {
+		return Status{}
+	}
+	status := p.outbox.status()
+	if broker, err := p.cfg.endpoint(); err == nil {
+		status.Broker = broker.String()
+	}
+	return status
+}
+
+// Close sends what is waiting and then "offline", and clears the part's problems. It takes a second at most.
+func (p *Publisher) Close() {
+	if p.outbox == nil {
+		return
+	}
+	p.stop()
+	select {
+	case <-p.done:
+	case <-time.After(closeTimeout):
+	}
+	p.part.Retire()
+}
+
+func (p *Publisher) run(ctx context.Context) {
+	defer close(p.done)
+	var pause time.Duration
+	refusals := backoff.Backoff{Min: time.Second, Max: 15 * time.Second}
+	for {
+		began := time.Now()
+		worked, err := p.serve(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		p.part.Fail(err)
+		if !isOutage(err) {
+			refusals.Wait(ctx)
+			continue
+		}
+		refusals.Reset()
+		if worked {
+			pause = 0
+		}
+		// The pause runs from the attempt's start, so that one that timed out is followed at once.
+		pause = min(max(2*pause, 100*time.Millisecond), retryInterval)
+		backoff.Sleep(ctx, pause-time.Since(began))
+	}
+}
+
+// serve runs one connection to its end, and reports whether the broker took any of its messages.
+func (p *Publisher) serve(ctx context.Context) (worked bool, err error) {
+	s := newSession(p)
+	defer close(s.ended)
+	s.client, err = connect(ctx, p.cfg, login{
+		id: p.clientID, willTopic: p.topics.availability,
+		receive:   func(m message) { s.receive(ctx, m) },
+		oversized: func() { p.complain("", errOversized) },
+	})
+	if err != nil {
+		return false, err
+	}
+	defer s.client.abandon()
+	err = s.run(ctx)
+	return s.acknowledged, err
+}
+
+func (d Device) hasLight() bool { return d.Light.Glow || d.Light.Dim }
