@@ -1,0 +1,29 @@
+# Building, packaging and installing. The top-level Makefile includes this file.
+
+PREFIX ?= /usr/local
+ARCHES ?= arm64 armhf amd64
+BIN ?= bin
+DIST ?= dist
+VERSION ?= $(shell packaging/version.sh)
+
+.PHONY: build dist install uninstall test-pi
+
+build: ## Build agentd and agentd-rtm into bin/
+	packaging/build.sh '$(VERSION)' '$(BIN)'
+
+dist: ## Build .deb packages and tarballs into dist/
+	packaging/dist.sh '$(VERSION)' '$(DIST)' $(ARCHES)
+
+# After "make build", "sudo make install" finds this up to date, and so root needs no Go.
+$(BIN)/agentd: go.mod $(wildcard */*.go */*/*.go */*/*/*.go configs/*/*.yaml)
+	$(MAKE) build
+
+install: $(BIN)/agentd ## Install under PREFIX and DESTDIR, keeping an existing config
+	BIN='$(BIN)' PREFIX='$(PREFIX)' DESTDIR='$(DESTDIR)' packaging/install.sh
+
+uninstall: ## Remove what "make install" put there, except the config
+	PREFIX='$(PREFIX)' DESTDIR='$(DESTDIR)' packaging/install.sh uninstall
+
+test-pi: ## Install the arm64 package on an emulated Raspberry Pi 3B, and test it there
+	pitest/image.sh .cache/pi
+	go test -tags pi -count=1 -timeout 30m -v ./pitest

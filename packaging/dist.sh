@@ -1,0 +1,53 @@
+#!/bin/sh
+# Usage: dist.sh VERSION FOLDER ARCH...
+# Builds a .deb and a tarball for each of arm64, armhf and amd64 that is named.
+set -eu
+umask 022
+version=$1 out=$2
+shift 2
+# To dpkg, a tilde marks a version as coming before its release.
+deb_version=$(echo "$version" | tr - '~')
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+mkdir -p "$out"
+
+# A tarball is laid out like the source tree, so that one installer serves both.
+make_tarball() {
+	mkdir -p "$tree/configs"
+	cp configs/*.yaml configs/*.conf "$tree/configs"
+	cp -R --parents README.md docs packaging/install.sh \
+		systemd/agentd.* systemd/*.rules systemd/user "$tree"
+	ln -s packaging/install.sh "$tree/install.sh"
+	tar -C "$work" --owner=0 --group=0 --mode=go=rX --sort=name -czf "$out/$name.tar.gz" "$name"
+	echo "$out/$name.tar.gz"
+}
+
+make_deb() {
+	root=$work/$arch
+	BIN=$tree/bin PREFIX=/usr DESTDIR=$root packaging/install.sh
+	size=$(du -sk --apparent-size "$root" | cut -f1)
+	mkdir "$root/DEBIAN"
+	(cd "$root" && find usr -type f -exec md5sum {} + | sort -k2 >DEBIAN/md5sums)
+	install packaging/debian/postinst packaging/debian/prerm packaging/debian/postrm "$root/DEBIAN"
+	echo /etc/agentd/agentd.yaml >"$root/DEBIAN/conffiles"
+	sed "s/@VERSION@/$deb_version/; s/@ARCH@/$arch/; s/@SIZE@/$size/" packaging/debian/control >"$root/DEBIAN/control"
+	dpkg-deb --root-owner-group -Zgzip --build "$root" "$out/$name.deb" >/dev/null
+	echo "$out/$name.deb"
+}
+
+for arch; do
+	name=agentd_${version}_$arch
+	tree=$work/$name
+	case $arch in
+	# Raspberry Pi OS's armhf is ARMv6, for the Pi Zero and the Pi 1.
+	armhf) GOOS=linux GOARCH=arm GOARM=6 packaging/build.sh "$version" "$tree/bin" ;;
+	arm64 | amd64) GOOS=linux GOARCH=$arch packaging/build.sh "$version" "$tree/bin" ;;
+	*)
+		echo "unknown architecture $arch: use arm64, armhf or amd64" >&2
+		exit 2
+		;;
+	esac
+	make_tarball
+	make_deb
+done
+(cd "$out" && sha256sum agentd_"$version"_* >SHA256SUMS)

@@ -1,0 +1,77 @@
+#!/bin/sh
+# Usage: [PREFIX=/usr/local] [DESTDIR=] install.sh [uninstall]
+# Installs agentd and starts it. With DESTDIR it only copies files. An existing config is kept.
+set -eu
+umask 022
+tree=$(dirname "$(readlink -f "$0")")/..
+: "${PREFIX:=/usr/local}" "${DESTDIR:=}" "${BIN:=$tree/bin}"
+to=$DESTDIR$PREFIX
+doc=$to/share/doc/agentd
+config=$DESTDIR/etc/agentd/agentd.yaml
+
+systemd_is_running() { [ -z "$DESTDIR" ] && [ -d /run/systemd/system ]; }
+
+copy_unit() {
+	mkdir -p "$2"
+	sed "s|/usr/bin/agentd|$PREFIX/bin/agentd|; s|/usr/share/doc|$PREFIX/share/doc|" "$1" >"$2/${1##*/}"
+}
+
+copy_files() {
+	install -D -t "$to/bin" "$BIN/agentd" "$BIN/agentd-rtm"
+	for unit in agentd.service agentd.socket; do
+		copy_unit "$tree/systemd/$unit" "$to/lib/systemd/system"
+		copy_unit "$tree/systemd/user/$unit" "$to/lib/systemd/user"
+	done
+	install -D -m 644 "$tree/systemd/agentd.sysusers" "$to/lib/sysusers.d/agentd.conf"
+	install -D -m 644 -t "$to/lib/udev/rules.d" "$tree/systemd/60-agentd.rules"
+	install -D -m 644 -t "$doc/examples" "$tree"/configs/*.yaml "$tree"/configs/*.conf
+	cp -R --no-preserve=mode "$tree/README.md" "$tree/docs" "$doc"
+	[ -e "$config" ] || install -D -m 644 "$tree/configs/agentd.yaml" "$config"
+}
+
+install_all() {
+	[ -e "$to/lib/systemd/system/agentd.service" ] && upgrade=true || upgrade=false
+	copy_files
+	[ -z "$DESTDIR" ] || return 0
+	if [ "$PREFIX" != /usr ] && [ "$PREFIX" != /usr/local ]; then
+		echo "systemd and udev do not read $PREFIX/lib, so the service is not set up."
+		return
+	fi
+	systemd-sysusers agentd.conf
+	$upgrade || systemctl enable agentd.service
+	systemd_is_running || return 0
+	udevadm control --reload
+	udevadm trigger --settle --action=add -s gpio -s spidev -s leds
+	systemctl daemon-reload
+	if $upgrade; then
+		systemctl try-restart agentd.service
+	else
+		systemctl start agentd.service
+	fi
+	echo "Installed. Set your board in $config, then: sudo systemctl reload agentd && sudo agentd doctor"
+}
+
+uninstall_all() {
+	if [ -z "$DESTDIR" ] && [ -e "$to/lib/systemd/system/agentd.service" ]; then
+		# Either fails if the service was never set up, which is no reason to keep the files.
+		systemctl stop agentd.socket agentd.service || true
+		systemctl disable agentd.service || true
+	fi
+	rm -f "$to/bin/agentd" "$to/bin/agentd-rtm" "$to/lib/sysusers.d/agentd.conf" "$to/lib/udev/rules.d/60-agentd.rules"
+	for manager in system user; do
+		rm -f "$to/lib/systemd/$manager/agentd.service" "$to/lib/systemd/$manager/agentd.socket"
+	done
+	rm -rf "$doc"
+	if systemd_is_running; then
+		systemctl daemon-reload
+	fi
+}
+
+case ${1:-install} in
+install) install_all ;;
+uninstall) uninstall_all ;;
+*)
+	echo "usage: [PREFIX=/usr/local] [DESTDIR=] $0 [uninstall]" >&2
+	exit 2
+	;;
+esac
