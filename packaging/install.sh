@@ -41,7 +41,7 @@ install_all() {
 	$upgrade || systemctl enable agentd.service
 	systemd_is_running || return 0
 	udevadm control --reload
-	udevadm trigger --settle --action=add -s gpio -s spidev -s leds
+	udevadm trigger --settle -s gpio -s spidev -s leds
 	systemctl daemon-reload
 	if $upgrade; then
 		systemctl try-restart agentd.service
