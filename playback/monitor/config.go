@@ -1,0 +1,37 @@
+package monitor
+
+import (
+	"cmp"
+	"time"
+
+	"agentd/internal/setting"
+	"agentd/playback"
+	"agentd/playback/alsa"
+	"agentd/playback/pulse"
+)
+
+// Config is the playback section.
+type Config struct {
+	Monitor playback.Monitor `yaml:"monitor"`
+	// MaxTail is how long sound may hold speaking after the server has finished.
+	MaxTail time.Duration `yaml:"max_tail"`
+	Pulse   pulse.Config  `yaml:"pulse"`
+	ALSA    alsa.Config   `yaml:"alsa"`
+}
+
+// DefaultConfig takes the best evidence that the device offers.
+func DefaultConfig() Config {
+	return Config{Monitor: playback.Auto, MaxTail: 30 * time.Second, ALSA: alsa.DefaultConfig()}
+}
+
+// Validate refuses the first bad value.
+func (c *Config) Validate() error {
+	if c.MaxTail <= 0 {
+		return setting.Errorf("max_tail", "%s leaves no time for a reply to finish; the default is 30s", c.MaxTail)
+	}
+	return cmp.Or(
+		setting.OneOf("monitor", &c.Monitor, playback.Auto, playback.Pulse, playback.ALSA, playback.Tap, playback.Player, playback.None),
+		setting.Under("pulse", c.Pulse.Validate()),
+		setting.Under("alsa", c.ALSA.Validate()),
+	)
+}

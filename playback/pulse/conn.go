@@ -1,0 +1,155 @@
+package pulse
+
+import (
+	"bufio"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"syscall"
+	"time"
+)
+
+const (
+	headerSize = 20
+	maxPacket  = 1 << 20
+	maxPending = 1024
+	ioTimeout  = 2 * time.Second
+)
+
+type packet struct {
+	channel uint32
+	body    []byte
+}
+
+// conn sends commands without waiting for them, since PipeWire may take long over one while levels arrive.
+// One goroutine owns it, and passes what comes from packets to it.
+type conn struct {
+	socket  net.Conn
+	address string
+	// packets is closed when the connection ends.
+	packets chan packet
+	pending map[uint32]func(*values, error)
+	nextTag uint32
+	// err is the first fault, which ends the connection.
+	err error
+}
+
+// dial connects to the first of the servers that is there.
+func dial(ctx context.Context, servers []string) (*conn, error) {
+	var failure error
+	for _, server := range servers {
+		network, address := parseServer(server)
+		socket, err := (&net.Dialer{Timeout: ioTimeout}).DialContext(ctx, network, address)
+		if err == nil {
+			c := &conn{socket: socket, address: address, packets: make(chan packet), pending: map[uint32]func(*values, error){}}
+			go c.read()
+			return c, nil
+		}
+		if failure == nil {
+			failure = dialProblem(address, err)
+		}
+	}
+	return nil, failure
+}
+
+func (c *conn) read() {
+	defer close(c.packets)
+	in := bufio.NewReader(c.socket)
+	header := make([]byte, headerSize)
+	for {
+		if _, err := io.ReadFull(in, header); err != nil {
+			return
+		}
+		size := binary.BigEndian.Uint32(header)
+		if size > maxPacket {
+			return
+		}
+		p := packet{channel: binary.BigEndian.Uint32(header[4:]), body: make([]byte, size)}
+		if _, err := io.ReadFull(in, p.body); err != nil {
+			return
+		}
+		c.packets <- p
+	}
+}
+
+func (c *conn) close() {
+	c.socket.Close()
+	for range c.packets { //nolint:revive // Draining lets the reader end.
+	}
+}
+
+func (c *conn) fail(err error) {
+	if c.err == nil {
+		c.err = err
+	}
+}
+
+// ask sends a command. The answer, or else the server's refusal, goes to done, which may be nil.
+func (c *conn) ask(op opcode, a args, done func(*values, error)) {
+	if len(c.pending) >= maxPending {
+		c.fail(frozenProblem(c.address))
+	}
+	if c.err != nil {
+		return
+	}
+	tag := c.nextTag
+	c.nextTag = (tag + 1) % none
+	c.pending[tag] = done
+	message := append(make(args, headerSize).number(uint32(op)).number(tag), a...)
+	binary.BigEndian.PutUint32(message, uint32(len(message)-headerSize))
+	binary.BigEndian.PutUint32(message[4:], none)
+	if err := c.write(message, op == opAuth); errors.Is(err, os.ErrDeadlineExceeded) {
+		c.fail(frozenProblem(c.address))
+	} else if err != nil {
+		c.fail(goneProblem(c.address))
+	}
+}
+
+// must is ask for a command that a working server never refuses.
+func (c *conn) must(op opcode, a args, done func(*values)) {
+	c.ask(op, a, func(v *values, err error) {
+		if err != nil {
+			c.fail(fmt.Errorf("command %d: %w", op, err))
+		} else if done != nil {
+			done(v)
+		}
+	})
+}
+
+func (c *conn) write(message []byte, identify bool) error {
+	if err := c.socket.SetWriteDeadline(time.Now().Add(ioTimeout)); err != nil {
+		return err
+	}
+	if local, ok := c.socket.(*net.UnixConn); ok && identify {
+		// PulseAudio admits its own user, and in system mode the group pulse-access, by these.
+		self := syscall.Ucred{Pid: int32(os.Getpid()), Uid: uint32(os.Getuid()), Gid: uint32(os.Getgid())}
+		_, _, err := local.WriteMsgUnix(message, syscall.UnixCredentials(&self), nil)
+		return err
+	}
+	_, err := c.socket.Write(message)
+	return err
+}
+
+// dispatch gives an answer to whoever asked for it, and any other command to notice.
+func (c *conn) dispatch(body []byte, notice func(opcode, *values)) {
+	v := &values{rest: body}
+	op, tag := opcode(v.number()), v.number()
+	if op == opReply || op == opError {
+		var err error
+		if op == opError {
+			err = refusal(v.number())
+		}
+		done := c.pending[tag]
+		delete(c.pending, tag)
+		if done != nil {
+			done(v, err)
+		}
+	} else {
+		notice(op, v)
+	}
+	c.fail(v.err)
+}

@@ -1,0 +1,117 @@
+package pulse
+
+import (
+	"encoding/binary"
+	"strconv"
+	"strings"
+	"time"
+
+	"agentd/playback"
+)
+
+// protocolVersion is the first that says whether a stream is corked. Servers answer in the client's version.
+const protocolVersion = 19
+
+type opcode uint32
+
+const (
+	opError            opcode = 0
+	opReply            opcode = 2
+	opCreateRecorder   opcode = 5
+	opDeleteRecorder   opcode = 6
+	opAuth             opcode = 8
+	opSetClientName    opcode = 9
+	opLookupSink       opcode = 10
+	opServerInfo       opcode = 20
+	opSinkInputInfo    opcode = 29
+	opSinkInputList    opcode = 30
+	opSourceOutputInfo opcode = 31
+	opSubscribe        opcode = 35
+	opRecorderKilled   opcode = 65
+	opEvent            opcode = 66
+)
+
+// An event's code is a facility and a change. A subscription has one bit for each facility.
+const (
+	facilityMask      = 0x0f
+	facilitySink      = 0
+	facilitySinkInput = 2
+	facilityServer    = 7
+
+	changeMask    = 0x30
+	changeUpdated = 0x10
+	changeRemoved = 0x20
+)
+
+// refusal is the server's error code for a command.
+type refusal uint32
+
+func (r refusal) Error() string {
+	return "the sound server answered with error " + strconv.Itoa(int(r))
+}
+
+const (
+	float32LE = 5
+	peakSize  = 4
+	// batchFrames trades wake-ups for lateness.
+	batchFrames = 3
+	batchLength = batchFrames * playback.FrameLength
+	// backlogFrames is how much the server keeps for a client that does not read.
+	backlogFrames = 100
+)
+
+// sinkInput is what the server says of one playback stream.
+type sinkInput struct {
+	index, sink uint32
+	sinkLatency time.Duration
+	corked      bool
+	// relay marks a stream that only passes other sound on, such as an echo canceller's or a loopback's.
+	relay bool
+	// named is whether the stream belongs to the application that was asked for.
+	named bool
+}
+
+func readSinkInput(v *values, application string) (in sinkInput) {
+	in.index = v.number()
+	v.skip(2) // title, module
+	in.relay = v.number() == none
+	in.sink = v.number()
+	v.skip(3)    // format, channels, volumes
+	v.duration() // the stream's own buffer
+	in.sinkLatency = v.duration()
+	v.skip(3) // resampler, driver, muted
+	v.properties(func(key string, value []byte) {
+		switch key {
+		case "application.name", "application.process.binary", "node.name":
+			in.named = in.named || strings.EqualFold(string(value), application)
+		case "node.link-group":
+			in.relay = true
+		}
+	})
+	in.corked = v.flag()
+	return in
+}
+
+// readHeldBack reads from a source output's info how much sound the server is keeping from that recorder.
+func readHeldBack(v *values) time.Duration {
+	v.skip(7) // index, title, module, client, source, format, channels
+	return v.duration()
+}
+
+// recorderArgs asks for one peak a frame: of a sink input, or else of a sink's monitor.
+func recorderArgs(input uint32, monitor string, corked bool) args {
+	const channels, mono = 1, 0
+	a := args(binary.BigEndian.AppendUint32(args{'a', float32LE, channels}, uint32(time.Second/playback.FrameLength)))
+	a = append(a, 'm', channels, mono)
+	a = a.number(none).text(monitor).number(backlogFrames * peakSize).flag(corked).number(batchFrames * peakSize)
+	a = append(a, "00000"...) // the server may remap and remix, and keeps our format, rate and channels
+	// Without "do not move", PipeWire would fall back to the default source, a microphone, if the stream went away.
+	a = a.flag(true)
+	a = a.flag(false) // variable rate
+	a = a.flag(true)  // peaks
+	a = a.flag(true)  // lower the sink's latency to a batch
+	a = a.properties("media.name", "Speaker level", "stream.capture.sink", "true").number(input)
+	a = a.flag(false)    // early requests
+	a = a.flag(true)     // let an idle sink suspend
+	return a.flag(false) // fail on suspend
+}

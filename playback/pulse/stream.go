@@ -1,0 +1,104 @@
+package pulse
+
+import (
+	"slices"
+	"time"
+
+	"agentd/playback"
+)
+
+// maxStreams bounds the playback streams that are followed at once.
+const maxStreams = 64
+
+// stream is one sink input.
+type stream struct {
+	sinkInput
+	// since is when it began to play, or zero if it was playing before we connected.
+	since time.Time
+	// open is whether it has been reported as Opened.
+	open bool
+	// lead is how long before the speaker its recorder gets the sound.
+	lead     time.Duration
+	recorder *recorder
+}
+
+func (s *session) find(index uint32) *stream {
+	for _, st := range s.streams {
+		if st.index == index {
+			return st
+		}
+	}
+	return nil
+}
+
+func (s *session) refresh(index uint32) {
+	s.conn.ask(opSinkInputInfo, args{}.number(index), func(v *values, err error) {
+		if err == nil { // otherwise it has gone, and an event says so
+			s.update(readSinkInput(v, s.cfg.Application))
+		}
+	})
+}
+
+func (s *session) update(in sinkInput) {
+	st := s.find(in.index)
+	if st == nil {
+		if len(s.streams) == maxStreams {
+			return
+		}
+		st = &stream{sinkInput: sinkInput{corked: true}, lead: s.lead}
+		s.streams = append(s.streams, st)
+	}
+	if st.corked && !in.corked && s.listed {
+		st.since = time.Now()
+	}
+	st.sinkInput = in
+	s.follow(st)
+}
+
+func (s *session) remove(index uint32) {
+	if st := s.find(index); st != nil {
+		s.setOpen(st, false)
+		s.stop(&st.recorder)
+		s.streams = slices.DeleteFunc(s.streams, func(other *stream) bool { return other == st })
+	}
+}
+
+// wanted is whether a reply could be played through st. A relay would repeat a reply that is heard at its origin,
+// mixed with everything else, so it counts only where the config points at it.
+func (s *session) wanted(st *stream) bool {
+	switch {
+	case !s.ready, s.cfg.Sink != "" && st.sink != s.sink:
+		return false
+	case s.cfg.Application != "":
+		return st.named
+	}
+	return s.cfg.Sink != "" || !st.relay
+}
+
+// follow records a corked stream too, so that its recorder is in place for the first frame.
+func (s *session) follow(st *stream) {
+	wanted := s.wanted(st)
+	if !wanted || !s.armed {
+		s.stop(&st.recorder)
+	} else if st.recorder == nil {
+		s.start(&st.recorder, recorderArgs(st.index, "", false))
+	}
+	s.setOpen(st, wanted && !st.corked)
+}
+
+func (s *session) setOpen(st *stream, open bool) {
+	if open == st.open {
+		return
+	}
+	st.open = open
+	if !open {
+		s.speaker.play(playback.Observation{Sign: playback.Closed, Stream: st.index}, st.lead)
+		return
+	}
+	age := playback.UnknownAge
+	if !st.since.IsZero() {
+		age = time.Since(st.since)
+	}
+	s.speaker.play(playback.Observation{Sign: playback.Opened, Stream: st.index, Age: age}, st.lead)
+	s.pass(st)
+}

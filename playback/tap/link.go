@@ -1,0 +1,94 @@
+package tap
+
+import (
+	"errors"
+	"net"
+	"os"
+	"time"
+
+	"agentd/playback"
+)
+
+const (
+	redialEvery = 250 * time.Millisecond
+	// patience is how long a line may wait for a daemon that is not reading.
+	patience = 50 * time.Millisecond
+	// socketBuffer holds about a dozen lines, so that a daemon that thaws finds no long run of stale levels.
+	socketBuffer = 4 << 10
+)
+
+// link keeps the daemon told of the tap's one stream, across restarts.
+type link struct {
+	dial   func() (net.Conn, error)
+	conn   net.Conn
+	dialed time.Time
+	// since is when the stream opened, or zero while it is closed.
+	since time.Time
+	// toldReady and toldOpen are what this connection has been told.
+	toldReady, toldOpen bool
+	line                []byte
+}
+
+func (l *link) connect() bool {
+	if l.conn == nil && time.Since(l.dialed) >= redialEvery {
+		l.dialed = time.Now()
+		conn, err := l.dial()
+		if err != nil {
+			return false
+		}
+		if socket, ok := conn.(interface{ SetWriteBuffer(int) error }); ok {
+			_ = socket.SetWriteBuffer(socketBuffer)
+		}
+		l.conn = conn
+	}
+	if l.conn != nil && !l.toldReady {
+		l.toldReady = l.send(playback.Observation{Sign: playback.Ready})
+	}
+	return l.toldReady
+}
+
+func (l *link) hangUp() {
+	if l.conn != nil {
+		l.conn.Close()
+	}
+	l.conn, l.toldReady, l.toldOpen = nil, false, false
+}
+
+func (l *link) levels(peaks []float32) {
+	if len(peaks) == 0 {
+		return
+	}
+	if l.since.IsZero() {
+		l.since = time.Now().Add(-span(len(peaks)))
+	}
+	// Only a write finds out that the daemon has restarted, and the new one should get these levels.
+	if !l.sendLevels(peaks) && l.conn == nil {
+		l.sendLevels(peaks)
+	}
+}
+
+func (l *link) sendLevels(peaks []float32) bool {
+	if l.connect() && !l.toldOpen {
+		l.toldOpen = l.send(playback.Observation{Sign: playback.Opened, Age: time.Since(l.since)})
+	}
+	return l.toldOpen && l.send(playback.Observation{Sign: playback.Levels, Peaks: peaks})
+}
+
+func (l *link) closeStream() {
+	if l.toldOpen && !l.send(playback.Observation{Sign: playback.Closed}) {
+		l.hangUp() // which the daemon takes to mean the same
+	}
+	l.since, l.toldOpen = time.Time{}, false
+}
+
+// send keeps the connection to a daemon that is only slow, since hanging up would end the reply.
+func (l *link) send(o playback.Observation) bool {
+	o.Monitor, o.Stream = playback.Tap, 1
+	l.line = append(playback.AppendLine(l.line[:0], o), '\n')
+	_ = l.conn.SetWriteDeadline(time.Now().Add(patience))
+	n, err := l.conn.Write(l.line)
+	if err != nil && (n > 0 || !errors.Is(err, os.ErrDeadlineExceeded)) {
+		l.hangUp()
+	}
+	return err == nil
+}

@@ -1,0 +1,92 @@
+package tap
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"sync"
+	"time"
+
+	"agentd/playback"
+)
+
+// readSize is a whole pipe, so that one read takes all that has been written.
+const readSize = 64 << 10
+
+// Run reports the levels of in through connections from dial, and returns when in has ended and been heard.
+// A daemon that cannot be reached is no error. If ctx ends first, Run returns at once, and in is drained for as long
+// as the process lives. If the format is bad, Run drains in before it says so.
+func Run(ctx context.Context, in io.Reader, format playback.Format, dial func() (net.Conn, error)) error {
+	meter, err := playback.NewMeter(format)
+	if err != nil {
+		return Drain(ctx, in, err)
+	}
+	var mu sync.Mutex
+	queue := newQueue(time.Now())
+	changed, failed := make(chan struct{}, 1), make(chan error, 1)
+	go func() {
+		pcm := make([]byte, readSize)
+		for err := error(nil); err == nil; {
+			var n int
+			n, err = in.Read(pcm)
+			peaks := meter.Peaks(pcm[:n])
+			mu.Lock()
+			queue.add(time.Now(), peaks)
+			if err != nil {
+				queue.end(time.Now())
+				failed <- err
+			}
+			mu.Unlock()
+			select {
+			case changed <- struct{}{}:
+			default:
+			}
+		}
+	}()
+
+	daemon := link{dial: dial}
+	defer daemon.hangUp()
+	daemon.connect()
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-changed:
+		case <-timer.C:
+		}
+		mu.Lock()
+		next := queue.take(time.Now())
+		mu.Unlock()
+		daemon.levels(next.peaks)
+		if next.stopped {
+			daemon.closeStream()
+		}
+		if next.ended {
+			if err := <-failed; !errors.Is(err, io.EOF) {
+				return err
+			}
+			return nil
+		}
+		if timer.Stop(); !next.stopped {
+			timer.Reset(next.wait)
+		}
+	}
+}
+
+// Drain reads in until it or ctx ends, and then returns cause. It is for a tap that cannot start,
+// and must not take the user's audio down with it.
+func Drain(ctx context.Context, in io.Reader, cause error) error {
+	drained := make(chan struct{})
+	go func() {
+		defer close(drained)
+		_, _ = io.Copy(io.Discard, in)
+	}()
+	select {
+	case <-ctx.Done():
+	case <-drained:
+	}
+	return cause
+}
