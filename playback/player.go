@@ -1,0 +1,157 @@
+package playback
+
+import (
+	"hash/maphash"
+	"slices"
+	"time"
+
+	"agentd/state"
+)
+
+const (
+	// maxSounds is how many of the player's sounds are remembered.
+	maxSounds = 16
+	// sameMoment is how far apart a source's true and its player's start may arrive and still be one event.
+	sameMoment = 50 * time.Millisecond
+)
+
+// owner says whose a sound is.
+type owner uint8
+
+const (
+	other   owner = iota // a chime, music, or an earlier reply
+	perhaps              // it began just before the reply, or is the tail of the reply before
+	own
+)
+
+// sound is one that the app's player reported.
+type sound struct {
+	id        uint64 // a hash, or zero without an id
+	startedAt time.Duration
+	owner     owner
+	finished  bool
+}
+
+// player matches the app's playback.started and playback.finished to replies.
+type player struct {
+	seed   maphash.Seed
+	sounds []sound
+	tally  tally
+	// reported is set if the player spoke of the open reply, and reliable if it did of the last.
+	reported, reliable bool
+
+	// The last finish that could be the open reply's.
+	finishedAt time.Duration
+	finish     sound
+}
+
+func (p *player) begin(now time.Duration, continued bool) {
+	p.finish, p.reported = sound{}, false
+	for i := range p.sounds {
+		switch s := &p.sounds[i]; {
+		case s.finished:
+		case continued && s.owner != other:
+			s.owner, s.startedAt = perhaps, now
+		case now-s.startedAt <= sameMoment:
+			s.owner, p.reported = own, true
+		case now-s.startedAt <= earlyStart:
+			s.owner = perhaps
+		}
+	}
+}
+
+// end disowns the reply's sounds. A lost finish must not make every later one look like an earlier sound's,
+// so sounds without an id are forgotten, unless the reply was cut short and its finish may be on its way.
+func (p *player) end(interrupted bool) {
+	p.sounds = slices.DeleteFunc(p.sounds, func(s sound) bool {
+		return s.id == 0 && (s.owner == other || !interrupted)
+	})
+	for i := range p.sounds {
+		p.sounds[i].owner = other
+	}
+	p.reliable = p.reported || p.reliable && interrupted
+}
+
+// report takes one of the player's reports. TooSoon says that the open reply cannot have been played yet.
+func (p *player) report(now time.Duration, kind state.Kind, name string, r *reply, tooSoon bool) {
+	var id uint64
+	if name != "" {
+		id = maphash.String(p.seed, name) | 1
+	}
+	switch kind {
+	case state.PlayerStarted:
+		p.start(now, id, r)
+	case state.PlayerFinished:
+		p.stop(now, id, r, tooSoon)
+	case state.PlayerUnsure:
+		p.sounds = slices.DeleteFunc(p.sounds, func(s sound) bool { return id == 0 || s.id == id })
+		p.reported, p.reliable = false, false
+	}
+}
+
+func (p *player) start(now time.Duration, id uint64, r *reply) {
+	s := sound{id: id, startedAt: now}
+	if r.open {
+		s.owner, p.reported, p.finish = own, true, sound{}
+	}
+	// Without ids, a second start within one reply is a repeat: nothing says that two finishes will follow.
+	p.sounds = slices.DeleteFunc(p.sounds, func(old sound) bool { return old.id == id && (id != 0 || old.owner == s.owner) })
+	if len(p.sounds) == maxSounds {
+		p.sounds = slices.Delete(p.sounds, 0, 1)
+	}
+	p.sounds = append(p.sounds, s)
+}
+
+func (p *player) stop(now time.Duration, id uint64, r *reply, tooSoon bool) {
+	s := p.match(now, id, r)
+	switch {
+	case s == nil && (tooSoon || p.playing()):
+		return
+	case s == nil: // this app reports only ends
+		s = &sound{owner: own, startedAt: r.beganAt}
+	case s.finished:
+		return
+	}
+	s.finished = true
+	if r.open && s.owner != other {
+		p.finish, p.finishedAt = *s, now
+	}
+}
+
+// match finds the sound that a finish is about: by id, else the reply's if it has had time to play, else the oldest.
+func (p *player) match(now time.Duration, id uint64, r *reply) *sound {
+	var oldest, whole *sound
+	for i := range p.sounds {
+		switch s := &p.sounds[i]; {
+		case id != 0 && s.id == id:
+			return s
+		case s.finished, id != 0 && s.id != 0:
+		case s.owner == own && r.fits(now-s.startedAt):
+			whole = s
+		case oldest == nil:
+			oldest = s
+		}
+	}
+	if whole != nil {
+		return whole
+	}
+	return oldest
+}
+
+// playing reports whether a sound that is, or may be, the open reply has yet to finish.
+func (p *player) playing() bool {
+	return slices.ContainsFunc(p.sounds, func(s sound) bool { return s.owner != other && !s.finished })
+}
+
+// ended reports whether the player has finished the open reply.
+func (p *player) ended(r *reply) bool {
+	played := p.finishedAt - p.finish.startedAt
+	switch p.finish.owner {
+	case own:
+		// Another sound may still be playing: the reply, if this one was a chime over it.
+		return r.fits(played) || !slices.ContainsFunc(p.sounds, func(s sound) bool { return s.owner == own && !s.finished })
+	case perhaps:
+		return !p.playing() && (r.fits(played) || r.interrupted || !r.continued && played > longestChime+earlyStart)
+	}
+	return false
+}

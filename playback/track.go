@@ -1,0 +1,163 @@
+package playback
+
+import "time"
+
+const (
+	// shortestPause is the least silence that is more than the closure of a consonant.
+	shortestPause = 100 * time.Millisecond
+	// longestLeadIn is the most near-silence that a voice puts before its first word.
+	longestLeadIn = 300 * time.Millisecond
+	// longestChime and longestClick bound the sounds that may come before a reply without being it.
+	longestChime = 1200 * time.Millisecond
+	longestClick = 60 * time.Millisecond
+	// longestStall is the longest gap that is put down to audio arriving late.
+	longestStall = 550 * time.Millisecond
+	// hissLength is how long a faint sound must stay even to be noise.
+	hissLength = 500 * time.Millisecond
+
+	// voiceRange is how far below its loudest a voice is still speaking: 44 dB.
+	voiceRange = 0.0063
+	// standsOut is how far above the noise a reply must get: 8 dB.
+	standsOut = 2.5
+	// dipDepth is how far speech falls between its words, and music does not: 30 dB.
+	dipDepth = 0.03
+	// stallEdge is how near its loudest a voice must be cut off for the gap to be a stall.
+	stallEdge = 0.1
+)
+
+// track follows the sound on one stream through one reply.
+type track struct {
+	from     time.Duration // when the reply began
+	openedAt time.Duration
+	fresh    bool // the stream was opened for this reply
+	blind    bool // nothing is known of the stream's past
+	backdrop backdrop
+	// bystander is set once another stream has proved to be the reply's.
+	bystander bool
+
+	seen     int     // frames
+	noise    float32 // what the stream stays under when nothing plays
+	hiss     float32 // the same, for noise that came with the reply
+	loudness float32 // the reply's highest level
+
+	utterance
+}
+
+// utterance is the course of a track's sound since its onset.
+type utterance struct {
+	onset     time.Duration
+	lastSound time.Duration
+	quiet     time.Duration // frames seen since lastSound
+	empty     time.Duration // of which the last held nothing but noise, not even a recording's room tone
+	edge      float32       // the level from which the sound fell silent
+	stalled   time.Duration
+	longest   time.Duration // pause
+	dipped    bool
+	sounding  int // frames
+	smooth    int // of those, the ones that ran as a tone does
+}
+
+// floor is the level that the stream stays under when it is empty.
+func (t *track) floor() float32 { return max(t.noise, t.hiss, dither) }
+
+// threshold parts sound from silence. It follows a quiet reply down, as far as the floor allows.
+func (t *track) threshold() float32 { return max(t.floor(), min(t.loudness*voiceRange, audible)) }
+
+func (t *track) heard() bool {
+	return t.sounding > 0 && t.loudness >= max(standsOut*t.floor(), faintest)
+}
+
+func (t *track) tonal() bool { return 3*t.smooth > 2*t.sounding }
+
+// prelude reports whether all that has sounded so far could be a chime or a click ahead of the reply.
+func (t *track) prelude() bool {
+	span := t.lastSound - t.onset
+	return span <= longestClick || span < longestChime && t.tonal() ||
+		t.backdrop == unsure && t.onset < t.from-earlyStart && t.lastSound < t.from+longestChime
+}
+
+// hear takes the newest frame of past, which ended at the given time.
+func (t *track) hear(past levels, at time.Duration) {
+	level := past[len(past)-1]
+	if t.seen++; t.seen%blockFrames == 0 {
+		t.adapt(past, at)
+	}
+	t.noticeHush(past)
+	if t.blind && t.seen <= blockFrames && level > standsOut*assumedNoise {
+		t.backdrop = unsure
+	}
+
+	wasHeard := t.heard()
+	t.loudness = max(t.loudness, level)
+	t.dipped = t.dipped || wasHeard && level < t.loudness*dipDepth
+	if level <= t.threshold() {
+		t.quiet += FrameLength
+		t.empty += FrameLength
+		if level > t.floor() {
+			t.empty = 0
+		}
+		return
+	}
+
+	switch paused := t.quiet >= shortestPause; {
+	case !wasHeard:
+		t.start(past, at)
+	case paused && t.prelude():
+		t.start(past, at)
+		if t.backdrop == unsure {
+			t.backdrop = hushed
+		}
+	case paused:
+		t.resume(level)
+	}
+	t.lastSound, t.quiet, t.empty = at, 0, 0
+	t.edge = past.last(2 * FrameLength).peak()
+	t.sounding++
+	if past.smooth() {
+		t.smooth++
+	}
+}
+
+// start puts the onset where the audio began, before any lead-in, since the server's length counts from there.
+func (t *track) start(past levels, at time.Duration) {
+	leadIn := past.last(longestLeadIn+FrameLength).trailing(true, t.floor())
+	if leadIn > longestLeadIn {
+		leadIn = FrameLength
+	}
+	t.loudness = past[len(past)-1]
+	t.utterance = utterance{onset: at - leadIn}
+	if t.fresh && leadIn == past.length() {
+		t.onset = min(t.onset, t.openedAt) // the levels began after the sound did
+	}
+}
+
+// resume ends a pause. A word that was cut off and goes on is a stall, which the server's length knows nothing of.
+func (t *track) resume(level float32) {
+	t.longest = max(t.longest, t.quiet)
+	cutOff := t.edge > t.loudness*stallEdge && level > t.edge*stallResume && t.edge > standsOut*t.floor()
+	if cutOff && t.quiet <= longestStall && t.empty >= t.quiet-FrameLength && !t.tonal() {
+		t.stalled = min(t.stalled+t.quiet, longestStall)
+	}
+}
+
+const stallResume = 0.25
+
+// adapt lowers the noise floor to any quieter stretch, and raises it to a faint, even hiss.
+func (t *track) adapt(past levels, at time.Duration) {
+	if t.backdrop != music && t.noise > dither {
+		t.noise = min(t.noise, past.noiseCeiling())
+	}
+	recent := past.last(hissLength)
+	peak := recent.peak()
+	farBelow := peak < t.loudness/16
+	allThereIs := peak < 2*audible && t.loudness < 2*peak
+	switch {
+	case recent.length() == hissLength && recent.steady() && (farBelow || allThereIs) && peak > t.floor():
+		t.hiss = 1.4 * peak
+		if quiet := past.trailing(false, t.threshold()) - FrameLength; quiet > t.quiet {
+			t.quiet, t.empty, t.lastSound, t.edge = quiet, quiet, at-FrameLength-quiet, 0
+		}
+	case past.last(shortestPause).peak() < t.hiss/5:
+		t.hiss = 0
+	}
+}
