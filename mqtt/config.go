@@ -105,7 +105,7 @@ func (c *Config) endpoint() (endpoint, error) {
 	}
 	rest = strings.TrimRight(rest, "/")
 	address, err := url.Parse("//" + rest)
-	if err != nil || address.Hostname() == "" || strings.ContainsAny(rest, "/?#") {
+	if err != nil || address.Hostname() == "" || strings.ContainsAny(rest, "/?#") || strings.Count(rest, ":") > 1 && rest[0] != '[' {
 		return e, setting.Errorf("broker", `this is not a host and port; write it like tcp://192.168.1.10:1883, or "" to turn MQTT off`)
 	}
 	e.host, e.port = strings.ToLower(address.Hostname()), cmp.Or(address.Port(), "1883")

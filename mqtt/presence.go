@@ -10,8 +10,11 @@ import (
 	"agentd/health"
 )
 
-// earlierWait gives the broker time to hand over the discovery message that it retains, before that is replaced.
-const earlierWait = 200 * time.Millisecond
+const (
+	// earlierWait gives the broker time to hand over the discovery message that it retains, before that is replaced.
+	earlierWait = 200 * time.Millisecond
+	verdictWait = 5 * time.Second
+)
 
 // hello is how the users of one device id find each other.
 type hello struct {
@@ -44,7 +47,7 @@ func (s *session) assert() error {
 
 func (s *session) hello(ask bool) message {
 	host, _ := os.Hostname() // It only helps a person to find the device.
-	return message{topic: s.topics.hello, payload: encode(hello{Client: s.clientID, Host: host, Ask: ask}), qos: 1}
+	return message{topic: s.topics.hello, payload: encode(hello{Client: s.clientID, Host: host, Ask: ask})}
 }
 
 // react deals with a message that is not a command.
@@ -55,7 +58,7 @@ func (s *session) react(m message) error {
 	case s.topics.availability:
 		if !m.retained && string(m.payload) == offline {
 			// A namesake has left, or this is the late will of this device's last boot.
-			s.part.OK()
+			s.namesake = false
 			return s.assert()
 		}
 	case s.topics.discovery:
@@ -79,9 +82,15 @@ func (s *session) meet(m message) error {
 	case !ok:
 		return nil
 	case other.Client == s.clientID:
-		s.unheard.Stop()
+		if !s.echoed && !s.suspect {
+			s.verdict.Stop()
+			s.part.Log.Info("connected", "broker", s.broker.String())
+		}
+		s.echoed = true
+		s.judge()
 		return nil
 	case other.Client != "":
+		s.namesake = true
 		s.part.Fail(&health.Problem{
 			Code:    "duplicate_id",
 			Message: fmt.Sprintf("another agentd, on host %.64q, also has the id %q, so the two overwrite each other's topics", other.Host, s.device.ID),
@@ -92,6 +101,17 @@ func (s *session) meet(m message) error {
 		return s.send(s.hello(false))
 	}
 	return nil
+}
+
+// judge reports whether the broker passes this device's messages on.
+func (s *session) judge() {
+	switch {
+	case s.suspect, s.namesake:
+	case s.echoed:
+		s.part.OK()
+	case s.acknowledged:
+		s.part.Fail(s.broker.denied(&s.topics))
+	}
 }
 
 // announce brings Home Assistant's picture of the device up to date.
@@ -106,7 +126,7 @@ func (s *session) announce() error {
 	} else if s.earlier != nil {
 		messages = append(messages, retained(s.topics.discovery, nil))
 	}
-	if s.earlier != nil && !s.device.hasLight() && hadLight(s.earlier) {
+	if !s.device.hasLight() && hadLight(s.earlier) {
 		messages = append(messages, retained(s.topics.light, nil))
 	}
 	reborn := s.reborn

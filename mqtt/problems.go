@@ -103,8 +103,8 @@ func (e endpoint) lost() error {
 	return e.problem(codeLost, "dropped the connection", "if it does not come back, read the broker's log")
 }
 
-// denied is all that can be known of an access list: MQTT 3.1.1 acknowledges a message that it throws away.
+// denied is all that can be known of an access list: an MQTT 3.1.1 broker drops the message, or the connection.
 func (e endpoint) denied(t *topics) error {
-	return e.problem("not_allowed", "does not pass on this device's messages",
-		"add to its access list for this user: topic readwrite "+t.base+"#")
+	return e.problem("not_allowed", "accepts the login but not this device's messages",
+		fmt.Sprintf("in its access list, let this user read and write %s# and %s", t.base, t.discovery))
 }

@@ -7,15 +7,10 @@ import (
 	"golang.org/x/time/rate"
 
 	"agentd/health"
-	"agentd/internal/backoff"
 	"agentd/light"
 )
 
-const (
-	// retryInterval is as long as it can be while the state is still right within 2 s of a broker's return.
-	retryInterval = 1800 * time.Millisecond
-	closeTimeout  = time.Second
-)
+const closeTimeout = time.Second
 
 // Device describes the device to Home Assistant.
 type Device struct {
@@ -53,6 +48,7 @@ type Publisher struct {
 	device   Device
 	commands Commands
 	part     health.Part
+	broker   endpoint
 	topics   topics
 	clientID string
 	// complaints limits the log lines about bad commands.
@@ -75,6 +71,7 @@ func Start(cfg Config, device Device, commands Commands, part health.Part) *Publ
 		complaints: rate.NewLimiter(rate.Every(10*time.Second), 20),
 		stop:       stop, done: make(chan struct{}),
 	}
+	p.broker, _ = cfg.endpoint() // Each attempt to connect reports a bad URL.
 	p.outbox = newOutbox(&p.topics)
 	go p.run(ctx)
 	return p
@@ -121,9 +118,7 @@ func (p *Publisher) Status() Status {
 		return Status{}
 	}
 	status := p.outbox.status()
-	if broker, err := p.cfg.endpoint(); err == nil {
-		status.Broker = broker.String()
-	}
+	status.Broker = p.broker.String()
 	return status
 }
 
@@ -138,48 +133,6 @@ func (p *Publisher) Close() {
 	case <-time.After(closeTimeout):
 	}
 	p.part.Retire()
-}
-
-func (p *Publisher) run(ctx context.Context) {
-	defer close(p.done)
-	var pause time.Duration
-	refusals := backoff.Backoff{Min: time.Second, Max: 15 * time.Second}
-	for {
-		began := time.Now()
-		worked, err := p.serve(ctx)
-		if ctx.Err() != nil {
-			return
-		}
-		p.part.Fail(err)
-		if !isOutage(err) {
-			refusals.Wait(ctx)
-			continue
-		}
-		refusals.Reset()
-		if worked {
-			pause = 0
-		}
-		// The pause runs from the attempt's start, so that one that timed out is followed at once.
-		pause = min(max(2*pause, 100*time.Millisecond), retryInterval)
-		backoff.Sleep(ctx, pause-time.Since(began))
-	}
-}
-
-// serve runs one connection to its end, and reports whether the broker took any of its messages.
-func (p *Publisher) serve(ctx context.Context) (worked bool, err error) {
-	s := newSession(p)
-	defer close(s.ended)
-	s.client, err = connect(ctx, p.cfg, login{
-		id: p.clientID, willTopic: p.topics.availability,
-		receive:   func(m message) { s.receive(ctx, m) },
-		oversized: func() { p.complain("", errOversized) },
-	})
-	if err != nil {
-		return false, err
-	}
-	defer s.client.abandon()
-	err = s.run(ctx)
-	return s.acknowledged, err
 }
 
 func (d Device) hasLight() bool { return d.Light.Glow || d.Light.Dim }

@@ -25,8 +25,13 @@ type session struct {
 	overdue      *time.Timer
 	acknowledged bool
 
-	// unheard fires if the session's own hello does not come back.
-	unheard *time.Timer
+	// verdict fires when the session's own hello should have come back, which sets echoed.
+	verdict *time.Timer
+	echoed  bool
+	// suspect holds back good news until the verdict, after connections that the broker dropped at once.
+	suspect bool
+	// namesake is set while another daemon uses this device's id.
+	namesake bool
 	// announcement fires when discovery is due.
 	announcement *time.Timer
 	// earlier is the discovery message that the broker held before this session.
@@ -38,10 +43,6 @@ type session struct {
 type receipt struct {
 	token   paho.Token
 	isEvent bool
-}
-
-func newSession(p *Publisher) *session {
-	return &session{Publisher: p, heard: make(chan message, 16), ended: make(chan struct{})}
 }
 
 // run returns why the connection ended.
@@ -57,14 +58,12 @@ func (s *session) run(ctx context.Context) error {
 	if err := s.client.subscribe(ctx, s.filters()...); err != nil {
 		return err
 	}
-	s.overdue, s.unheard, s.announcement = time.NewTimer(answerTimeout), time.NewTimer(answerTimeout), time.NewTimer(earlierWait)
+	s.overdue, s.verdict, s.announcement = time.NewTimer(answerTimeout), time.NewTimer(verdictWait), time.NewTimer(earlierWait)
 	defer s.overdue.Stop()
-	defer s.unheard.Stop()
+	defer s.verdict.Stop()
 	defer s.announcement.Stop()
 	s.outbox.connect()
 	defer s.outbox.disconnect()
-	s.part.OK()
-	s.part.Log.Info("connected", "broker", s.client.broker.String())
 
 	err := s.assert()
 	for err == nil && ctx.Err() == nil {
@@ -88,15 +87,14 @@ func (s *session) step(ctx context.Context) error {
 		return s.react(m)
 	case <-s.announcement.C:
 		return s.announce()
-	case <-s.unheard.C:
-		if s.acknowledged {
-			s.part.Fail(s.client.broker.denied(&s.topics))
-		}
+	case <-s.verdict.C:
+		s.suspect = false
+		s.judge()
 		return nil
 	case <-s.overdue.C:
-		return s.client.broker.hung()
+		return s.broker.hung()
 	case <-s.client.lost:
-		return s.client.broker.lost()
+		return s.broker.lost()
 	case <-ctx.Done():
 		return nil
 	}
@@ -145,7 +143,7 @@ func (s *session) settle() (err error) {
 	messages, events := 0, 0
 	for isClosed(s.nextAnswer()) {
 		if s.owed[0].token.Error() != nil {
-			err = s.client.broker.lost()
+			err = s.broker.lost()
 			break
 		}
 		if messages++; s.owed[0].isEvent {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -44,8 +45,8 @@ func Remove(ctx context.Context, cfg Config, deviceID string) error {
 	defer v.client.leave()
 	running := arrives(ctx, v.daemon)
 	// Home Assistant may know the device even if the broker has forgotten it.
-	blanks := []message{retained(v.topics.discovery, nil)}
-	for topic := range v.retained() {
+	var blanks []message
+	for _, topic := range append(slices.Sorted(maps.Keys(v.retained())), v.topics.discovery) {
 		blanks = append(blanks, retained(topic, nil))
 	}
 	if err := v.client.deliver(ctx, blanks...); err != nil {

@@ -49,7 +49,7 @@ func NewMosquitto(t testing.TB, settings ...string) *Mosquitto {
 	me, err := user.Current()
 	require.NoError(t, err)
 	lines := append([]string{
-		"user " + me.Username, "allow_anonymous true", "max_queued_messages 0", "listener " + port + " " + host,
+		"user " + me.Username, "allow_anonymous true", "max_queued_messages 1000000", "listener " + port + " " + host,
 	}, settings...)
 	require.NoError(t, os.WriteFile(m.file("conf"), []byte(strings.Join(lines, "\n")+"\n"), 0o600))
 	t.Cleanup(m.Kill)
@@ -124,4 +124,27 @@ func (m *Mosquitto) Log() string {
 
 func (m *Mosquitto) file(extension string) string {
 	return filepath.Join(m.dir, "mosquitto."+extension)
+}
+
+// MosquittoLogin returns the settings that make a broker accept this user only.
+func MosquittoLogin(t testing.TB, username, password string) []string {
+	t.Helper()
+	file := filepath.Join(t.TempDir(), "passwords")
+	output, err := exec.Command("mosquitto_passwd", "-c", "-b", file, username, password).CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	return []string{"allow_anonymous false", "password_file " + file}
+}
+
+// MosquittoTLS returns the settings for a second, encrypted listener, and its URL.
+// With a clientCA, it wants a client certificate signed by that.
+func MosquittoTLS(t testing.TB, server, clientCA *Certificate) (settings []string, url string) {
+	t.Helper()
+	address := ReserveAddress(t)
+	host, port, err := net.SplitHostPort(address)
+	require.NoError(t, err)
+	settings = []string{"listener " + port + " " + host, "certfile " + server.CertFile, "keyfile " + server.KeyFile}
+	if clientCA != nil {
+		settings = append(settings, "cafile "+clientCA.CertFile, "require_certificate true")
+	}
+	return settings, "mqtts://" + address
 }

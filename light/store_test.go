@@ -1,0 +1,156 @@
+package light_test
+
+import (
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"agentd/health"
+	"agentd/light"
+)
+
+var night = light.Settings{On: true, Color: light.Color{R: 255, G: 40}, Effect: light.Breathe, Brightness: 12}
+
+// nightFile is version 1, which every later release must open.
+const nightFile = `{"version":1,"on":true,"color":{"r":255,"g":40,"b":0},"effect":"breathe","brightness":12}` + "\n"
+
+func open(t *testing.T, dir string) (*light.Store, light.Settings, *health.Board) {
+	board := health.NewBoard(slog.New(slog.DiscardHandler))
+	store, settings := light.OpenStore(dir, board.Part("light"))
+	t.Cleanup(store.Close)
+	return store, settings, board
+}
+
+func dirWith(t *testing.T, content string) string {
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "light.json"), []byte(content), 0o600))
+	return dir
+}
+
+func read(dir, name string) string {
+	content, _ := os.ReadFile(filepath.Join(dir, name))
+	return string(content)
+}
+
+func pass(d time.Duration) {
+	time.Sleep(d)
+	synctest.Wait()
+}
+
+func Example() {
+	settings := light.Default().With(light.Change{On: new(true), Effect: new(light.Breathe)})
+	fmt.Printf("%+v\n", settings)
+	// Output: {On:true Color:{R:255 G:180 B:107} Effect:breathe Brightness:255}
+}
+
+func TestAChangeSetsOnlyItsOwnFields(t *testing.T) {
+	assert.Equal(t, night, night.With(light.Change{}))
+	assert.Equal(t, night, light.Default().With(light.Change{On: &night.On, Color: &night.Color, Effect: &night.Effect, Brightness: &night.Brightness}))
+}
+
+func TestALoneChangeIsOnDiskWithinASecond(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir := filepath.Join(t.TempDir(), "state")
+		store, settings, _ := open(t, dir)
+		store.Save(settings)
+		pass(time.Hour)
+		assert.NoDirExists(t, dir, "nothing has changed yet")
+
+		store.Save(night)
+		pass(time.Second)
+		assert.JSONEq(t, nightFile, read(dir, "light.json"))
+	})
+}
+
+func TestCloseWritesTheLastChange(t *testing.T) {
+	dir := t.TempDir()
+	store, _, _ := open(t, dir)
+	store.Save(night)
+	store.Close()
+	_, settings, _ := open(t, dir)
+	assert.Equal(t, night, settings)
+}
+
+func TestEndlessChangesAreWrittenAboutOnceAMinute(t *testing.T) {
+	for _, gap := range []time.Duration{300 * time.Millisecond, time.Second} {
+		synctest.Test(t, func(t *testing.T) {
+			dir := t.TempDir()
+			store, settings, _ := open(t, dir)
+			writes, last := 0, ""
+			for i := range int(20 * time.Minute / gap) {
+				settings.Color = light.Color{R: uint8(i), G: uint8(i >> 8)}
+				store.Save(settings)
+				pass(gap)
+				if now := read(dir, "light.json"); now != last {
+					writes, last = writes+1, now
+				}
+			}
+			assert.InDelta(t, 25, writes, 6, gap)
+		})
+	}
+}
+
+func TestSavedFilesOpen(t *testing.T) {
+	for _, content := range []string{
+		nightFile,
+		"\ufeff" + nightFile + "\r\n",
+		`{"version":1,"on":true,"color":{"r":255,"g":40,"b":0},"effect":"Breathe","brightness":12,"added_later":1}`,
+	} {
+		_, settings, board := open(t, dirWith(t, content))
+		assert.Equal(t, night, settings)
+		assert.Empty(t, board.Problems())
+	}
+}
+
+func TestADamagedFileIsSetAsideAndReported(t *testing.T) {
+	for _, content := range []string{"", "\x00\x00\x00", nightFile[:30], "{}", `{"version":1,"brightness":300}`, `{"version":1,"effect":"disco"}`} {
+		dir := dirWith(t, content)
+		store, settings, board := open(t, dir)
+		assert.Equal(t, light.Default(), settings)
+		require.Len(t, board.Problems(), 1, content)
+		assert.Equal(t, "damaged", board.Problems()[0].Code)
+
+		store.Save(night)
+		store.Close()
+		assert.Empty(t, board.Problems())
+		assert.FileExists(t, filepath.Join(dir, "light.json.damaged"))
+		assert.Equal(t, content, read(dir, "light.json.damaged"))
+	}
+}
+
+func TestANewerFileIsLeftAsItIs(t *testing.T) {
+	const newer = `{"color":"red","version":2}`
+	dir := dirWith(t, newer)
+	store, settings, _ := open(t, dir)
+	assert.Equal(t, light.Default(), settings)
+	store.Save(night)
+	store.Close()
+
+	assert.JSONEq(t, newer, read(dir, "light.json"))
+	_, settings, _ = open(t, dir)
+	assert.Equal(t, night, settings)
+}
+
+func TestAFailedWriteIsReportedAndRetried(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir := filepath.Join(t.TempDir(), "state")
+		store, _, board := open(t, dir)
+		require.NoError(t, os.WriteFile(dir, nil, 0o600))
+		store.Save(night)
+		pass(time.Hour)
+		require.Len(t, board.Problems(), 1)
+		assert.Equal(t, "unwritable", board.Problems()[0].Code)
+
+		require.NoError(t, os.Remove(dir))
+		pass(2 * time.Minute)
+		assert.Empty(t, board.Problems())
+		assert.JSONEq(t, nightFile, read(dir, "light.json"))
+	})
+}

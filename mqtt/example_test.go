@@ -1,0 +1,26 @@
+package mqtt_test
+
+import (
+	"fmt"
+	"log/slog"
+
+	"agentd/health"
+	"agentd/light"
+	"agentd/mqtt"
+)
+
+func Example() {
+	cfg := mqtt.DefaultConfig()
+	cfg.Broker = "" // Or "mqtt://192.168.1.10", to really publish.
+	commands := mqtt.Commands{
+		Light:     func(change light.Change) { fmt.Println(light.Default().With(change)) },
+		Interrupt: func() { fmt.Println("stop talking") },
+	}
+	publisher := mqtt.Start(cfg, mqtt.Device{ID: "kitchen"}, commands, health.NewBoard(slog.Default()).Part("mqtt"))
+	defer publisher.Close()
+
+	publisher.SetState([]byte(`{"state":"speaking","muted":false,"seq":7}`))
+	publisher.Event([]byte(`{"event_type":"speaking_started","state":"speaking","seq":7}`))
+	fmt.Println("connected:", publisher.Status().Connected)
+	// Output: connected: false
+}

@@ -1,0 +1,124 @@
+package mqtt_test
+
+import (
+	"bytes"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"agentd/health"
+	"agentd/light"
+	"agentd/mqtt"
+	"agentd/state"
+)
+
+func TestOnlyValuesAreRetained(t *testing.T) {
+	t.Parallel()
+	broker, subscriber, r := startOnline(t)
+	r.SetLight(light.Default())
+	r.SetDiagnostics(mqtt.Diagnostics{})
+	r.step(1)
+	r.Source("user.transcription", []byte(`{"text":"hello"}`))
+	words := subscriber.Await("agentd/kitchen/source/user.transcription", "hello")
+
+	assert.False(t, subscriber.Await(eventTopic, numbered(1)).At.Before(subscriber.Await(stateTopic, numbered(1)).At), "the state goes first")
+	assert.False(t, words.At.Before(subscriber.Messages(eventTopic)[0].At), "sources go last")
+	assert.Equal(t, map[string]string{
+		availabilityTopic: "online",
+		stateTopic:        numbered(1),
+		lightTopic:        `{"state":"OFF","color_mode":"rgb","brightness":255,"color":{"r":255,"g":180,"b":107},"effect":"solid"}`,
+		diagnosticsTopic:  `{"tail_ms":null,"ended_by":null,"monitor":null,"problems":[]}`,
+	}, broker.Retained("agentd/#"))
+}
+
+func TestEveryStateOfAShortBurstIsPublished(t *testing.T) {
+	t.Parallel()
+	_, subscriber, r := startOnline(t)
+	for seq := 1; seq <= 10; seq++ {
+		r.step(seq)
+	}
+	subscriber.Await(eventTopic, numbered(10))
+	assert.Equal(t, span(1, 10), sequence(subscriber.Payloads(stateTopic)))
+}
+
+func TestDiagnosticsArePublishedOnlyWhenTheyChange(t *testing.T) {
+	t.Parallel()
+	_, subscriber, r := startOnline(t)
+	diagnostics := mqtt.Diagnostics{Tail: 640 * time.Millisecond, EndedBy: state.BySilence, Monitor: "pulse"}
+	r.SetDiagnostics(diagnostics)
+	r.SetDiagnostics(diagnostics)
+	diagnostics.Problems = []health.Problem{{Part: "leds", Code: "write", Message: "no SPI"}}
+	r.SetDiagnostics(diagnostics)
+	subscriber.Await(diagnosticsTopic, "no SPI")
+	assert.Equal(t, []string{
+		`{"tail_ms":640,"ended_by":"silence","monitor":"pulse","problems":[]}`,
+		`{"tail_ms":640,"ended_by":"silence","monitor":"pulse","problems":[{"part":"leds","code":"write","message":"no SPI"}]}`,
+	}, subscriber.Payloads(diagnosticsTopic))
+}
+
+func TestASourceTypeStaysOneTopicLevel(t *testing.T) {
+	t.Parallel()
+	_, subscriber, r := startOnline(t)
+	r.Source("../light/set #+\x00\xff", []byte("{}"))
+	subscriber.Await("agentd/kitchen/source/..%2Flight%2Fset%20%23%2B%00%FF", "{}")
+}
+
+func TestTheLargestSourceMessageArrivesWhole(t *testing.T) {
+	t.Parallel()
+	_, subscriber, r := startOnline(t)
+	payload := bytes.Repeat([]byte("x"), 256<<10)
+	r.Source("big", payload)
+	assert.Len(t, subscriber.Await("agentd/kitchen/source/big", "x").Payload, len(payload))
+}
+
+func TestABurstLosesNoEventAndEndsInTheRightState(t *testing.T) {
+	t.Parallel()
+	broker, subscriber, r := startOnline(t)
+	const last = 20_000
+	for seq := 1; seq <= last; seq++ {
+		r.step(seq)
+		r.Source("state.speaking", []byte(numbered(seq)))
+	}
+	subscriber.Await(eventTopic, numbered(last))
+	assert.True(t, slices.Equal(span(1, last), sequence(subscriber.Payloads(eventTopic))))
+	assert.True(t, slices.IsSorted(sequence(subscriber.Payloads(stateTopic))))
+	assert.Equal(t, numbered(last), broker.Retained(stateTopic)[stateTopic])
+	assert.Zero(t, r.Status().Dropped)
+}
+
+func TestCloseSendsWhatIsWaitingAndThenOffline(t *testing.T) {
+	t.Parallel()
+	broker, subscriber, r := startOnline(t)
+	for seq := 1; seq <= 600; seq++ {
+		r.step(seq)
+	}
+	r.Close()
+	subscriber.Await(availabilityTopic, "offline")
+	assert.Equal(t, span(1, 600), sequence(subscriber.Payloads(eventTopic)))
+	assert.Equal(t, map[string]string{availabilityTopic: "offline", stateTopic: numbered(600)}, broker.Retained("agentd/#"))
+}
+
+func TestASwappedPublisherEndsOnlineAndIsNoNamesake(t *testing.T) {
+	t.Parallel()
+	broker, subscriber, r := startOnline(t)
+	r.Close()
+	next := start(t, configFor(broker.URL), ring())
+	subscriber.Await(availabilityTopic, "offline")
+	subscriber.Await(discoveryTopic, "components")
+	assert.Equal(t, "online", broker.Retained(availabilityTopic)[availabilityTopic])
+	assert.Empty(t, next.board.Problems())
+}
+
+func TestWithNoBrokerSetNothingHappens(t *testing.T) {
+	t.Parallel()
+	r := start(t, configFor(""), ring())
+	r.step(1)
+	r.Source("state.speaking", []byte("{}"))
+	r.SetLight(light.Default())
+	r.SetDiagnostics(mqtt.Diagnostics{})
+	require.Equal(t, mqtt.Status{}, r.Status())
+	require.Empty(t, r.log.String())
+}
