@@ -14,3 +14,5 @@
 //
 // Package render decides the picture, and package driver encodes it.
 package led
+
+//go:generate sh -c "go run ./internal/picture | rsvg-convert -o ../docs/states.png"

@@ -193,10 +193,12 @@ func (o *output) next(shown Frame) (changed bool, wait time.Duration) {
 	defer o.mu.Unlock()
 	now := o.now()
 	debt := o.paidUntil - now
+	if debt > (burst-1)*frameCost {
+		// A flood: at most one frame is allowed, so only the latest scene matters.
+		o.skipToLatest()
+	}
 	switch {
 	case len(o.pending) > 0 && debt > burst*frameCost:
-		// A flood: by the time a frame is allowed, only the latest scene matters.
-		o.skipToLatest()
 		return false, debt - burst*frameCost
 	case len(o.pending) > 0:
 		o.animator.Show(now, o.pending[0])

@@ -69,7 +69,7 @@ func Refused(pin Pin, cause error) error {
 	return &health.Problem{
 		Code:    "pin_busy",
 		Message: fmt.Sprintf("cannot take %s: %v", pin, cause),
-		Fix:     "stop the program that `gpioinfo` shows on it (for agentd itself: sudo systemctl stop agentd), or choose another pin",
+		Fix:     "stop the program that `gpioinfo` shows on it (for agentd itself: sudo systemctl stop agentd.socket agentd), or choose another pin",
 	}
 }
 

@@ -31,7 +31,7 @@ func (a *Animator) top(now time.Duration) layer {
 	switch {
 	case a.flash.showing(now) && a.theme.Error.Pattern != Off:
 		flash := layer{Look: a.theme.Error, since: a.flash.from, private: a.scene.State == state.Listening || a.scene.Muted}
-		if a.scene.State.Busy() {
+		if a.scene.State.Busy() || a.scene.Muted {
 			flash.floor = busyFloor
 		}
 		return flash

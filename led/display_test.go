@@ -1,0 +1,213 @@
+package led
+
+import (
+	"errors"
+	"runtime"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"agentd/health"
+	"agentd/state"
+)
+
+func onStrip(t *testing.T, test func(*testing.T, *Display, *fakeStrip, *health.Board)) {
+	synctest.Test(t, func(t *testing.T) {
+		strip, board := &fakeStrip{}, newBoard()
+		display := StartOn(Config{}, strip, board.Part("leds"))
+		defer display.Close()
+		require.Equal(t, []Frame{make(Frame, 12)}, strip.take(), "starts dark")
+		test(t, display, strip, board)
+	})
+}
+
+// stateOf tells the default theme's busy states apart.
+func stateOf(frame Frame) state.State {
+	var r, g, b int
+	for _, pixel := range frame {
+		r, g, b = r+int(pixel.R), g+int(pixel.G), b+int(pixel.B)
+	}
+	switch {
+	case !frame.Lit():
+		return state.Idle
+	case g > b:
+		return state.Speaking
+	case r > g:
+		return state.Thinking
+	}
+	return state.Listening
+}
+
+func TestANewStateIsOneWriteAtOnceEvenMidAnimation(t *testing.T) {
+	onStrip(t, func(t *testing.T, display *Display, strip *fakeStrip, _ *health.Board) {
+		turn := []state.State{state.Listening, state.Thinking, state.Speaking}
+		for i := range 300 {
+			display.Show(scene(turn[i%3]))
+			frames := strip.take()
+			require.Len(t, frames, 1)
+			require.Equal(t, turn[i%3], stateOf(frames[0]))
+			pass(time.Duration(17+i%40) * time.Millisecond)
+			strip.take()
+		}
+	})
+}
+
+func TestAStateThatLastsAMomentGetsItsFrame(t *testing.T) {
+	onStrip(t, func(t *testing.T, display *Display, strip *fakeStrip, _ *health.Board) {
+		strip.fail(func() error { time.Sleep(time.Millisecond); return nil })
+		turn := []state.State{state.Listening, state.Thinking, state.Speaking}
+		for _, s := range turn {
+			display.Show(scene(s))
+		}
+		pass(3 * time.Millisecond)
+		frames := strip.take()
+		require.Len(t, frames, 3)
+		for i, frame := range frames {
+			assert.Equal(t, turn[i], stateOf(frame))
+		}
+	})
+}
+
+func TestAFloodIsCappedAndEndsOnTheRightFrame(t *testing.T) {
+	onStrip(t, func(t *testing.T, display *Display, strip *fakeStrip, _ *health.Board) {
+		for i := range 10_000 {
+			display.Show(scene([]state.State{state.Listening, state.Thinking}[i%2]))
+			time.Sleep(100 * time.Microsecond)
+		}
+		assert.InDelta(t, 60+burst, len(strip.take()), 1)
+		display.Show(scene(state.Speaking))
+		pass(frameCost)
+		frames := strip.take()
+		require.NotEmpty(t, frames)
+		assert.Equal(t, state.Speaking, stateOf(frames[len(frames)-1]))
+	})
+}
+
+func TestFramesFlowOnlyWhileThePictureMoves(t *testing.T) {
+	onStrip(t, func(t *testing.T, display *Display, strip *fakeStrip, _ *health.Board) {
+		display.Show(scene(state.Thinking))
+		pass(10 * time.Second)
+		assert.InDelta(t, 300, len(strip.take()), 1)
+
+		display.Show(scene(state.Idle))
+		pass(150 * time.Millisecond)
+		fade := strip.take()
+		assert.Equal(t, make(Frame, 12), fade[len(fade)-1])
+		display.Show(scene(state.Idle))
+		display.Level(1)
+		pass(time.Hour)
+		assert.Empty(t, strip.take())
+	})
+}
+
+func TestAFailedWriteIsReportedAndRetried(t *testing.T) {
+	onStrip(t, func(t *testing.T, display *Display, strip *fakeStrip, board *health.Board) {
+		strip.fail(func() error { return errors.New("input/output error") })
+		display.Show(Scene{State: state.Idle, Muted: true})
+		pass(time.Minute)
+		assert.Equal(t, []string{"write_failed"}, codes(board))
+		assert.InDelta(t, 15, display.Status().FailedWrites, 3, "backs off")
+
+		strip.fail(nil)
+		pass(10 * time.Second)
+		assert.Empty(t, codes(board))
+		frames := strip.take()
+		require.Len(t, frames, 2)
+		assert.True(t, frames[1].Lit())
+		assert.EqualValues(t, 3, display.Status().Frames)
+	})
+}
+
+func TestCloseDarkensLEDsThatAFailedWriteLeftLit(t *testing.T) {
+	onStrip(t, func(t *testing.T, display *Display, strip *fakeStrip, _ *health.Board) {
+		display.Show(scene(state.Thinking))
+		strip.take()
+		strip.fail(func() error { return errors.New("input/output error") })
+		pass(time.Minute)
+		strip.fail(nil)
+		display.Close()
+		assert.Equal(t, []Frame{make(Frame, 12)}, strip.take())
+	})
+}
+
+func TestAHungWriteHoldsUpNothing(t *testing.T) {
+	onStrip(t, func(t *testing.T, display *Display, strip *fakeStrip, board *health.Board) {
+		release := make(chan struct{})
+		strip.fail(func() error { <-release; return nil })
+		began := time.Now()
+		for range 100 {
+			display.Show(scene(state.Listening))
+			display.Show(scene(state.Speaking))
+			display.Flash()
+			display.Level(1)
+		}
+		assert.Zero(t, time.Since(began))
+		pass(3 * time.Second)
+		display.Status()
+		assert.Equal(t, []string{"hung"}, codes(board))
+
+		began = time.Now()
+		display.Close()
+		assert.Equal(t, closeTimeout, time.Since(began))
+		close(release)
+		frames := strip.take()
+		assert.False(t, frames[len(frames)-1].Lit())
+	})
+}
+
+func TestStartOnDrawsWhileTheRealLEDsAreMissing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		strip, board := &fakeStrip{}, newBoard()
+		display := StartOn(Config{Driver: File, Path: t.TempDir() + "/no/frames", Count: 3}, strip, board.Part("leds"))
+		defer display.Close()
+		display.Show(scene(state.Speaking))
+		frames := strip.take()
+		require.Len(t, frames, 2)
+		assert.Len(t, frames[1], 3)
+		assert.Equal(t, []string{"no_file"}, codes(board))
+	})
+}
+
+type signalStrip chan struct{}
+
+func (s signalStrip) Write(Frame) error {
+	select {
+	case s <- struct{}{}:
+	default:
+	}
+	return nil
+}
+
+// showAndWait returns a function that changes state and waits for the frame, with the rate cap lifted.
+func showAndWait(tb testing.TB) func() {
+	written := make(signalStrip, 1)
+	display := StartOn(Config{}, written, newBoard().Part("leds"))
+	tb.Cleanup(display.Close)
+	<-written
+	output, turn := display.outputs[0], 0
+	return func() {
+		output.mu.Lock()
+		output.paidUntil = 0
+		output.mu.Unlock()
+		turn++
+		display.Show(scene([]state.State{state.Listening, state.Thinking}[turn%2]))
+		<-written
+	}
+}
+
+func TestAChangeOfStateDoesNotAllocate(t *testing.T) {
+	assert.Zero(t, testing.AllocsPerRun(200, showAndWait(t)))
+}
+
+// BenchmarkShowToFrame is what the display adds between an event and its write, on 12 LEDs in mid-animation.
+func BenchmarkShowToFrame(b *testing.B) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	change := showAndWait(b)
+	b.ReportAllocs()
+	for b.Loop() {
+		change()
+	}
+}
