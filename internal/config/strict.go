@@ -1,0 +1,134 @@
+package config
+
+import (
+	"encoding"
+	"fmt"
+	"reflect"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// lineError is a fault at a known line of the file.
+type lineError struct {
+	line    int
+	message string
+}
+
+func (e lineError) Error() string { return e.message }
+
+func errorAt(node *yaml.Node, format string, args ...any) error {
+	return lineError{node.Line, fmt.Sprintf(format, args...)}
+}
+
+// check refuses what in node does not fit the type, and puts its keys in lower case.
+// The YAML library refuses the same things, but in the terms of Go's types, and with no fix.
+func check(node *yaml.Node, t reflect.Type, path string) error {
+	if node.Kind == yaml.AliasNode {
+		node = node.Alias
+	}
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	switch {
+	case node.Kind == yaml.MappingNode && t.Kind() == reflect.Struct:
+		return checkSection(node, t, path)
+	case node.Kind == yaml.SequenceNode && t.Kind() == reflect.Slice:
+		for _, item := range node.Content {
+			if err := check(item, t.Elem(), path); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	err := node.Decode(reflect.New(t).Interface())
+	switch {
+	case err != nil && node.Kind == yaml.ScalarNode && parsesItself(t):
+		return errorAt(node, "%s: %v", path, err)
+	case err != nil, node.Tag == "!!float" && reflect.Zero(t).CanInt():
+		return errorAt(node, "%s: want %s, got %s", path, describeType(t), describeNode(node))
+	}
+	return nil
+}
+
+func checkSection(node *yaml.Node, t reflect.Type, path string) error {
+	fields := fieldsOf(t)
+	for i := 0; i < len(node.Content); i += 2 {
+		key, value := node.Content[i], node.Content[i+1]
+		key.Value = strings.ToLower(key.Value)
+		keyPath := strings.TrimPrefix(path+"."+key.Value, ".")
+		if first, _ := child(node, key.Value); first != key {
+			return errorAt(key, "%s is already set on line %d; keep one of them", keyPath, first.Line)
+		}
+		known, ok := fields.find(key.Value)
+		if !ok {
+			return errorAt(key, "unknown key %q; %s", keyPath, suggest(key.Value, fields))
+		}
+		if err := check(value, known.kind, keyPath); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// child finds a key of a mapping, and its value.
+func child(node *yaml.Node, name string) (key, value *yaml.Node) {
+	for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
+		if node.Content[i].Value == name {
+			return node.Content[i], node.Content[i+1]
+		}
+	}
+	return nil, nil
+}
+
+// lineOf is the line of a dotted key, or else of the nearest section around it that the file has.
+func lineOf(root *yaml.Node, path string) int {
+	line := root.Line
+	for name := range strings.SplitSeq(path, ".") {
+		key, value := child(root, name)
+		if key == nil {
+			break
+		}
+		line, root = key.Line, value
+	}
+	return line
+}
+
+func parsesItself(t reflect.Type) bool {
+	pointer := reflect.PointerTo(t)
+	return pointer.Implements(reflect.TypeFor[encoding.TextUnmarshaler]()) || pointer.Implements(reflect.TypeFor[yaml.Unmarshaler]())
+}
+
+func describeType(t reflect.Type) string {
+	zero := reflect.Zero(t)
+	switch {
+	case t == reflect.TypeFor[time.Duration]():
+		return "a time with its unit, such as 500ms or 30s"
+	case t.Kind() == reflect.Struct && len(fieldsOf(t)) > 0:
+		return "a section with the keys " + fieldsOf(t).String()
+	case parsesItself(t), t.Kind() == reflect.String:
+		return "a single value"
+	case t.Kind() == reflect.Bool:
+		return "true or false, without quotes"
+	case t.Kind() == reflect.Slice:
+		return "a list, as in [a, b]"
+	case zero.CanFloat():
+		return "a number"
+	}
+	return "a whole number"
+}
+
+func describeNode(node *yaml.Node) string {
+	switch node.Kind {
+	case yaml.MappingNode:
+		return "a section"
+	case yaml.SequenceNode:
+		return "a list"
+	}
+	// A URL in the wrong place may hold a password.
+	if strings.Contains(node.Value, "://") {
+		return "a URL"
+	}
+	return fmt.Sprintf("%.40q", node.Value)
+}
