@@ -83,6 +83,21 @@ func (m *Machine) Muted() bool { return m.muted }
 // ExpectsSound reports whether a reply is playing or could start at any moment, so that the speaker is worth hearing.
 func (m *Machine) ExpectsSound() bool { return m.shown == Thinking || m.reply.open }
 
+// Present lists the inputs that bring a new machine to the flags that this one has.
+func (m *Machine) Present() []Input {
+	inputs := []Input{{Kind: SetMuted, On: m.muted}}
+	if m.link != linkUnknown {
+		inputs = append(inputs, Input{Kind: SetLink, On: m.link == linkUp})
+	}
+	if m.reply.open {
+		inputs = append(inputs, Input{Kind: SetSpeaking, On: true, Stamp: m.reply.beganStamp})
+		if m.reply.done {
+			inputs = append(inputs, Input{Kind: SetSpeaking})
+		}
+	}
+	return append(inputs, Input{Kind: SetThinking, On: m.thinking.on}, Input{Kind: SetListening, On: m.listening.on})
+}
+
 // Deadline is when Advance must next be called, or Never.
 func (m *Machine) Deadline() time.Duration { return m.deadline }
 

@@ -1,0 +1,87 @@
+package daemon
+
+import (
+	"slices"
+	"time"
+
+	"agentd/health"
+	"agentd/internal/payload"
+	"agentd/led"
+	"agentd/light"
+	"agentd/playback"
+	"agentd/state"
+)
+
+// publish carries events to every output.
+func (d *daemon) publish(events []state.Event) {
+	if len(events) == 0 {
+		return
+	}
+	d.showScene()
+
+	at := payload.Time(time.Now())
+	d.published.Seq = events[len(events)-1].Seq
+	d.publishState(at)
+	for _, event := range events {
+		encoded := payload.Encode(payload.NewEvent(event, at))
+		d.mqtt.Event(encoded)
+		d.watchers.send(encoded)
+		switch event.Type {
+		case state.Failed:
+			d.display.Flash()
+			d.eventLog.Warn("the agent reports an error", "module", event.Fault.Module, "code", event.Fault.Code)
+		case state.SpeakingEnded:
+			d.eventLog.Info(string(event.Type), "ended_by", string(event.EndedBy), "tail_ms", event.Tail.Milliseconds())
+			d.diagnostics.Tail, d.diagnostics.EndedBy = event.Tail, event.EndedBy
+			d.reportDeafMonitors()
+			d.publishDiagnostics()
+		default:
+			d.eventLog.Info(string(event.Type))
+		}
+	}
+}
+
+func (d *daemon) showScene() {
+	d.display.Show(led.Scene{State: d.engine.State(), Muted: d.engine.Muted(), Light: d.light})
+}
+
+func (d *daemon) showLoudness(observation playback.Observation) {
+	if d.engine.State() == state.Speaking && len(observation.Peaks) > 0 {
+		d.display.Level(slices.Max(observation.Peaks))
+	}
+}
+
+func (d *daemon) publishState(at string) {
+	if d.published.State != d.engine.State() {
+		d.published.State, d.published.Since = d.engine.State(), at
+	}
+	d.published.Muted = d.engine.Muted()
+	d.mqtt.SetState(payload.Encode(d.published))
+}
+
+func (d *daemon) publishDiagnostics() {
+	d.diagnostics.Monitor = string(d.engine.Detector.InUse())
+	d.diagnostics.Problems = d.board.Problems()
+	d.mqtt.SetDiagnostics(d.diagnostics)
+}
+
+func (d *daemon) reportDeafMonitors() {
+	part := d.board.Part("detector")
+	deaf := d.engine.Detector.Deaf()
+	if len(deaf) == 0 {
+		part.OK()
+		return
+	}
+	part.Fail(&health.Problem{
+		Code:    "hears_nothing",
+		Message: "the " + string(deaf[0]) + " monitor has heard nothing for several replies, so weaker evidence ends them",
+		Fix:     "check that the voice app plays through it, or set playback.monitor to the way that it does play",
+	})
+}
+
+func (d *daemon) changeLight(change light.Change) {
+	d.light = d.light.With(change)
+	d.showScene()
+	d.store.Save(d.light)
+	d.mqtt.SetLight(d.light)
+}

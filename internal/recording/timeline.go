@@ -1,0 +1,179 @@
+package recording
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"agentd/playback"
+	"agentd/state"
+)
+
+const (
+	columns = 60
+	// audibleRatio is how far below a turn's loudest frame a frame still counts as audible: 36 dB.
+	audibleRatio = 64
+)
+
+// span is a stretch of time. One that has not ended ends at state.Never.
+type span struct{ from, to time.Duration }
+
+// turn is one stretch of speaking, as each of three witnesses has it.
+type turn struct {
+	agentd  span
+	server  []span
+	endedBy state.EndedBy
+	// peaks has the loudest stream's level for each frame from agentd.from on.
+	peaks []float32
+	// streams are when a monitor with no levels had a stream open.
+	streams []span
+}
+
+// Timeline is a View that draws each turn: the server's span, the audible span and agentd's.
+type Timeline struct {
+	out   io.Writer
+	turns int
+	turn  *turn
+	// serverSince is when the server's current true came, or state.Never.
+	serverSince time.Duration
+}
+
+// NewTimeline draws on out.
+func NewTimeline(out io.Writer) *Timeline { return &Timeline{out: out, serverSince: state.Never} }
+
+// Input follows the server's flag.
+func (t *Timeline) Input(at time.Duration, input state.Input) {
+	switch {
+	case input.Kind == state.SetSpeaking && input.On:
+		t.serverSince = min(t.serverSince, at)
+	case input.Kind == state.SetSpeaking || input.Kind == state.Interrupt:
+		if t.turn != nil && t.serverSince != state.Never {
+			t.turn.server = append(t.turn.server, span{t.serverSince, at + input.Remaining})
+		}
+		t.serverSince = state.Never
+	}
+}
+
+// Observation collects what was audible during a turn, and for a moment after it.
+func (t *Timeline) Observation(at time.Duration, observation playback.Observation) {
+	if t.turn != nil && at-aftermath > t.turn.agentd.to {
+		t.draw()
+	}
+	if t.turn != nil {
+		t.turn.hear(at, observation)
+	}
+}
+
+// Event follows agentd's own speaking.
+func (t *Timeline) Event(event state.Event) {
+	switch event.Type {
+	case state.SpeakingStarted:
+		if t.turn != nil {
+			since := t.serverSince
+			if since == event.At {
+				t.serverSince = state.Never // this true is the new turn's
+			}
+			t.draw()
+			t.serverSince = since
+		}
+		t.turn = &turn{agentd: span{event.At, state.Never}}
+	case state.SpeakingEnded:
+		t.turn.agentd.to, t.turn.endedBy = event.At, event.EndedBy
+	}
+}
+
+// Close draws the last turn.
+func (t *Timeline) Close() {
+	if t.turn != nil {
+		t.draw()
+	}
+	if t.turns == 0 {
+		fmt.Fprintln(t.out, "The agent never speaks in this recording. Use --json to see its other events.")
+	}
+}
+
+func (u *turn) hear(at time.Duration, observation playback.Observation) {
+	last := int((at - u.agentd.from) / playback.FrameLength)
+	for i, peak := range observation.Peaks {
+		if frame := last - len(observation.Peaks) + i; frame >= 0 {
+			u.peaks = append(u.peaks, make([]float32, max(0, frame+1-len(u.peaks)))...)
+			u.peaks[frame] = max(u.peaks[frame], peak)
+		}
+	}
+	switch {
+	case observation.Monitor != playback.ALSA:
+	case observation.Sign == playback.Opened && observation.Age <= at-u.agentd.from:
+		u.streams = append(u.streams, span{at - observation.Age, at})
+	case observation.Sign == playback.Closed && len(u.streams) > 0:
+		u.streams[len(u.streams)-1].to = at
+	}
+}
+
+// audible finds the sound in hindsight, by a plain threshold that owes nothing to the detector.
+func (u *turn) audible() []span {
+	if len(u.peaks) == 0 {
+		return u.streams
+	}
+	sorted := slices.Sorted(slices.Values(u.peaks))
+	noise, loudest := sorted[len(sorted)/20], sorted[len(sorted)-1]
+	threshold := max(loudest/audibleRatio, min(2*noise, loudest/2))
+	var spans []span
+	for i, peak := range u.peaks {
+		from := u.agentd.from + time.Duration(i)*playback.FrameLength
+		switch {
+		case peak <= threshold:
+		case len(spans) > 0 && spans[len(spans)-1].to == from:
+			spans[len(spans)-1].to += playback.FrameLength
+		default:
+			spans = append(spans, span{from, from + playback.FrameLength})
+		}
+	}
+	return spans
+}
+
+func (t *Timeline) draw() {
+	u := t.turn
+	t.turn = nil
+	t.turns++
+	audible := u.audible()
+	whole := span{u.agentd.from, max(u.agentd.to, end(u.server), end(audible))}
+
+	serverNote := "never said that it was done"
+	if t.serverSince != state.Never {
+		u.server = append(u.server, span{t.serverSince, whole.to})
+	} else if len(u.server) > 0 {
+		serverNote = "done at " + seconds(end(u.server))
+	}
+	audibleNote, agentdNote := "nothing heard", fmt.Sprintf("ended at %s by %s", seconds(u.agentd.to), u.endedBy)
+	if len(audible) > 0 {
+		audibleNote = "stopped at " + seconds(end(audible))
+		agentdNote += fmt.Sprintf(", %+d ms", (u.agentd.to - end(audible)).Milliseconds())
+	}
+
+	fmt.Fprintf(t.out, "turn %d, from %s\n", t.turns, seconds(whole.from))
+	fmt.Fprintf(t.out, "  server   %s  %s\n", bar(u.server, whole), serverNote)
+	fmt.Fprintf(t.out, "  audible  %s  %s\n", bar(audible, whole), audibleNote)
+	fmt.Fprintf(t.out, "  agentd   %s  %s\n", bar([]span{u.agentd}, whole), agentdNote)
+}
+
+func end(spans []span) time.Duration {
+	if len(spans) == 0 {
+		return 0
+	}
+	return spans[len(spans)-1].to
+}
+
+func bar(spans []span, whole span) string {
+	cells := slices.Repeat([]string{"·"}, columns)
+	width := (whole.to-whole.from)/columns + 1
+	for _, s := range spans {
+		for column := max(0, s.from-whole.from) / width; column < columns && whole.from+column*width < s.to; column++ {
+			cells[column] = "█"
+		}
+	}
+	return strings.Join(cells, "")
+}
+
+func seconds(d time.Duration) string { return fmt.Sprintf("%.2f s", d.Seconds()) }
