@@ -1,0 +1,72 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"time"
+
+	"agentd/internal/daemon"
+	"agentd/led"
+)
+
+var errAnswered = errors.New("answered")
+
+// Status is `agentd status`.
+func Status(ctx context.Context, conn *net.UnixConn, asJSON bool, out io.Writer) error {
+	if err := conn.SetDeadline(time.Now().Add(patience)); err != nil {
+		return err
+	}
+	var answer string
+	err := Follow(ctx, conn, "status", func(line string) error {
+		answer = line
+		return errAnswered
+	})
+	if !errors.Is(err, errAnswered) {
+		return errors.Join(errors.New("the daemon gave no status"), err)
+	}
+	if asJSON {
+		_, err := fmt.Fprintln(out, answer)
+		return err
+	}
+	var status daemon.Status
+	if err := json.Unmarshal([]byte(answer), &status); err != nil {
+		return err
+	}
+	printStatus(status, out)
+	return nil
+}
+
+func printStatus(s daemon.Status, out io.Writer) {
+	row := func(name, text string) { fmt.Fprintf(out, "%-9s %s\n", name, Plain(text)) }
+	row("state", fmt.Sprintf("%s%s, since %s", s.State.State, either(s.Muted, " and muted", ""), s.Since))
+	row("daemon", fmt.Sprintf("agentd %s as %s, up %s", s.Version, s.Device, time.Duration(s.UptimeS)*time.Second))
+	row("monitor", fmt.Sprintf("%s: %s", s.Playback.Monitor, s.Playback.Why))
+	row("leds", either(s.LEDs.Driver == led.None, "none",
+		fmt.Sprintf("%d on %s; %d frames, %d failed writes", s.LEDs.Count, s.LEDs.Driver, s.LEDs.Frames, s.LEDs.FailedWrites)))
+	row("mqtt", either(s.MQTT.Broker == "", "off",
+		fmt.Sprintf("%s to %s; %d published, %d dropped", connection(s.MQTT.Connected), s.MQTT.Broker, s.MQTT.Published, s.MQTT.Dropped)))
+	row("socket", fmt.Sprintf("%d connected; %d lines accepted, %d unknown, %d rejected",
+		s.Socket.Clients, s.Socket.Accepted, s.Socket.Unknown, s.Socket.Rejected))
+	for _, source := range s.Sources {
+		row(source.Name, fmt.Sprintf("%s; %d messages", connection(source.Connected), source.Messages))
+	}
+	for _, problem := range s.Problems {
+		row("problem", problem.Part+": "+problem.Message)
+		if problem.Fix != "" {
+			row("", "fix: "+problem.Fix)
+		}
+	}
+}
+
+func connection(up bool) string { return either(up, "connected", "not connected") }
+
+func either(condition bool, yes, no string) string {
+	if condition {
+		return yes
+	}
+	return no
+}

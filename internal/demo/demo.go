@@ -1,0 +1,116 @@
+// Package demo plays a short conversation through the real daemon, with nothing installed.
+package demo
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"agentd/internal/backoff"
+	"agentd/internal/config"
+	"agentd/internal/daemon"
+	"agentd/internal/payload"
+	"agentd/internal/socket"
+	"agentd/led"
+	"agentd/playback"
+	"agentd/playback/tap"
+)
+
+const eventTopic = "agentd/demo/event"
+
+// Run plays the conversation on out, and on the given LEDs. With terminal set, it uses colour and draws the LEDs.
+func Run(ctx context.Context, leds led.Config, out io.Writer, terminal bool) error {
+	dir, err := os.MkdirTemp("", "agentd-demo")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+
+	mqttBroker, url, err := startBroker()
+	if err != nil {
+		return err
+	}
+	defer mqttBroker.Close()
+
+	view := &screen{out: out, terminal: terminal}
+	subscriber, err := subscribe(url, eventTopic, func(_ string, message []byte) { view.say(broker, summary(message)) })
+	if err != nil {
+		return err
+	}
+	defer subscriber.Disconnect(100)
+
+	cfg := config.Default()
+	cfg.Device.ID = "demo"
+	cfg.Socket, cfg.StateDir = filepath.Join(dir, "agentd.sock"), dir
+	cfg.LEDs, cfg.MQTT.Broker, cfg.Playback.Monitor = leds, url, playback.Tap
+	if err := cfg.MQTT.Validate(); err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "The real daemon, fed by a scripted server and a synthetic voice.\nMQTT lines are what a subscriber to %s receives from %s.\n", eventTopic, url)
+	if err := converse(ctx, cfg, view); err != nil {
+		return err
+	}
+	view.end(`The server only guesses when a reply is done. agentd ended "speaking" when the speaker did.`)
+	return nil
+}
+
+func converse(ctx context.Context, cfg config.Config, view *screen) error {
+	listener, err := socket.Listen(cfg.Socket)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer cancel()
+
+	start := view.begin()
+	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	running.Go(func() { daemon.Run(ctx, daemon.Options{Config: cfg, Listener: listener, Log: log, View: view}) })
+
+	dial := func() (net.Conn, error) { return net.Dial("unix", cfg.Socket) }
+	pcm, voice := io.Pipe()
+	running.Go(func() { playVoice(ctx, start, voice) })
+	running.Go(func() {
+		format := playback.Format{Rate: sampleRate, Channels: 1, Encoding: playback.S16LE}
+		pcm.CloseWithError(tap.Run(ctx, pcm, format, dial))
+	})
+
+	conn, err := dial()
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	for _, cue := range script() {
+		if !backoff.Sleep(ctx, time.Until(start.Add(cue.at))) {
+			return nil
+		}
+		view.say(cue.who, cue.note)
+		for _, line := range cue.lines {
+			if _, err := fmt.Fprintln(conn, line); err != nil {
+				return err
+			}
+		}
+	}
+	backoff.Sleep(ctx, time.Until(start.Add(length)))
+	return nil
+}
+
+// summary shortens an event to what fits a line.
+func summary(message []byte) string {
+	var event payload.Event
+	if err := json.Unmarshal(message, &event); err != nil {
+		return err.Error()
+	}
+	if event.TailMS == nil {
+		return string(event.Type)
+	}
+	return fmt.Sprintf("%s  ended_by=%s tail_ms=%d", event.Type, event.EndedBy, *event.TailMS)
+}
