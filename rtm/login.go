@@ -48,7 +48,7 @@ func (l *login) run(ctx context.Context, license string) (newer string, err erro
 		if fetching {
 			renew.Stop()
 		} else {
-			renew.Reset(time.Until(l.renewal.due(slices.Contains(l.decoder.flags.levels[:], high), l.lastMessage)))
+			renew.Reset(l.untilRenewal())
 		}
 		select {
 		case <-ctx.Done():
@@ -82,13 +82,19 @@ func (l *login) run(ctx context.Context, license string) (newer string, err erro
 				fetched <- fetchedToken{token, err}
 			}()
 		case result := <-fetched:
-			if result.err == nil && result.token != l.session.Token && result.token != "" {
+			fetching = false
+			if result.token == "" || result.token == l.session.Token {
+				l.keepToken(result.err)
+			} else if l.untilRenewal() <= 0 { // unless a turn began during the fetch
 				return result.token, nil
 			}
-			fetching = false
-			l.keepToken(result.err)
 		}
 	}
+}
+
+func (l *login) untilRenewal() time.Duration {
+	busy := slices.Contains(l.decoder.flags.levels[:], high)
+	return time.Until(l.renewal.due(busy, l.lastMessage))
 }
 
 // keepToken carries on with the old token, which works until it expires.

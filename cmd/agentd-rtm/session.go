@@ -114,7 +114,7 @@ func (s *session) interrupt(agentID string) {
 
 func (s *session) onEvent(_ *byte, event, code int32) {
 	switch {
-	case event == eventKickOut && !bridge.BlamesToken(int(code)):
+	case event == eventKickOut && code != bridge.CodeTokenExpired:
 		s.fail(bridge.Payload{Step: bridge.KickedOut})
 	case event == eventLogin && code == 0:
 		select {
