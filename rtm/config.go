@@ -34,7 +34,6 @@ func (c *Config) Validate() error {
 	if *c == (Config{AgentID: c.AgentID}) {
 		return nil
 	}
-	c.AppID = strings.ToLower(strings.TrimSpace(c.AppID))
 	switch {
 	case c.Library == "":
 		return setting.Errorf("library", "missing; give the path of libagora-rtc-sdk.so from Agora's RTSA Lite SDK, 1.10.1 or later")

@@ -99,6 +99,9 @@ func (d *Decoder) stateEvent(now time.Duration, publisher string, event source.O
 		return source.Message{}
 	}
 	d.agent.heard(now, publisher)
+	if echo.Payload.Value {
+		d.agent.left = false // the machine takes a rising flag as proof of the link
+	}
 	d.flags.report(now, byStateEvent, flag, echo.Payload.Value)
 	return source.Message{Echo: source.Echo(&echo), Inputs: []state.Input{{
 		Kind:      flagKinds[flag],

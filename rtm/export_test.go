@@ -18,3 +18,9 @@ func (c *Client) PingQuickly() {
 
 // GiveUpQuickly shortens the wait for a subscription.
 func (c *Client) GiveUpQuickly() { c.timing.login = 2 * time.Second }
+
+// RenewalTimes says how long after now a token is renewed, with the agent quiet and with it busy throughout.
+func RenewalTimes(now time.Time, token string) (quiet, busy time.Duration) {
+	r := newRenewal(now, token)
+	return r.due(false, time.Time{}).Sub(now), r.due(true, now).Sub(now)
+}

@@ -70,10 +70,10 @@ type flags struct {
 // report records one flag, and says whether the state machine should hear of it.
 func (f *flags) report(now time.Duration, by reporter, flag flagName, on bool) bool {
 	f.best = max(f.best, by)
-	if by < f.owners[flag] || on && by < f.best {
+	was := f.levels[flag]
+	if by < f.owners[flag] || by < f.best && (on || was != high && f.best >= byLegacyMessage) {
 		return false
 	}
-	was := f.levels[flag]
 	f.owners[flag], f.levels[flag] = by, low
 	if on {
 		f.levels[flag] = high

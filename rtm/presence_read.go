@@ -159,14 +159,14 @@ type likeness int
 
 const (
 	unlike likeness = iota
-	// perhaps is a bare state, which a person's app might also set to "idle".
+	// perhaps is a bare "idle", which a person's app might set too.
 	perhaps
 	surely
 )
 
 func (m *member) likeness() likeness {
 	switch {
-	case m.flags != levels{} || m.state != "" && m.turn != nil:
+	case m.flags != levels{} || m.state != "" && (m.state != "idle" || m.turn != nil):
 		return surely
 	case m.state != "":
 		return perhaps

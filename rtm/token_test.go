@@ -125,3 +125,30 @@ func TestCheckNeverLogsIn(t *testing.T) {
 	assert.Contains(t, check(rtm.Config{AgentID: "7"}), "no login")
 	assert.Zero(t, r.agora.Attempts())
 }
+
+func TestRenewalComesBeforeExpiry(t *testing.T) {
+	const m, h = time.Minute, time.Hour
+	now := time.Unix(1_800_000_000, 0)
+	for name, test := range map[string]struct {
+		token       string
+		quiet, busy time.Duration
+	}{
+		"a day":        {testbed.AgoraToken(t, now, 24*h), h, 24*h - m},
+		"ten minutes":  {testbed.AgoraToken(t, now, 10*m), 5 * m, 9 * m},
+		"partly used":  {testbed.AgoraToken(t, now.Add(-50*m), h), 5 * m, 9 * m},
+		"clock behind": {testbed.AgoraToken(t, now.AddDate(1, 0, 0), 10*m), 5 * m, 9 * m},
+		"clock ahead":  {testbed.AgoraToken(t, now.AddDate(-1, 0, 0), 10*m), 5 * m, 9 * m},
+		"unreadable":   {"007abcd", 30 * m, 59 * m},
+	} {
+		quiet, busy := rtm.RenewalTimes(now, test.token)
+		assert.Equal(t, []time.Duration{test.quiet, test.busy}, []time.Duration{quiet, busy}, name)
+	}
+}
+
+func FuzzToken(f *testing.F) {
+	f.Add(testbed.AgoraToken(f, time.Now(), time.Hour))
+	f.Fuzz(func(t *testing.T, token string) {
+		quiet, busy := rtm.RenewalTimes(time.Now(), token)
+		require.True(t, time.Second <= quiet && quiet <= time.Hour && quiet <= busy, "%s, %s", quiet, busy)
+	})
+}

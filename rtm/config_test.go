@@ -1,0 +1,56 @@
+package rtm_test
+
+import (
+	"log/slog"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"agentd/health"
+	"agentd/rtm"
+)
+
+func TestValidate(t *testing.T) {
+	for _, cfg := range []rtm.Config{{}, {AgentID: "7"}} {
+		require.NoError(t, cfg.Validate())
+		assert.False(t, cfg.LogsIn())
+	}
+	cfg := rtm.Config{Library: "lib.so", AppID: "a", TokenURL: "https://example.com/{user_id}"}
+	require.NoError(t, cfg.Validate())
+	assert.True(t, cfg.LogsIn())
+
+	for want, cfg := range map[string]rtm.Config{
+		"library: missing":      {AppID: "a"},
+		"app_id: missing":       {Library: "l"},
+		"app_id: not":           {Library: "l", AppID: "…"},
+		"user_id: missing":      {Library: "l", AppID: "a", Channel: "c"},
+		"user_id: not":          {Library: "l", AppID: "a", UserID: strings.Repeat("u", 64)},
+		"user_id: the same":     {Library: "l", AppID: "a", UserID: "7", AgentID: "7"},
+		"channel: not":          {Library: "l", AppID: "a", UserID: "u", Channel: "küche"},
+		"agent_id: not":         {AgentID: "a\nb"},
+		"token_url: token_file": {Library: "l", AppID: "a", TokenFile: "f", TokenURL: "http://example.com"},
+		"token_url: not":        {Library: "l", AppID: "a", TokenURL: "example.com/token"},
+	} {
+		assert.ErrorContains(t, cfg.Validate(), want)
+	}
+}
+
+func TestJoinRefusesABadSession(t *testing.T) {
+	part := health.NewBoard(slog.New(slog.DiscardHandler)).Part("rtm")
+	require.ErrorContains(t, rtm.NewClient(rtm.Config{}, false, part).Join(rtm.Session{Channel: "c"}), "sources.rtm.library")
+
+	client := rtm.NewClient(rtm.Config{Library: "l", AppID: "a"}, false, part)
+	for want, session := range map[string]rtm.Session{
+		"channel: missing": {UserID: "u"},
+		"channel: not":     {UserID: "u", Channel: "a\x00b"},
+		"user_id: missing": {Channel: "c"},
+		"token: not":       {UserID: "u", Channel: "c", Token: strings.Repeat(secretMark, 1000)},
+	} {
+		err := client.Join(session)
+		require.ErrorContains(t, err, want)
+		assert.NotContains(t, err.Error(), secretMark)
+	}
+	assert.Equal(t, rtm.Status{Phase: rtm.Waiting}, client.Status())
+}

@@ -1,0 +1,103 @@
+package rtm_test
+
+import (
+	"encoding/json"
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"agentd/rtm"
+	"agentd/source"
+	"agentd/state"
+)
+
+// checkLine holds a decoder to what the daemon relies on, whatever the line.
+func checkLine(t *testing.T, d *rtm.Decoder, now time.Duration, text string) {
+	line, err := source.Parse(text)
+	if err != nil {
+		return
+	}
+	message, err := d.Decode(now, line)
+	if errors.Is(err, source.ErrUnknown) {
+		require.NoError(t, line.Err())
+	}
+	if err != nil || message.Type == "" {
+		require.Zero(t, message)
+		return
+	}
+	require.Empty(t, strings.Trim(message.Type, "abcdefghijklmnopqrstuvwxyz._"))
+	require.True(t, json.Valid(message.Echo), "%s", message.Echo)
+	require.Less(t, len(message.Echo), 64<<10)
+	require.LessOrEqual(t, len(message.Inputs), 4)
+	ids := map[string]bool{}
+	for _, in := range message.Inputs {
+		require.False(t, ids[in.ID], "the machine would drop an input as a repeat")
+		ids[in.ID] = in.ID != ""
+		require.True(t, in.Remaining >= 0 && in.Remaining <= state.AudibleLimit)
+	}
+}
+
+func FuzzDecoder(f *testing.F) {
+	for _, line := range echoed {
+		f.Add(line + "\x00" + from("7", line))
+	}
+	for _, line := range thinkingPresence {
+		f.Add(line + "\x00" + speakingEnds + "\x00" + moved("LEAVE", "7") + "\x00" + line)
+	}
+	for line := range rejected {
+		f.Add(line)
+	}
+	f.Fuzz(func(t *testing.T, lines string) {
+		d := rtm.Decoder{Transcripts: true}
+		for i, line := range strings.Split(lines, "\x00") {
+			checkLine(t, &d, time.Duration(i)*4*time.Second, line)
+		}
+	})
+}
+
+func FuzzChunks(f *testing.F) {
+	f.Add("a|2|2|Y3QiOiJtZXNzYWdlLmVycm9yIn0=\nb|1|3|e30=\na|1|???|eyJvYmpl")
+	f.Fuzz(func(t *testing.T, packets string) {
+		var d rtm.Decoder
+		for i, packet := range strings.Split(packets, "\n") {
+			checkLine(t, &d, time.Duration(i)*time.Second, stream(packet))
+		}
+	})
+}
+
+func BenchmarkDecode(b *testing.B) {
+	const word = `{"word":"hello ","start_ms":120000,"duration_ms":240,"stable":true}`
+	transcript := `{"object":"assistant.transcription","turn_id":1,"turn_status":0,"text":"` + strings.Repeat("hello ", 430) +
+		`","words":[` + strings.Repeat(word+",", 429) + word + `]}`
+	for _, bench := range []struct {
+		name  string
+		lines []string
+	}{
+		{"state", []string{speakingEnds}},
+		{"envelope", []string{from("7", speakingEnds)}},
+		{"presence", []string{changed("7", `"state":"thinking","turn_id":"1"`)}},
+		{"not Agora", []string{`{"type":1001,"data":{"state":3}}`}},
+		{"32KB", []string{transcript}},
+		{"32KB envelope", []string{from("7", transcript)}},
+		{"32KB chunks", chunked("a", transcript, 43)},
+	} {
+		b.Run(bench.name, func(b *testing.B) {
+			var d rtm.Decoder
+			b.ReportAllocs()
+			for b.Loop() {
+				for _, text := range bench.lines {
+					line, err := source.Parse(text)
+					if err == nil {
+						_, err = d.Decode(0, line)
+					}
+					if err != nil && !errors.Is(err, source.ErrUnknown) {
+						b.Fatal(err)
+					}
+				}
+			}
+		})
+	}
+}
