@@ -68,17 +68,21 @@ func (c *Config) Validate() error {
 // endpoint is the broker's URL, taken apart.
 type endpoint struct {
 	secure             bool
-	host, port         string
+	host               string
+	port               uint16
 	username, password string
 }
 
 // String is the URL without its credentials.
 func (e endpoint) String() string {
 	if e.secure {
-		return "mqtts://" + net.JoinHostPort(e.host, e.port)
+		return "mqtts://" + e.at(e.host)
 	}
-	return "tcp://" + net.JoinHostPort(e.host, e.port)
+	return "tcp://" + e.at(e.host)
 }
+
+// at joins one of the broker's addresses to its port.
+func (e endpoint) at(host string) string { return net.JoinHostPort(host, strconv.Itoa(int(e.port))) }
 
 // endpoint parses Broker. Its errors quote none of it, since any part of a mistyped URL may be a password.
 func (c *Config) endpoint() (endpoint, error) {
@@ -103,19 +107,26 @@ func (c *Config) endpoint() (endpoint, error) {
 	default:
 		return e, setting.Errorf("broker", "this kind of URL is not supported; use tcp://host:1883, or mqtts://host:8883 for TLS")
 	}
-	rest = strings.TrimRight(rest, "/")
-	address, err := url.Parse("//" + rest)
-	if err != nil || address.Hostname() == "" || strings.ContainsAny(rest, "/?#") || strings.Count(rest, ":") > 1 && rest[0] != '[' {
-		return e, setting.Errorf("broker", `this is not a host and port; write it like tcp://192.168.1.10:1883, or "" to turn MQTT off`)
+	err := e.setAddress(strings.TrimRight(rest, "/"))
+	return e, err
+}
+
+func (e *endpoint) setAddress(text string) error {
+	address, err := url.Parse("//" + text)
+	bareIPv6 := strings.Count(text, ":") > 1 && !strings.HasPrefix(text, "[")
+	if err != nil || address.Hostname() == "" || bareIPv6 || strings.ContainsAny(text, "/?#") {
+		return setting.Errorf("broker", `this is not a host and port; write it like tcp://192.168.1.10:1883, or "" to turn MQTT off`)
 	}
-	e.host, e.port = strings.ToLower(address.Hostname()), cmp.Or(address.Port(), "1883")
-	if e.secure && address.Port() == "" {
-		e.port = "8883"
+	usualPort := "1883"
+	if e.secure {
+		usualPort = "8883"
 	}
-	if port, err := strconv.ParseUint(e.port, 10, 16); err != nil || port == 0 {
-		return e, setting.Errorf("broker", "the port is out of range; use 1 to 65535, usually 1883")
+	port, err := strconv.ParseUint(cmp.Or(address.Port(), usualPort), 10, 16)
+	if err != nil || port == 0 {
+		return setting.Errorf("broker", "the port is out of range; use 1 to 65535, usually %s", usualPort)
 	}
-	return e, nil
+	e.host, e.port = strings.ToLower(address.Hostname()), uint16(port)
+	return nil
 }
 
 // unescape undoes a URL's percent signs, and keeps text that was never escaped.

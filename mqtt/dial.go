@@ -37,17 +37,17 @@ func dial(ctx context.Context, broker endpoint) (net.Conn, error) {
 		KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: 2 * time.Second, Interval: time.Second},
 		Control:         limitSilence,
 	}
-	var failures error
+	var failure error
 	for _, address := range addresses {
-		conn, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort(address, broker.port))
+		conn, err := dialer.DialContext(ctx, "tcp", broker.at(address))
 		if err == nil {
 			return conn, nil
 		}
-		if failures == nil || errors.Is(err, syscall.ECONNREFUSED) {
-			failures = err
+		if failure == nil || errors.Is(err, syscall.ECONNREFUSED) {
+			failure = err
 		}
 	}
-	return nil, failures
+	return nil, failure
 }
 
 func limitSilence(_, _ string, socket syscall.RawConn) error {

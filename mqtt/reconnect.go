@@ -10,7 +10,7 @@ import (
 
 const (
 	// retryInterval is as long as it can be while the state is still right within 2 s of a broker's return.
-	retryInterval = 1800 * time.Millisecond
+	retryInterval = 1700 * time.Millisecond
 	// dropsToSuspect connections in a row that the broker ends at once point to its access list, not to an outage.
 	dropsToSuspect = 3
 )
@@ -21,14 +21,16 @@ func (p *Publisher) run(ctx context.Context) {
 	refusals := backoff.Backoff{Min: time.Second, Max: 15 * time.Second}
 	var pause time.Duration
 	quickDrops := 0
+	local := p.broker.loopbackAddresses()
 	for ctx.Err() == nil {
 		began := time.Now()
 		err := p.serve(ctx, quickDrops >= dropsToSuspect)
 		if ctx.Err() != nil {
 			return
 		}
-		switch lost := health.AsProblem(err).Code == codeLost; {
-		case !lost:
+		code := health.AsProblem(err).Code
+		switch {
+		case code != codeLost:
 			quickDrops = 0
 		case time.Since(began) > retryInterval:
 			quickDrops, pause = 0, 0
@@ -46,8 +48,11 @@ func (p *Publisher) run(ctx context.Context) {
 			continue
 		}
 		refusals.Reset()
-		// The pause runs from the attempt's start, so that one that timed out is followed at once.
 		pause = min(max(pause*3/2, 50*time.Millisecond), retryInterval)
+		if code == codeRefused && pause == retryInterval && local != nil && awaitListener(ctx, local) == nil {
+			continue
+		}
+		// The pause runs from the attempt's start, so that one that timed out is followed at once.
 		backoff.Sleep(ctx, pause-time.Since(began))
 	}
 }
