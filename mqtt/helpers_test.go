@@ -3,10 +3,6 @@ package mqtt_test
 import (
 	"fmt"
 	"log/slog"
-	"os"
-	"path/filepath"
-	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -33,7 +29,7 @@ const (
 	diagnosticsTopic  = "agentd/kitchen/diagnostics"
 	discoveryTopic    = "homeassistant/device/kitchen/config"
 
-	patience = 30 * time.Second
+	patience = testbed.Patience
 	glance   = 5 * time.Millisecond
 )
 
@@ -55,7 +51,7 @@ type rig struct {
 	*mqtt.Publisher
 	t          testing.TB
 	board      *health.Board
-	log        journal
+	log        testbed.Output
 	changes    chan light.Change
 	interrupts chan struct{}
 }
@@ -133,26 +129,4 @@ func span(first, last int) []int {
 	return seqs
 }
 
-func writeFile(t testing.TB, content string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "file")
-	require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
-	return path
-}
-
-type journal struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (j *journal) Write(line []byte) (int, error) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return j.text.Write(line)
-}
-
-func (j *journal) String() string {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return j.text.String()
-}
+func writeFile(t testing.TB, content string) string { return testbed.WriteFile(t, "file", content) }

@@ -8,8 +8,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"agentd/internal/testbed"
 )
 
 func TestOnlyThisMachineIsKnockedAt(t *testing.T) {
@@ -21,15 +19,15 @@ func TestOnlyThisMachineIsKnockedAt(t *testing.T) {
 
 func TestKnockingEndsWithAListenerOrTheContext(t *testing.T) {
 	t.Parallel()
-	address := testbed.ReserveAddress(t)
-	addresses := []netip.AddrPort{netip.MustParseAddrPort(address)}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer listener.Close()
+	addresses := []netip.AddrPort{netip.MustParseAddrPort(listener.Addr().String())}
+	require.NoError(t, awaitListener(t.Context(), addresses))
+
+	listener.Close()
 	require.Eventually(t, func() bool { return !knock(addresses[0]) }, answerTimeout, earlierWait)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	require.Error(t, awaitListener(ctx, addresses))
-
-	listener, err := net.Listen("tcp", address)
-	require.NoError(t, err)
-	defer listener.Close()
-	require.NoError(t, awaitListener(t.Context(), addresses))
 }

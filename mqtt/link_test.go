@@ -8,13 +8,14 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"agentd/internal/testbed"
 )
 
 // link is a network between a publisher and a broker, which can fail while the broker's subscribers stay.
 type link struct {
-	t         *testing.T
 	url       string
-	swallowed journal
+	swallowed testbed.Output
 
 	mu               sync.Mutex
 	down, swallowing bool
@@ -25,7 +26,7 @@ type link struct {
 func newLink(t *testing.T, broker string) *link {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
-	l := &link{t: t, url: "tcp://" + listener.Addr().String()}
+	l := &link{url: "tcp://" + listener.Addr().String()}
 	t.Cleanup(func() {
 		listener.Close()
 		l.cut()
@@ -81,10 +82,6 @@ func (l *link) swallow() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.swallowing = true
-}
-
-func (l *link) awaitSwallowed(text string) {
-	require.Eventually(l.t, func() bool { return strings.Contains(l.swallowed.String(), text) }, patience, glance)
 }
 
 // forbid hangs up when the publisher sends text, as some brokers do at a topic outside their access list.

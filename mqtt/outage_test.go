@@ -42,7 +42,7 @@ func TestUnacknowledgedEventsAreSentAgainInOrder(t *testing.T) {
 	for seq := 2; seq <= 50; seq++ {
 		r.step(seq)
 	}
-	link.awaitSwallowed(numbered(50))
+	link.swallowed.Await(t, numbered(50))
 	link.cut()
 	r.step(51)
 	link.mend()

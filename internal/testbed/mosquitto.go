@@ -10,13 +10,9 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 )
-
-// brokerPatience is how long a test waits for the broker or a message. It is generous, for loaded machines.
-const brokerPatience = 20 * time.Second
 
 // Mosquitto is a real broker on a free loopback port. It keeps nothing across a restart.
 type Mosquitto struct {
@@ -86,9 +82,7 @@ func (m *Mosquitto) Restart() {
 	process.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	require.NoError(m.t, process.Start(), "install the mosquitto package")
 	m.process = process
-	for deadline := time.Now().Add(brokerPatience); !strings.Contains(m.Log(), " running"); time.Sleep(2 * time.Millisecond) {
-		require.True(m.t, time.Now().Before(deadline), "mosquitto did not start:\n%s", m.Log())
-	}
+	Until(m.t, func() bool { return strings.Contains(m.Log(), " running") }, func() string { return "for mosquitto:\n" + m.Log() })
 }
 
 // Kill ends the broker with SIGKILL.

@@ -70,7 +70,7 @@ func (m *Mosquitto) Retained(filter string) map[string]string {
 // Each call goes on from the message that the last call for that topic returned.
 func (s *Subscriber) Await(topic, text string) MQTTMessage {
 	s.t.Helper()
-	deadline := time.After(brokerPatience)
+	deadline := time.After(Patience)
 	for {
 		if message, found := s.next(topic, text); found {
 			return message
@@ -140,6 +140,6 @@ func (s *Subscriber) next(topic, text string) (MQTTMessage, bool) {
 
 func (s *Subscriber) finish(token paho.Token) {
 	s.t.Helper()
-	require.True(s.t, token.WaitTimeout(brokerPatience), "the broker did not answer")
+	require.True(s.t, token.WaitTimeout(Patience), "the broker did not answer")
 	require.NoError(s.t, token.Error())
 }
