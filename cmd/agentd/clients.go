@@ -7,75 +7,76 @@ import (
 	"os"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"agentd/internal/client"
 	"agentd/internal/socket"
 	"agentd/playback"
 	"agentd/playback/tap"
 )
 
-// socketPath is where to find the daemon, or "" for the default places.
-type socketPath string
-
-func (p socketPath) with(use func(*net.UnixConn) error) error {
-	conn, err := socket.Dial(string(p))
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	return use(conn)
+// clientCommand is a command that is given a connection to the daemon.
+func clientCommand(use, help string, args cobra.PositionalArgs, run func(context.Context, *net.UnixConn, []string) error) *cobra.Command {
+	return command(use, help, args, func(cmd *cobra.Command, args []string) error {
+		conn, err := socket.Dial(flag(cmd, "socket"))
+		if err != nil {
+			return err
+		}
+		defer conn.Close()
+		return run(cmd.Context(), conn, args)
+	})
 }
 
-type sendCommand struct {
-	JSON []string `arg:"" optional:"" name:"json" sep:"none" help:"The messages. Without any, they are read from stdin."`
+// reportCommand is a clientCommand that prints either for people or as JSON.
+func reportCommand(use, help, jsonHelp string, report func(context.Context, *net.UnixConn, bool, io.Writer) error) *cobra.Command {
+	var asJSON bool
+	cmd := clientCommand(use, help, cobra.NoArgs, func(ctx context.Context, conn *net.UnixConn, _ []string) error {
+		return report(ctx, conn, asJSON, os.Stdout)
+	})
+	cmd.Flags().BoolVar(&asJSON, "json", false, jsonHelp)
+	return cmd
 }
 
-func (c sendCommand) Run(ctx context.Context, path socketPath) error {
-	exitOnSignal(ctx)
-	var inputs []io.Reader
-	for _, message := range c.JSON {
-		inputs = append(inputs, strings.NewReader(message))
-	}
-	if len(inputs) == 0 {
-		inputs = append(inputs, os.Stdin)
-	}
-	return path.with(func(conn *net.UnixConn) error { return client.Send(conn, inputs, os.Stdout, os.Stderr) })
+func statusCommand() *cobra.Command {
+	return reportCommand("status", "Show the state, and the health of every part", "print one JSON object", client.Status)
 }
 
-type statusCommand struct {
-	JSON bool `name:"json" help:"Print one JSON object."`
+func watchCommand() *cobra.Command {
+	return reportCommand("watch", "Follow events", "print each event as a line of JSON", client.Watch)
 }
 
-func (c statusCommand) Run(ctx context.Context, path socketPath) error {
-	return path.with(func(conn *net.UnixConn) error { return client.Status(ctx, conn, c.JSON, os.Stdout) })
+func sendCommand() *cobra.Command {
+	return clientCommand("send [JSON...]", "Send messages to the daemon, from the arguments or else stdin", cobra.ArbitraryArgs,
+		func(ctx context.Context, conn *net.UnixConn, messages []string) error {
+			exitOnSignal(ctx)
+			var inputs []io.Reader
+			for _, message := range messages {
+				inputs = append(inputs, strings.NewReader(message))
+			}
+			if len(inputs) == 0 {
+				inputs = append(inputs, os.Stdin)
+			}
+			return client.Send(conn, inputs, os.Stdout, os.Stderr)
+		})
 }
 
-type watchCommand struct {
-	JSON bool `name:"json" help:"Print each event as a line of JSON."`
+func recordCommand() *cobra.Command {
+	return clientCommand("record FILE", "Record inputs and audio levels, with no tokens, words or audio", cobra.ExactArgs(1),
+		func(ctx context.Context, conn *net.UnixConn, args []string) error {
+			return client.Record(ctx, conn, args[0], os.Stderr)
+		})
 }
 
-func (c watchCommand) Run(ctx context.Context, path socketPath) error {
-	return path.with(func(conn *net.UnixConn) error { return client.Watch(ctx, conn, c.JSON, os.Stdout) })
-}
-
-type recordCommand struct {
-	File string `arg:"" help:"Where to write the recording."`
-}
-
-func (c recordCommand) Run(ctx context.Context, path socketPath) error {
-	return path.with(func(conn *net.UnixConn) error { return client.Record(ctx, conn, c.File, os.Stderr) })
-}
-
-type tapCommand struct {
-	Rate     int    `default:"48000" help:"Frames a second."`
-	Channels int    `default:"2" help:"Channels in a frame."`
-	Format   string `default:"S16_LE" help:"The sample format, by ALSA's name."`
-}
-
-func (c tapCommand) Run(ctx context.Context, path socketPath) error {
-	encoding, err := playback.ParseEncoding(c.Format)
-	if err != nil {
-		return tap.Drain(ctx, os.Stdin, err)
-	}
-	dial := func() (net.Conn, error) { return socket.Dial(string(path)) }
-	return tap.Run(ctx, os.Stdin, playback.Format{Rate: c.Rate, Channels: c.Channels, Encoding: encoding}, dial)
+func tapCommand() *cobra.Command {
+	var format playback.Format
+	cmd := command("tap", "Read the speaker's PCM on stdin, and report its level to the daemon", cobra.NoArgs, func(cmd *cobra.Command, _ []string) (err error) {
+		if format.Encoding, err = playback.ParseEncoding(flag(cmd, "format")); err != nil {
+			return tap.Drain(cmd.Context(), os.Stdin, err)
+		}
+		return tap.Run(cmd.Context(), os.Stdin, format, func() (net.Conn, error) { return socket.Dial(flag(cmd, "socket")) })
+	})
+	cmd.Flags().IntVar(&format.Rate, "rate", 48000, "frames a second")
+	cmd.Flags().IntVar(&format.Channels, "channels", 2, "channels in a frame")
+	cmd.Flags().String("format", "S16_LE", "the sample format, by ALSA's name")
+	return cmd
 }

@@ -5,119 +5,97 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"runtime"
 
+	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"agentd/internal/config"
 	"agentd/internal/daemon"
 	"agentd/internal/demo"
 	"agentd/internal/recording"
-	"agentd/internal/version"
 	"agentd/led"
 	"agentd/mqtt"
 )
 
-// configFlag is for commands that work on this device's own config.
-type configFlag struct {
-	Config string `short:"c" placeholder:"FILE" help:"The config file. Default: $$AGENTD_CONFIG, or /etc/agentd/agentd.yaml."`
+// deviceCommand is a command that works on this device's own config, given the file's name.
+func deviceCommand(use, help string, run func(cmd *cobra.Command, path string) error) *cobra.Command {
+	cmd := command(use, help, cobra.NoArgs, func(cmd *cobra.Command, _ []string) error { return run(cmd, flag(cmd, "config")) })
+	cmd.Flags().StringP("config", "c", "", "the config `FILE` (default $AGENTD_CONFIG, or "+config.DefaultPath+")")
+	return cmd
 }
 
-func (f configFlag) with(use func(config.Config) error) error {
-	cfg, err := config.Load(f.Config)
-	if err != nil {
-		return err
-	}
-	return use(cfg)
-}
-
-// loadOrDefault is for commands that give the same result on every machine unless they are given a file.
-func loadOrDefault(path string) (config.Config, error) {
-	if path == "" {
-		return config.Default(), nil
-	}
-	return config.Load(path)
-}
-
-type runCommand struct{ configFlag }
-
-func (c runCommand) Run(ctx context.Context) error { return daemon.Main(ctx, c.Config) }
-
-type checkCommand struct{ configFlag }
-
-func (c checkCommand) Run() error {
-	return c.with(func(cfg config.Config) error {
-		fmt.Println(cmp.Or(cfg.File, "no config file, so the defaults apply") + ": ok")
-		return nil
+// loadedCommand is a deviceCommand that is given the config itself.
+func loadedCommand(use, help string, run func(context.Context, config.Config) error) *cobra.Command {
+	return deviceCommand(use, help, func(cmd *cobra.Command, path string) error {
+		cfg, err := config.Load(path)
+		if err != nil {
+			return err
+		}
+		return run(cmd.Context(), cfg)
 	})
 }
 
-type demoCommand struct {
-	Config string `short:"c" placeholder:"FILE" help:"Also play it on the LEDs of this config."`
-}
-
-func (c demoCommand) Run(ctx context.Context) error {
-	cfg, err := loadOrDefault(c.Config)
-	if err != nil {
-		return err
+// givenConfig is for commands that do the same on every machine unless they are given a file.
+func givenConfig(cmd *cobra.Command) (config.Config, error) {
+	if path := flag(cmd, "config"); path != "" {
+		return config.Load(path)
 	}
-	return demo.Run(ctx, cfg.LEDs, os.Stdout, term.IsTerminal(int(os.Stdout.Fd())))
+	return config.Default(), nil
 }
 
-type replayCommand struct {
-	File   string `arg:"" help:"The recording."`
-	Audio  string `placeholder:"WAV" help:"What the speaker played, from the start of the recording."`
-	Config string `short:"c" placeholder:"FILE" help:"Use the playback settings of this config."`
-	JSON   bool   `name:"json" help:"Print each event as JSON, instead of drawing each turn."`
+func runCommand() *cobra.Command {
+	return deviceCommand("run", "Run the daemon", func(cmd *cobra.Command, path string) error {
+		return daemon.Main(cmd.Context(), path, flag(cmd, "socket"))
+	})
 }
 
-func (c replayCommand) Run(ctx context.Context) error {
-	cfg, err := loadOrDefault(c.Config)
-	if err != nil {
+func checkCommand() *cobra.Command {
+	return loadedCommand("check", "Validate a config, touching no hardware", func(_ context.Context, cfg config.Config) error {
+		_, err := fmt.Println(cmp.Or(cfg.File, "no config file, so the defaults apply") + ": ok")
 		return err
-	}
-	exitOnSignal(ctx)
-	files := recording.Files{Recording: c.File, Audio: c.Audio, Settings: cfg.Engine(), JSON: c.JSON}
-	return recording.ReplayFiles(files, os.Stdout, os.Stderr)
+	})
 }
 
-// exitOnSignal is for commands that have nothing to clean up, and may be blocked in a read.
-func exitOnSignal(ctx context.Context) { context.AfterFunc(ctx, func() { os.Exit(130) }) }
-
-type ledsCommands struct {
-	Test ledsTestCommand `cmd:"" help:"Walk through each pixel, each colour and each state."`
-	Off  ledsOffCommand  `cmd:"" help:"Turn the LEDs off."`
+func ledsTestCommand() *cobra.Command {
+	return loadedCommand("test", "Walk through each pixel, each colour and each state", func(ctx context.Context, cfg config.Config) error {
+		return led.Test(ctx, cfg.LEDs, os.Stdout)
+	})
 }
 
-type ledsTestCommand struct{ configFlag }
-
-func (c ledsTestCommand) Run(ctx context.Context) error {
-	return c.with(func(cfg config.Config) error { return led.Test(ctx, cfg.LEDs, os.Stdout) })
+func ledsOffCommand() *cobra.Command {
+	return loadedCommand("off", "Turn the LEDs off", func(_ context.Context, cfg config.Config) error { return led.Off(cfg.LEDs) })
 }
 
-type ledsOffCommand struct{ configFlag }
-
-func (c ledsOffCommand) Run() error {
-	return c.with(func(cfg config.Config) error { return led.Off(cfg.LEDs) })
+func mqttRemoveCommand() *cobra.Command {
+	return loadedCommand("remove", "Remove this device from Home Assistant, and its retained topics from the broker",
+		func(ctx context.Context, cfg config.Config) error { return mqtt.Remove(ctx, cfg.MQTT, cfg.Device.ID) })
 }
 
-type mqttCommands struct {
-	Remove mqttRemoveCommand `cmd:"" help:"Remove this device from Home Assistant, and its retained topics from the broker."`
+func demoCommand() *cobra.Command {
+	cmd := command("demo", "Play a short conversation through the real daemon", cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {
+		cfg, err := givenConfig(cmd)
+		if err != nil {
+			return err
+		}
+		return demo.Run(cmd.Context(), cfg.LEDs, os.Stdout, term.IsTerminal(int(os.Stdout.Fd())))
+	})
+	cmd.Flags().StringP("config", "c", "", "also play it on the LEDs of this config `FILE`")
+	return cmd
 }
 
-type mqttRemoveCommand struct{ configFlag }
-
-func (c mqttRemoveCommand) Run(ctx context.Context) error {
-	return c.with(func(cfg config.Config) error { return mqtt.Remove(ctx, cfg.MQTT, cfg.Device.ID) })
-}
-
-type versionCommand struct{}
-
-func (versionCommand) Run() error {
-	_, err := fmt.Println(versionText())
-	return err
-}
-
-func versionText() string {
-	return fmt.Sprintf("agentd %s (%s, %s/%s)", version.Version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+func replayCommand() *cobra.Command {
+	var files recording.Files
+	cmd := command("replay FILE", "Run a recording again in virtual time", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
+		cfg, err := givenConfig(cmd)
+		if err != nil {
+			return err
+		}
+		exitOnSignal(cmd.Context())
+		files.Recording, files.Settings = args[0], cfg.Engine()
+		return recording.ReplayFiles(files, os.Stdout, os.Stderr)
+	})
+	cmd.Flags().StringVar(&files.Audio, "audio", "", "a `WAV` of what the speaker played, from the start of the recording")
+	cmd.Flags().StringP("config", "c", "", "use the playback settings of this config `FILE`")
+	cmd.Flags().BoolVar(&files.JSON, "json", false, "print each event as JSON, instead of drawing each turn")
+	return cmd
 }

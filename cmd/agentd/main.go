@@ -7,49 +7,24 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
-	"github.com/alecthomas/kong"
+	"github.com/spf13/cobra"
 
 	"agentd/internal/config"
+	"agentd/internal/version"
 )
 
 // exitBadConfig is EX_CONFIG, on which systemd does not restart the service.
 const exitBadConfig = 78
-
-type commands struct {
-	Run     runCommand     `cmd:"" help:"Run the daemon."`
-	Demo    demoCommand    `cmd:"" help:"Play a short conversation through the real daemon."`
-	Send    sendCommand    `cmd:"" help:"Send JSON messages to the daemon, from the arguments or stdin."`
-	Status  statusCommand  `cmd:"" help:"Show the state, and the health of every part."`
-	Watch   watchCommand   `cmd:"" help:"Follow events."`
-	Tap     tapCommand     `cmd:"" help:"Read the speaker's PCM on stdin, and report its level to the daemon."`
-	Record  recordCommand  `cmd:"" help:"Record inputs and audio levels, with no tokens, words or audio."`
-	Replay  replayCommand  `cmd:"" help:"Run a recording again in virtual time."`
-	Check   checkCommand   `cmd:"" help:"Validate a config, touching no hardware."`
-	LEDs    ledsCommands   `cmd:"" name:"leds" help:"Drive the LEDs while the daemon is stopped."`
-	MQTT    mqttCommands   `cmd:"" name:"mqtt" help:"Manage this device on the MQTT broker."`
-	Version versionCommand `cmd:"" help:"Print the version."`
-
-	Socket      string           `env:"AGENTD_SOCKET" placeholder:"PATH" help:"The socket at which to find the daemon."`
-	VersionFlag kong.VersionFlag `name:"version" hidden:""`
-}
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
 	// A second signal kills a command that is slow to stop.
 	context.AfterFunc(ctx, stop)
 
-	var cli commands
-	parsed := kong.Parse(&cli,
-		kong.Name("agentd"),
-		kong.Description(`Shows a voice agent's state on LEDs and MQTT, and ends "speaking" when the speaker really stops.`),
-		kong.ShortUsageOnError(),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
-		kong.Vars{"version": versionText()},
-		kong.BindTo(ctx, (*context.Context)(nil)),
-	)
-	err := parsed.Run(socketPath(cli.Socket))
+	err := rootCommand().ExecuteContext(ctx)
 	if err == nil {
 		return
 	}
@@ -59,3 +34,50 @@ func main() {
 	}
 	os.Exit(1)
 }
+
+func rootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:           "agentd",
+		Short:         `Shows a voice agent's state on LEDs and MQTT, and ends "speaking" when the speaker really stops`,
+		Version:       fmt.Sprintf("%s (%s, %s/%s)", version.Version, runtime.Version(), runtime.GOOS, runtime.GOARCH),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+	})
+	root.PersistentFlags().String("socket", os.Getenv("AGENTD_SOCKET"), "the daemon's socket; $AGENTD_SOCKET sets this `PATH` too")
+	root.AddCommand(
+		runCommand(), demoCommand(), sendCommand(), statusCommand(), watchCommand(), tapCommand(),
+		recordCommand(), replayCommand(), checkCommand(),
+		group("leds", "Drive the LEDs while the daemon is stopped", ledsTestCommand(), ledsOffCommand()),
+		group("mqtt", "Manage this device on the MQTT broker", mqttRemoveCommand()),
+		command("version", "Print the version", cobra.NoArgs, func(*cobra.Command, []string) error {
+			_, err := fmt.Println("agentd", root.Version)
+			return err
+		}),
+	)
+	return root
+}
+
+func command(use, help string, args cobra.PositionalArgs, run func(*cobra.Command, []string) error) *cobra.Command {
+	return &cobra.Command{Use: use, Short: help, RunE: run, Args: func(cmd *cobra.Command, given []string) error {
+		if err := args(cmd, given); err != nil {
+			return fmt.Errorf("%w; usage: %s", err, cmd.UseLine())
+		}
+		return nil
+	}}
+}
+
+func group(use, help string, commands ...*cobra.Command) *cobra.Command {
+	cmd := command(use, help, cobra.NoArgs, func(cmd *cobra.Command, _ []string) error { return cmd.Help() })
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+// flag is the value of a command's string flag.
+func flag(cmd *cobra.Command, name string) string { return cmd.Flag(name).Value.String() }
+
+// exitOnSignal is for commands that have nothing to clean up, and may be blocked in a read.
+func exitOnSignal(ctx context.Context) { context.AfterFunc(ctx, func() { os.Exit(130) }) }

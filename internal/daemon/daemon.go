@@ -56,6 +56,7 @@ type daemon struct {
 
 	server    *socket.Server
 	lines     LineCounts
+	trimmer   heapTrimmer
 	watchers  audience
 	recorders []recorder
 	taps      audience
@@ -109,6 +110,7 @@ func (d *daemon) loop(ctx context.Context, reload <-chan os.Signal) {
 		select {
 		case arrival := <-d.server.Arrivals():
 			d.handleArrival(arrival)
+			d.trimmer.count(arrival.Line)
 		case work := <-d.inbox:
 			work()
 		case <-timer.C:

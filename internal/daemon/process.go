@@ -6,8 +6,6 @@ import (
 	"net"
 	"os"
 	"os/signal"
-	"runtime"
-	"runtime/debug"
 	"syscall"
 
 	"agentd/internal/config"
@@ -17,11 +15,9 @@ import (
 )
 
 // Main is the whole of `agentd run`: it takes over the process, and serves until ctx ends.
-func Main(ctx context.Context, configPath string) error {
-	// The work is small and passes from goroutine to goroutine, which is quickest on one thread.
-	runtime.GOMAXPROCS(1)
-	// The live heap is a few hundred KiB, so collecting often is cheap, and keeps megabytes from staying resident.
-	debug.SetGCPercent(25)
+// The socket path applies if the config names none.
+func Main(ctx context.Context, configPath, socketPath string) error {
+	tuneRuntime()
 	// A log reader that goes away must not take the daemon with it.
 	signal.Ignore(syscall.SIGPIPE)
 	reload := make(chan os.Signal, 1)
@@ -32,12 +28,13 @@ func Main(ctx context.Context, configPath string) error {
 	if err != nil {
 		return err
 	}
-	listener, err := listen(cfg.Socket)
+	listener, err := listen(cmp.Or(cfg.Socket, socketPath))
 	if err != nil {
 		return err
 	}
 	log, flush := logging.New(os.Stderr)
 	defer flush()
+	releaseStartupCode()
 	Run(ctx, Options{Config: cfg, Listener: listener, Log: log, Reload: reload, Load: load})
 	return nil
 }
