@@ -24,7 +24,7 @@ copy_files() {
 	done
 	install -D -m 644 "$tree/systemd/agentd.sysusers" "$to/lib/sysusers.d/agentd.conf"
 	install -D -m 644 -t "$to/lib/udev/rules.d" "$tree/systemd/60-agentd.rules"
-	install -D -m 644 -t "$doc/examples" "$tree"/configs/*.yaml "$tree"/configs/*.conf
+	install -D -m 644 -t "$to/share/agentd" "$tree"/configs/*.yaml "$tree"/configs/*.conf
 	cp -R --no-preserve=mode "$tree/README.md" "$tree/docs" "$doc"
 	[ -e "$config" ] || install -D -m 644 "$tree/configs/agentd.yaml" "$config"
 }
@@ -61,7 +61,7 @@ uninstall_all() {
 	for manager in system user; do
 		rm -f "$to/lib/systemd/$manager/agentd.service" "$to/lib/systemd/$manager/agentd.socket"
 	done
-	rm -rf "$doc"
+	rm -rf "$doc" "$to/share/agentd"
 	if systemd_is_running; then
 		systemctl daemon-reload
 	fi
