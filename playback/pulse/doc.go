@@ -2,8 +2,7 @@
 //
 // It follows each playback stream by itself, so that the detector can tell a reply from music on the same sink.
 // Streams opening and closing are always reported, from the server's own events. Levels are recorded only while
-// armed, and the server reduces them to one peak a frame, so no audio reaches this process. A microphone is never
-// opened. Every report is held back until its sound has left the sink.
+// armed, and a microphone is never opened. Every report is held back until its sound has left the sink.
 //
 // The package speaks the few commands of the native protocol that it needs. It outlives the server
 // starting late, restarting and freezing.

@@ -39,6 +39,7 @@ const (
 	facilityServer    = 7
 
 	changeMask    = 0x30
+	changeAdded   = 0x00
 	changeUpdated = 0x10
 	changeRemoved = 0x20
 )
@@ -51,13 +52,27 @@ func (r refusal) Error() string {
 }
 
 const (
-	float32LE = 5
-	peakSize  = 4
 	// batchFrames trades wake-ups for lateness.
 	batchFrames = 3
 	batchLength = batchFrames * playback.FrameLength
 	// backlogFrames is how much the server keeps for a client that does not read.
 	backlogFrames = 100
+	frameRate     = int(time.Second / playback.FrameLength)
+)
+
+// sampling is what recorders ask for.
+type sampling struct {
+	playback.Format
+	code       byte // the protocol's name for the encoding
+	sampleSize int
+}
+
+var (
+	// peakSampling has the server send one peak a frame.
+	peakSampling = sampling{playback.Format{Rate: frameRate, Channels: 1, Encoding: playback.FloatLE}, 5, 4}
+	// pcmSampling is for PipeWire, whose peaks come padded with zeros and at the wrong rate.
+	// At the usual rate of its graph, it has nothing to resample.
+	pcmSampling = sampling{playback.Format{Rate: 48000, Channels: 1, Encoding: playback.S16LE}, 3, 2}
 )
 
 // sinkInput is what the server says of one playback stream.
@@ -98,18 +113,19 @@ func readHeldBack(v *values) time.Duration {
 	return v.duration()
 }
 
-// recorderArgs asks for one peak a frame: of a sink input, or else of a sink's monitor.
-func recorderArgs(input uint32, monitor string, corked bool) args {
+// recorderArgs asks to record a sink input, or else to hold a sink's monitor open and paused.
+func (f sampling) recorderArgs(input uint32, monitor string) args {
 	const channels, mono = 1, 0
-	a := args(binary.BigEndian.AppendUint32(args{'a', float32LE, channels}, uint32(time.Second/playback.FrameLength)))
+	frameSize := uint32(f.Rate / frameRate * f.sampleSize)
+	a := args(binary.BigEndian.AppendUint32(args{'a', f.code, channels}, uint32(f.Rate)))
 	a = append(a, 'm', channels, mono)
-	a = a.number(none).text(monitor).number(backlogFrames * peakSize).flag(corked).number(batchFrames * peakSize)
+	a = a.number(none).text(monitor).number(backlogFrames * frameSize).flag(input == none).number(batchFrames * frameSize)
 	a = append(a, "00000"...) // the server may remap and remix, and keeps our format, rate and channels
 	// Without "do not move", PipeWire would fall back to the default source, a microphone, if the stream went away.
 	a = a.flag(true)
 	a = a.flag(false) // variable rate
-	a = a.flag(true)  // peaks
-	a = a.flag(true)  // lower the sink's latency to a batch
+	a = a.flag(f == peakSampling)
+	a = a.flag(true) // lower the sink's latency to a batch
 	a = a.properties("media.name", "Speaker level", "stream.capture.sink", "true").number(input)
 	a = a.flag(false)    // early requests
 	a = a.flag(true)     // let an idle sink suspend

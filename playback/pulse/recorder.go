@@ -1,8 +1,6 @@
 package pulse
 
 import (
-	"encoding/binary"
-	"math"
 	"time"
 
 	"agentd/playback"
@@ -19,6 +17,7 @@ const (
 type recorder struct {
 	// channel carries its levels, and output is its index on the server. Both are none until the server answers.
 	channel, output uint32
+	meter           *playback.Meter
 	heard, measured bool
 	// peaks arrived at heardAt, and have not been passed on.
 	peaks   []float32
@@ -26,10 +25,15 @@ type recorder struct {
 }
 
 // start puts a new recorder in slot. If the server refuses it, the slot is empty again.
-func (s *session) start(slot **recorder, a args) {
-	r := &recorder{channel: none, output: none}
+func (s *session) start(slot **recorder, input uint32, monitor string) {
+	sampling := peakSampling
+	if s.pipewire {
+		sampling = pcmSampling
+	}
+	meter, _ := playback.NewMeter(sampling.Format) // both formats are valid
+	r := &recorder{channel: none, output: none, meter: meter}
 	*slot = r
-	s.conn.ask(opCreateRecorder, a, func(v *values, err error) {
+	s.conn.ask(opCreateRecorder, sampling.recorderArgs(input, monitor), func(v *values, err error) {
 		if err == nil {
 			r.channel, r.output = v.number(), v.number()
 		}
@@ -74,13 +78,10 @@ func (s *session) hear(st *stream, data []byte) {
 		r.peaks = nil
 	}
 	r.heardAt = now
-	for ; len(data) >= peakSize; data = data[peakSize:] {
-		peak := float32(math.Abs(float64(math.Float32frombits(binary.LittleEndian.Uint32(data)))))
-		if peak > 0 {
-			r.peaks = append(r.peaks, min(peak, 1))
-		} else if st.open { // PulseAudio records silence from a corked stream
-			r.peaks = append(r.peaks, 0)
-		} else {
+	for _, peak := range r.meter.Peaks(data) {
+		if peak > 0 || st.open {
+			r.peaks = append(r.peaks, peak)
+		} else { // a corked stream records as silence
 			r.peaks = nil
 		}
 	}

@@ -79,24 +79,28 @@ func (s *session) greet() {
 			s.conn.fail(deniedProblem(s.conn.address))
 			return
 		}
-		s.conn.must(opSetClientName, args{}.properties("application.name", "agentd"), nil)
-		s.conn.must(opServerInfo, nil, func(v *values) {
-			name, version := v.text(), v.text()
-			// PipeWire names its own version, and then the PulseAudio that it imitates.
-			if s.pipewire = strings.Contains(name, "PipeWire"); !s.pipewire {
-				name += " " + version
-			}
-			s.server = name
-		})
-		s.conn.must(opSubscribe, args{}.number(1<<facilitySink|1<<facilitySinkInput|1<<facilityServer), nil)
-		s.conn.must(opSinkInputList, nil, func(v *values) {
-			for len(v.rest) > 0 {
-				s.update(readSinkInput(v, s.cfg.Application))
-			}
-			s.listed = true
-		})
-		s.findSink()
+		// PipeWire knows of no streams until it has answered this.
+		s.conn.must(opSetClientName, args{}.properties("application.name", "agentd"), func(*values) { s.survey() })
 	})
+}
+
+func (s *session) survey() {
+	s.conn.must(opServerInfo, nil, func(v *values) {
+		name, version := v.text(), v.text()
+		// PipeWire names its own version, and then the PulseAudio that it imitates.
+		if s.pipewire = strings.Contains(name, "PipeWire"); !s.pipewire {
+			name += " " + version
+		}
+		s.server = name
+	})
+	s.conn.must(opSubscribe, args{}.number(1<<facilitySink|1<<facilitySinkInput|1<<facilityServer), nil)
+	s.conn.must(opSinkInputList, nil, func(v *values) {
+		for len(v.rest) > 0 {
+			s.update(readSinkInput(v, s.cfg.Application))
+		}
+		s.listed = true
+	})
+	s.findSink()
 }
 
 func (s *session) receive(p packet, ok bool) {
@@ -123,6 +127,9 @@ func (s *session) notice(op opcode, v *values) {
 		case facility == facilitySinkInput && change == changeRemoved:
 			s.remove(index)
 		case facility == facilitySinkInput:
+			if change == changeAdded {
+				s.anticipate(index)
+			}
 			s.refresh(index)
 		case facility == facilityServer, change != changeUpdated:
 			s.findSink()
@@ -186,7 +193,7 @@ func (s *session) reconcile() {
 		if s.cfg.Sink != "" && s.cfg.Sink != "@DEFAULT_SINK@" {
 			monitor = s.cfg.Sink + ".monitor"
 		}
-		s.start(&s.pacer, recorderArgs(none, monitor, true))
+		s.start(&s.pacer, none, monitor)
 	}
 	for _, st := range s.streams {
 		s.follow(st)

@@ -39,14 +39,27 @@ func (s *session) refresh(index uint32) {
 	})
 }
 
-func (s *session) update(in sinkInput) {
-	st := s.find(in.index)
-	if st == nil {
-		if len(s.streams) == maxStreams {
-			return
-		}
-		st = &stream{sinkInput: sinkInput{corked: true}, lead: s.lead}
+// track returns the stream, which starts as corked if it is new, or nil if there is no room.
+func (s *session) track(index uint32) *stream {
+	st := s.find(index)
+	if st == nil && len(s.streams) < maxStreams {
+		st = &stream{sinkInput: sinkInput{index: index, sink: none, corked: true}, lead: s.lead}
 		s.streams = append(s.streams, st)
+	}
+	return st
+}
+
+// anticipate records a new stream before asking whose it is, since PulseAudio may mix its first sound meanwhile.
+func (s *session) anticipate(index uint32) {
+	if st := s.track(index); st != nil && st.recorder == nil && s.pacer != nil {
+		s.start(&st.recorder, index, "")
+	}
+}
+
+func (s *session) update(in sinkInput) {
+	st := s.track(in.index)
+	if st == nil {
+		return
 	}
 	if st.corked && !in.corked && s.listed {
 		st.since = time.Now()
@@ -80,8 +93,8 @@ func (s *session) follow(st *stream) {
 	wanted := s.wanted(st)
 	if !wanted || !s.armed {
 		s.stop(&st.recorder)
-	} else if st.recorder == nil {
-		s.start(&st.recorder, recorderArgs(st.index, "", false))
+	} else if st.recorder == nil && st.sink != none { // PipeWire is to link the speaker first
+		s.start(&st.recorder, st.index, "")
 	}
 	s.setOpen(st, wanted && !st.corked)
 }

@@ -1,0 +1,169 @@
+package alsa_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"agentd/internal/testbed"
+	"agentd/playback"
+	"agentd/playback/alsa"
+)
+
+const speaker = "card1/pcm0p"
+
+type running struct {
+	testbed.SoundCards
+	*testbed.Observer
+	t    *testing.T
+	arm  chan bool
+	seen int
+}
+
+// watch runs test in virtual time, on a device with HDMI, a speaker and a microphone that is in use.
+func watch(t *testing.T, device string, test func(*running)) {
+	synctest.Test(t, func(t *testing.T) {
+		r := &running{SoundCards: testbed.NewSoundCards(t), Observer: testbed.NewObserver(t), t: t, arm: make(chan bool)}
+		r.Close("card0/pcm0p")
+		r.Close(speaker)
+		r.Set("card1/pcm0c", "RUNNING", 9)
+		require.NoError(t, os.Symlink("card1", filepath.Join(r.Proc, "asound/seeed2mic")))
+		cfg := alsa.Config{Device: device, Proc: r.Proc}
+		require.NoError(t, cfg.Validate())
+		go alsa.Run(t.Context(), cfg, r.arm, r.Observe, r.Report)
+		test(r)
+	})
+}
+
+// within lets time pass, and asserts all that has been observed since it was last called.
+func (r *running) within(wait time.Duration, want ...string) {
+	r.t.Helper()
+	time.Sleep(wait)
+	synctest.Wait()
+	var got []string
+	for _, o := range r.All(playback.Ready, playback.Lost, playback.Opened, playback.Closed)[r.seen:] {
+		text := string(o.Sign)
+		if o.Sign == playback.Opened {
+			text += " " + o.Age.String()
+		}
+		got = append(got, text)
+	}
+	r.seen += len(got)
+	assert.Equal(r.t, want, got)
+}
+
+const poll = 40 * time.Millisecond
+
+func TestAReplyPlaysUntilItHasDrained(t *testing.T) {
+	watch(t, "", func(r *running) {
+		r.arm <- true
+		r.within(time.Second, "ready")
+		r.Set(speaker, "PREPARED", 0)
+		r.within(time.Second)
+		r.Set(speaker, "RUNNING", 0.02)
+		r.within(poll, "opened 20ms")
+		r.Set(speaker, "DRAINING", 2)
+		r.within(time.Second)
+		r.Set(speaker, "SETUP", 2.5)
+		r.within(poll, "closed")
+	})
+}
+
+func TestAShortUnderrunIsNotTheEnd(t *testing.T) {
+	watch(t, "", func(r *running) {
+		r.Set(speaker, "RUNNING", 0)
+		r.arm <- true
+		r.within(0, "ready", "opened 0s")
+		r.Set(speaker, "XRUN", 1)
+		r.within(400 * time.Millisecond)
+		r.Set(speaker, "RUNNING", 0)
+		r.within(time.Second)
+		r.Set(speaker, "XRUN", 1)
+		r.within(600*time.Millisecond, "closed")
+	})
+}
+
+func TestLooksOnlyWhileArmedAndGivesTheAge(t *testing.T) {
+	watch(t, "", func(r *running) {
+		r.Set(speaker, "RUNNING", 90)
+		r.within(time.Hour, "ready")
+		r.arm <- true
+		r.within(0, "opened 1m30s")
+		r.arm <- false
+		r.within(time.Hour, "closed")
+
+		for text, age := range map[string]time.Duration{
+			"trigger_time: 100.250000000\ntstamp      : 103.750000000\nhw_ptr      : 1\n": 3500 * time.Millisecond,
+			"trigger_time: 100.250000000\ntstamp      : 1799999999.000000000\n":           playback.UnknownAge,
+			"trigger_time: 100.250000000\ntstamp      : 3.000000000\n":                    playback.UnknownAge,
+		} {
+			r.Write("asound/"+speaker+"/sub0/status", "state: RUNNING\nowner_pid   : 9\n"+text)
+			r.arm <- true
+			r.arm <- false
+			r.within(0, "opened "+age.String(), "closed")
+		}
+	})
+}
+
+func TestWatchesOnlyTheNamedDevice(t *testing.T) {
+	for _, device := range []string{"1", "hw:1", "hw:1,0", "seeed2mic", "plughw:CARD=seeed2mic,DEV=0"} {
+		watch(t, device, func(r *running) {
+			r.Set("card0/pcm0p", "RUNNING", 1)
+			r.Set(speaker, "RUNNING", 2)
+			r.arm <- true
+			r.within(time.Second, "ready", "opened 2s")
+		})
+	}
+}
+
+func TestFindsACardThatComesAndGoes(t *testing.T) {
+	watch(t, "hw:2", func(r *running) {
+		r.within(time.Second)
+		assert.ErrorContains(t, r.Problem(), "aplay -l")
+		r.Set("card2/pcm0p", "RUNNING", 0)
+		r.arm <- true
+		r.within(0, "ready", "opened 0s")
+		assert.NoError(t, r.Problem())
+		require.NoError(t, os.RemoveAll(filepath.Join(r.Proc, "asound/card2")))
+		r.within(poll, "closed")
+		r.arm <- false
+		r.arm <- true
+		r.within(0, "lost")
+	})
+}
+
+func TestASoundServerIsNoEvidence(t *testing.T) {
+	watch(t, "", func(r *running) {
+		r.Write("812/cmdline", "/usr/bin/pipewire\x00")
+		r.Set(speaker, "RUNNING", 0)
+		r.arm <- true
+		r.within(time.Second, "ready", "lost")
+		r.arm <- false
+		r.arm <- true
+		r.within(time.Second)
+		assert.ErrorContains(t, r.Problem(), "pipewire holds the sound card")
+
+		r.Write("asound/card0/pcm0p/sub0/status", "state: RUNNING\nowner_pid   : 9\n")
+		r.within(time.Second, "ready", "opened 1h0m0s")
+		assert.NoError(t, r.Problem())
+	})
+}
+
+func TestRefusesWhatNamesNoCard(t *testing.T) {
+	for _, device := range []string{"default", "hw:", "hw:1,x", "hw:../..", "card*"} {
+		cfg := alsa.Config{Device: device, Proc: "/proc"}
+		assert.ErrorContains(t, cfg.Validate(), "device: ", device)
+	}
+}
+
+func Example() {
+	_, err := alsa.Check(alsa.Config{Device: "hw:1,0", Proc: "/nowhere"})
+	fmt.Println(err)
+	// Output: no playback device matches /nowhere/asound/card1/pcm0p/sub*/status; to fix: see that the card is there, and that playback.alsa.device names it: aplay -l
+}
