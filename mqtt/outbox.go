@@ -13,7 +13,7 @@ const (
 	// maxChanges is how many changes of retained topics may wait before only the latest of a topic is kept.
 	maxChanges = 16
 	// maxUnacknowledged is how far ahead of the broker a session may run.
-	maxUnacknowledged = 2048
+	maxUnacknowledged = 4096
 	// maxBatch is how many messages go in one write.
 	maxBatch = 256
 )
@@ -66,14 +66,33 @@ func (o *outbox) retain(topic string, payload []byte) {
 	signal(o.filled)
 }
 
-func (o *outbox) add(q *queue, name string, payload []byte) {
+// addEvent reports whether the session needs the processor to keep up.
+func (o *outbox) addEvent(payload []byte) (behind bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	now := time.Since(o.opened)
-	q.push(entry{name: name, payload: payload, born: now})
-	q.trim(now, o.connected)
+	o.add(&o.events, entry{payload: payload})
+	return o.flooded() && len(o.unconfirmed) < maxUnacknowledged
+}
+
+func (o *outbox) addSource(name string, payload []byte) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.flooded() {
+		o.sources.dropped++
+		return
+	}
+	o.add(&o.sources, entry{name: name, payload: payload})
+}
+
+func (o *outbox) add(q *queue, e entry) {
+	e.born = time.Since(o.opened)
+	q.push(e)
+	q.trim(e.born, o.connected)
 	signal(o.filled)
 }
+
+// flooded is true while more events wait than any outage leaves.
+func (o *outbox) flooded() bool { return len(o.events.entries) > maxInOutage+maxBatch }
 
 // connect starts a connection's turn at the outbox.
 func (o *outbox) connect() {
@@ -100,36 +119,49 @@ func (o *outbox) snapshot() []message {
 	return slices.Clone(o.latest)
 }
 
-// take appends what should be sent next, given how many messages the broker has yet to acknowledge.
+// take appends what should be sent next, given how many acknowledgements the broker owes.
 // The state goes before the events that changed it. Sources go last, and only while the broker keeps up.
-func (o *outbox) take(batch []message, unacknowledged int) []message {
+func (o *outbox) take(batch []message, owed int) []message {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	room := min(maxBatch, maxUnacknowledged-unacknowledged)
-	if room <= 0 {
+	ahead := max(owed, len(o.unconfirmed))
+	if ahead >= maxUnacknowledged {
 		return batch
 	}
 	o.trim()
 	batch, o.changes = append(batch, o.changes...), o.changes[:0]
-	for len(batch) < room && len(o.events.entries) > 0 {
+	flooded := o.flooded()
+	for len(batch) < maxBatch && len(o.events.entries) > 0 {
 		event := o.events.pop()
 		o.unconfirmed = append(o.unconfirmed, event)
-		batch = append(batch, message{topic: o.topics.event, payload: event.payload, qos: 1})
+		m := message{topic: o.topics.event, payload: event.payload, qos: 1}
+		if flooded && len(batch) < maxBatch-1 {
+			// The stream is in order, so the last event's acknowledgement vouches for the batch, at half the work.
+			m.qos = 0
+		}
+		batch = append(batch, m)
 	}
-	for unacknowledged+len(batch) < maxBatch && len(o.sources.entries) > 0 {
+	for ahead+len(batch) < maxBatch && len(o.sources.entries) > 0 {
 		source := o.sources.pop()
 		batch = append(batch, message{topic: o.topics.source(source.name), payload: source.payload})
 	}
 	return batch
 }
 
-// confirm counts messages that have left for good. So many of them as events are the oldest unconfirmed.
-func (o *outbox) confirm(messages, events int) {
+func (o *outbox) countPublished(messages int) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.published += uint64(messages)
+}
+
+// confirm forgets the oldest unconfirmed events.
+func (o *outbox) confirm(events int) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
 	clear(o.unconfirmed[:events])
-	o.unconfirmed = o.unconfirmed[events:]
+	if o.unconfirmed = o.unconfirmed[events:]; len(o.unconfirmed) == 0 {
+		o.unconfirmed = nil // Let go of an array that a flood has grown.
+	}
 }
 
 func (o *outbox) status() Status {

@@ -1,6 +1,7 @@
 package mqtt
 
 import (
+	"slices"
 	"strconv"
 	"testing"
 	"testing/synctest"
@@ -17,12 +18,12 @@ func TestNoEventOlderThanThirtySecondsIsSent(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		o := testOutbox()
 		o.connect()
-		o.add(&o.events, "", []byte("sent but never acknowledged"))
+		o.addEvent([]byte("sent but never acknowledged"))
 		o.take(nil, 0)
 		o.disconnect()
-		o.add(&o.events, "", []byte("old"))
+		o.addEvent([]byte("old"))
 		time.Sleep(2 * time.Second)
-		o.add(&o.events, "", []byte("recent"))
+		o.addEvent([]byte("recent"))
 		time.Sleep(29 * time.Second)
 
 		o.connect()
@@ -34,11 +35,27 @@ func TestNoEventOlderThanThirtySecondsIsSent(t *testing.T) {
 func TestSourcesWaitWhileTheBrokerIsBehind(t *testing.T) {
 	o := testOutbox()
 	o.connect()
-	o.add(&o.sources, "state.speaking", []byte("source"))
-	o.add(&o.events, "", []byte("event"))
+	o.addSource("state.speaking", []byte("source"))
+	o.addEvent([]byte("event"))
 	assert.Empty(t, o.take(nil, maxUnacknowledged))
 	assert.Equal(t, []message{{topic: o.topics.event, payload: []byte("event"), qos: 1}}, o.take(nil, maxBatch))
 	assert.Equal(t, []message{{topic: "agentd/kitchen/source/state.speaking", payload: []byte("source")}}, o.take(nil, 0))
+}
+
+func TestInAFloodOneAcknowledgementCoversABatch(t *testing.T) {
+	o := testOutbox()
+	o.connect()
+	for range 2 * maxInOutage {
+		o.addEvent([]byte("event"))
+	}
+	o.addSource("state.speaking", []byte("source"))
+	assert.Equal(t, uint64(1), o.status().DroppedSource)
+	batch := o.take(nil, 0)
+	assert.Equal(t, len(batch)-1, slices.IndexFunc(batch, func(m message) bool { return m.qos == 1 }))
+
+	o.disconnect()
+	o.connect()
+	assert.False(t, slices.ContainsFunc(o.take(nil, 0), func(m message) bool { return m.qos == 0 }), "what an outage leaves is no flood")
 }
 
 func TestEveryEventIsAcknowledgedInOrderOrCounted(t *testing.T) {
@@ -50,7 +67,7 @@ func TestEveryEventIsAcknowledgedInOrderOrCounted(t *testing.T) {
 			"add": func(t *rapid.T) {
 				for range rapid.IntRange(1, 700).Draw(t, "count") {
 					added++
-					o.add(&o.events, "", []byte(strconv.Itoa(added)))
+					o.addEvent([]byte(strconv.Itoa(added)))
 				}
 			},
 			"send": func(*rapid.T) {
@@ -64,7 +81,7 @@ func TestEveryEventIsAcknowledgedInOrderOrCounted(t *testing.T) {
 					require.Greater(t, seq, lastAcknowledged)
 					lastAcknowledged = seq
 				}
-				o.confirm(count, count)
+				o.confirm(count)
 				owed, acknowledged = owed[count:], acknowledged+count
 			},
 			"disconnect": func(t *rapid.T) {

@@ -2,6 +2,7 @@ package mqtt
 
 import (
 	"context"
+	"runtime"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -86,15 +87,16 @@ func (p *Publisher) SetState(payload []byte) {
 
 // Event publishes an event: at least once and in order, unless an outage is long.
 func (p *Publisher) Event(payload []byte) {
-	if p.outbox != nil {
-		p.outbox.add(&p.outbox.events, "", payload)
+	if p.outbox != nil && p.outbox.addEvent(payload) {
+		// On one processor, a caller that never rests would starve the goroutines that send.
+		runtime.Gosched()
 	}
 }
 
 // Source republishes a source's message, at most once. These are the first to be dropped under load.
 func (p *Publisher) Source(messageType string, payload []byte) {
 	if p.outbox != nil && len(payload) > 0 {
-		p.outbox.add(&p.outbox.sources, messageType, payload)
+		p.outbox.addSource(messageType, payload)
 	}
 }
 

@@ -40,9 +40,10 @@ type session struct {
 	reborn bool
 }
 
+// receipt is an awaited acknowledgement, and how many events it vouches for.
 type receipt struct {
-	token   paho.Token
-	isEvent bool
+	token  paho.Token
+	events int
 }
 
 // run returns why the connection ended.
@@ -115,15 +116,18 @@ func (s *session) sendWaiting() error {
 }
 
 func (s *session) send(messages ...message) error {
-	wasClear, unreceipted := len(s.owed) == 0, 0
+	wasClear, events := len(s.owed) == 0, 0
 	err := s.client.publish(messages, func(m message, token paho.Token) {
-		if m.qos == 0 {
-			unreceipted++
-		} else {
-			s.owed = append(s.owed, receipt{token: token, isEvent: m.topic == s.topics.event})
+		if m.topic == s.topics.event {
+			events++
+		}
+		if m.qos > 0 {
+			s.owed, events = append(s.owed, receipt{token, events}), 0
 		}
 	})
-	s.outbox.confirm(unreceipted, 0)
+	if err == nil {
+		s.outbox.countPublished(len(messages))
+	}
 	if wasClear && len(s.owed) > 0 {
 		s.overdue.Reset(answerTimeout)
 	}
@@ -140,23 +144,21 @@ func (s *session) nextAnswer() <-chan struct{} {
 
 // settle strikes off what the broker has acknowledged.
 func (s *session) settle() (err error) {
-	messages, events := 0, 0
+	answers, events := 0, 0
 	for isClosed(s.nextAnswer()) {
 		if s.owed[0].token.Error() != nil {
 			err = s.broker.lost()
 			break
 		}
-		if messages++; s.owed[0].isEvent {
-			events++
-		}
+		answers, events = answers+1, events+s.owed[0].events
 		s.owed[0] = receipt{}
 		s.owed = s.owed[1:]
 	}
-	if messages == 0 {
+	if answers == 0 {
 		return err
 	}
 	s.acknowledged = true
-	s.outbox.confirm(messages, events)
+	s.outbox.confirm(events)
 	if len(s.owed) == 0 {
 		s.overdue.Stop()
 	} else {
@@ -176,7 +178,7 @@ func (s *session) farewell() error {
 		if len(s.batch) > 0 {
 			continue
 		}
-		if len(s.owed) < maxBatch {
+		if len(s.owed) == 0 {
 			break
 		}
 		if err := s.client.await(ctx, s.owed[0].token); err != nil {
@@ -186,9 +188,8 @@ func (s *session) farewell() error {
 	if err := s.client.deliver(ctx, retained(s.topics.availability, []byte(offline))); err != nil {
 		return err
 	}
-	err := s.settle()
 	s.client.leave()
-	return err
+	return nil
 }
 
 func isClosed(c <-chan struct{}) bool {
