@@ -19,11 +19,16 @@ func tuneRuntime() {
 	debug.SetGCPercent(25)
 }
 
-// releaseStartupCode unmaps the binary's read-only pages. Starting up touches most of them, for package
-// initialisers, flags and YAML that never run again. The kernel maps back those that do.
-func releaseStartupCode() {
+// startupSettled is when the parts have normally opened their devices and connections.
+const startupSettled = 50 * time.Millisecond
+
+// releaseStartupMemory frees the heap that starting up used, and unmaps the binary's read-only pages. Most were
+// touched only by package initialisers, flags and YAML, which never run again. The kernel maps back the rest.
+func releaseStartupMemory() {
 	smaps, _ := os.ReadFile("/proc/self/smaps") // without it, the pages simply stay
-	for _, m := range cleanMappings(string(smaps)) {
+	mappings := cleanMappings(string(smaps))
+	debug.FreeOSMemory()
+	for _, m := range mappings {
 		_, _, _ = unix.Syscall(unix.SYS_MADVISE, m.start, m.end-m.start, unix.MADV_DONTNEED)
 	}
 }

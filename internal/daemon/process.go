@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"agentd/internal/config"
 	"agentd/internal/logging"
@@ -34,7 +35,7 @@ func Main(ctx context.Context, configPath, socketPath string) error {
 	}
 	log, flush := logging.New(os.Stderr)
 	defer flush()
-	releaseStartupCode()
+	time.AfterFunc(startupSettled, releaseStartupMemory)
 	Run(ctx, Options{Config: cfg, Listener: listener, Log: log, Reload: reload, Load: load})
 	return nil
 }
