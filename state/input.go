@@ -29,7 +29,9 @@ const (
 )
 
 // FromPlayer reports whether the kind is one of the player's own reports.
-func (k Kind) FromPlayer() bool { return k == PlayerStarted || k == PlayerFinished || k == PlayerUnsure }
+func (k Kind) FromPlayer() bool {
+	return k == PlayerStarted || k == PlayerFinished || k == PlayerUnsure
+}
 
 // SetsFlag reports whether the kind sets listening, thinking or speaking.
 func (k Kind) SetsFlag() bool { return k == SetListening || k == SetThinking || k == SetSpeaking }

@@ -72,5 +72,5 @@ func (h *highWater) accept(stamp int64, leapt bool) {
 
 // behind reports whether stamp is older than mark, by no more than window. Unknown stamps have no order.
 func behind(stamp, mark, window int64) bool {
-	return stamp != 0 && mark != 0 && stamp < mark && mark-stamp <= window
+	return stamp != 0 && mark != 0 && stamp < mark && uint64(mark-stamp) <= uint64(window)
 }
