@@ -1,0 +1,97 @@
+# agentd's config. Every key is here: remove the # before the ones that you want to change.
+# A value that is shown is the default, unless its comment starts with "e.g.".
+# Check the file with `agentd check`, and apply it with `sudo systemctl reload agentd`.
+
+device:
+  # id: kitchen                     # e.g. Names the MQTT topics. Default: the host name
+  # name: Kitchen speaker           # e.g. Shown in Home Assistant. Default: the id
+
+# socket: /run/agentd/agentd.sock   # e.g. Default: this path, or $XDG_RUNTIME_DIR/agentd/agentd.sock for a user
+# state_dir: /var/lib/agentd        # Keeps the light's settings. A user's service has its own
+
+# With nothing set here, no pin is touched. Name a board, or a driver and its keys. See docs/leds.md.
+leds:
+  # board: respeaker-2mic           # e.g. Also respeaker-4mic, respeaker-6mic, adafruit-voice-bonnet,
+  #                                 # aiy-v1, raspiaudio, blinkt, act. Any key below overrides the board's
+  # driver: gpio                    # e.g. Also apa102, ws2812, sk6812, sysfs, file, terminal, none
+  # pins:                           # For gpio. One of three groups:
+  #   led: GPIO25                   # e.g. A single LED
+  #   red: GPIO17                   # e.g. Or one RGB LED
+  #   green: GPIO27                 # e.g.
+  #   blue: GPIO22                  # e.g.
+  #   listening: GPIO17             # e.g. Or one LED a state
+  #   thinking: GPIO27              # e.g.
+  #   speaking: GPIO22              # e.g.
+  #   idle: GPIO5                   # e.g.
+  #   muted: GPIO6                  # e.g.
+  #   offline: GPIO13               # e.g.
+  #   error: GPIO26                 # e.g.
+  # active_low: false               # e.g. For gpio: true if the LEDs light when their pins are low
+  # names: {led: ACT}               # e.g. For sysfs: folders of /sys/class/leds, with the keys of pins
+  # dimmable: true                  # e.g. For sysfs: false if the LED is only on or off
+  # spi: /dev/spidev0.0             # e.g. For strips, and their default
+  # data_pin: GPIO5                 # e.g. For apa102 on any two pins, instead of spi
+  # clock_pin: GPIO6                # e.g.
+  # order: grb                      # e.g. The colours on the wire. Default: the driver's usual order
+  # path: /run/agentd/frames        # e.g. For file
+  # count: 12                       # e.g. For strips, file and terminal: 1 to 240
+  # rotation: 3                     # e.g. The LED on which patterns start. Default: 0
+  # power_pin: GPIO5                # e.g. Held high while the LEDs are in use
+  # brightness: 0.5                 # e.g. From 0 to 1. Default: 1
+  # i2s: true                       # e.g. Refuses GPIO18 to GPIO21. Default: true on audio boards
+  # theme:
+  #   name: calm                    # e.g. Also contrast. Default: default
+  #   listening:                    # Likewise each state below
+  #     pattern: breathe            # e.g. Also solid, blink, spin, level, beacon, dots, off
+  #     color: "#00c0ff"            # e.g. Or a name, such as blue
+  #     period: 2s                  # e.g.
+  #   idle: {}
+  #   thinking: {}
+  #   speaking: {}
+  #   muted: {}
+  #   offline: {}
+  #   error: {}
+  # button:
+  #   pin: GPIO17                   # e.g. A press interrupts the agent
+  #   active_low: true              # e.g. Default: true, for a button to ground
+
+# How agentd hears the speaker. See docs/monitors.md.
+playback:
+  # monitor: auto                   # Also pulse, alsa, tap, player, none
+  # max_tail: 30s                   # The longest that sound keeps "speaking" on after the server is done
+  # pulse:
+  #   server: ""                    # Written as PULSE_SERVER is. Empty finds the server as other clients do
+  #   sink: ""                      # Follow only this sink
+  #   application: ""               # Follow only this application
+  # alsa:
+  #   device: ""                    # Watch only this card, such as hw:1,0
+  #   proc: /proc
+
+# See docs/mqtt.md and docs/home-assistant.md.
+mqtt:
+  # broker: tcp://localhost:1883    # mqtts:// for TLS. "" turns MQTT off
+  # username: ""
+  # password_file: ""               # A path, or the name of a systemd credential
+  # tls:
+  #   ca_file: ""                   # For a private certificate authority
+  #   cert_file: ""                 # For a client certificate
+  #   key_file: ""
+  # transcripts: false              # Whether what people say is published
+  # discovery: true                 # Whether the device announces itself to Home Assistant
+  # discovery_prefix: homeassistant
+
+# The socket is always on. Each of these is off unless it is named.
+sources:
+  # rtm:                            # agentd's own login to Agora. See docs/agora.md
+  #   library: /opt/agora/libagora-rtc-sdk.so   # e.g.
+  #   app_id: "0123456789abcdef0123456789abcdef"   # e.g.
+  #   user_id: kitchen-leds         # e.g. One that nothing else logs in with
+  #   channel: kitchen              # e.g. Or leave it to rtm.join
+  #   token_file: /etc/agentd/rtm-token   # e.g. A path, or the name of a systemd credential
+  #   token_url: ""                 # e.g. Instead of token_file
+  #   license_file: ""              # e.g. For projects that need a device licence
+  #   agent_id: ""                  # e.g. Heed only this publisher
+  # wyoming:                        # See docs/satellites.md
+  #   listen: tcp://127.0.0.1:10500   # e.g. wyoming-satellite's --event-uri
+  # lva:
+  #   url: ws://127.0.0.1:6055      # e.g. linux-voice-assistant's peripheral API

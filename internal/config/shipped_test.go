@@ -1,0 +1,71 @@
+package config
+
+import (
+	"os"
+	"reflect"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.yaml.in/yaml/v3"
+)
+
+// commentedKey matches the mark that a user removes to set a key.
+var commentedKey = regexp.MustCompile(`(?m)^( *)# ( *[a-z0-9_]+:)`)
+
+func shipped(t *testing.T) string {
+	t.Helper()
+	text, err := os.ReadFile("../../configs/agentd.yaml")
+	require.NoError(t, err)
+	return string(text)
+}
+
+func requireDefaults(t *testing.T, text string) {
+	t.Helper()
+	want, err := parse(nil)
+	require.NoError(t, err)
+	got, err := parse([]byte(text))
+	require.NoError(t, err)
+	assert.Equal(t, want, got)
+}
+
+func TestTheShippedConfigChangesNothing(t *testing.T) { requireDefaults(t, shipped(t)) }
+
+func TestTheShippedConfigShowsTheTrueDefaults(t *testing.T) {
+	t.Setenv("STATE_DIRECTORY", "")
+	text, _, _ := strings.Cut(commentedKey.ReplaceAllString(shipped(t), "$1$2"), "\nsources:")
+	requireDefaults(t, regexp.MustCompile(`(?m)^.*# e\.g\..*$`).ReplaceAllString(text, ""))
+}
+
+func TestTheShippedConfigShowsEveryKey(t *testing.T) {
+	root, err := parseYAML([]byte(commentedKey.ReplaceAllString(shipped(t), "$1$2")))
+	require.NoError(t, err)
+	require.NoError(t, check(root, reflect.TypeFor[Config](), ""))
+
+	// Sections that have the same keys, such as each state's look, are spelled out once.
+	shown := map[string]bool{}
+	var walk func(node *yaml.Node, section reflect.Type)
+	walk = func(node *yaml.Node, section reflect.Type) {
+		if section.Kind() == reflect.Pointer {
+			section = section.Elem()
+		}
+		if section.Kind() != reflect.Struct {
+			return
+		}
+		keys := fieldsOf(section)
+		for _, f := range keys {
+			name := f.name + " among " + keys.String()
+			_, value := child(node, f.name)
+			shown[name] = shown[name] || value != nil
+			if value != nil {
+				walk(value, f.kind)
+			}
+		}
+	}
+	walk(root, reflect.TypeFor[Config]())
+	for name, found := range shown {
+		assert.True(t, found, "configs/agentd.yaml lacks %s", name)
+	}
+}

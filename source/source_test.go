@@ -1,0 +1,68 @@
+package source_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"agentd/source"
+	"agentd/state"
+)
+
+func Example() {
+	line, _ := source.Parse(`{"payload":{"value":"yes"}}`)
+	line.Object("payload").Require("value").Bool("value")
+	fmt.Println(line.Err())
+	// Output: payload.value: want true or false, got a string
+}
+
+func decode(text string) (source.Message, error) {
+	line, err := source.Parse(text)
+	if err != nil {
+		return source.Message{}, err
+	}
+	return source.DecodeDevice(line)
+}
+
+func TestDeviceLines(t *testing.T) {
+	for _, c := range []struct {
+		line, echo string
+		want       state.Input
+	}{
+		{`{"event_type":"playback.started","token":"secret"}`, `{"event_type":"playback.started","payload":{}}`,
+			state.Input{Kind: state.PlayerStarted}},
+		{`{"event_type":"playback.finished","event_id":"e","payload":{"id":7}}`, `{"event_id":"e","event_type":"playback.finished","payload":{"id":"7"}}`,
+			state.Input{Kind: state.PlayerFinished, ID: "7"}},
+		{`{"event_type":"device.muted","event_id":"e","payload":{"value":true}}`, `{"event_id":"e","event_type":"device.muted","payload":{"value":true}}`,
+			state.Input{Kind: state.SetMuted, On: true, ID: "e"}},
+		{`{"event_type":"link.connected","payload":{"value":false}}`, `{"event_type":"link.connected","payload":{"value":false}}`,
+			state.Input{Kind: state.SetLink}},
+	} {
+		message, err := decode(c.line)
+		require.NoError(t, err)
+		assert.Equal(t, []state.Input{c.want}, message.Inputs)
+		assert.JSONEq(t, c.echo, string(message.Echo))
+	}
+}
+
+func TestErrorsNameTheCause(t *testing.T) {
+	for line, want := range map[string]string{
+		`{"event_type":`:                  "malformed JSON: unexpected end",
+		`{} {}`:                           "malformed JSON: invalid character '{' after top-level value",
+		`[1]`:                             "want a JSON object, got a list",
+		strings.Repeat("[", 200_000):      "exceeded max depth",
+		`{"event_type":"something.else"}`: "unknown message type",
+		`{"event_type":"device.muted"}`:   "payload.value: missing",
+		`{"event_type":"device.muted","payload":{"value":null}}`:                 "payload.value: missing",
+		`{"event_type":"device.muted","payload":{"value":1}}`:                    "payload.value: want true or false, got a number",
+		`{"event_type":"device.muted","payload":true}`:                           "payload: want an object, got a boolean",
+		`{"event_type":"playback.started","payload":{"id":[]}}`:                  "payload.id: want a string or a number, got a list",
+		`{"event_type":"device.muted","event_ms":1e30,"payload":{"value":true}}`: "event_ms: the number is too large",
+	} {
+		_, err := decode(line)
+		assert.ErrorContains(t, err, want)
+	}
+}
