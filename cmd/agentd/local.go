@@ -12,6 +12,7 @@ import (
 	"agentd/internal/config"
 	"agentd/internal/daemon"
 	"agentd/internal/demo"
+	"agentd/internal/doctor"
 	"agentd/internal/recording"
 	"agentd/led"
 	"agentd/mqtt"
@@ -53,6 +54,12 @@ func checkCommand() *cobra.Command {
 	return loadedCommand("check", "Validate a config, touching no hardware", func(_ context.Context, cfg config.Config) error {
 		_, err := fmt.Println(cmp.Or(cfg.File, "no config file, so the defaults apply") + ": ok")
 		return err
+	})
+}
+
+func doctorCommand() *cobra.Command {
+	return deviceCommand("doctor", "Check this device, and say how to fix what fails", func(cmd *cobra.Command, path string) error {
+		return doctor.Run(cmd.Context(), path, flag(cmd, "socket"), os.Stdout)
 	})
 }
 

@@ -23,9 +23,9 @@ import (
 const checkTimeout = 20 * time.Second
 
 // Run prints a line for each check, and returns an error if any failed. With no configPath it
-// checks the file that the running daemon uses.
-func Run(ctx context.Context, configPath string, out io.Writer) error {
-	cfg, svc, configErr := locate(ctx, configPath)
+// checks the file that the running daemon uses; with no socketPath it looks where clients do.
+func Run(ctx context.Context, configPath, socketPath string, out io.Writer) error {
+	cfg, svc, configErr := locate(ctx, configPath, socketPath)
 	var checks []check
 	if configErr == nil {
 		checks = checksFor(cfg, svc)
@@ -46,16 +46,16 @@ func Run(ctx context.Context, configPath string, out io.Writer) error {
 }
 
 // locate finds the config and the daemon, each of which can lead to the other.
-func locate(ctx context.Context, configPath string) (config.Config, service, error) {
+func locate(ctx context.Context, configPath, socketPath string) (config.Config, service, error) {
 	named := configPath != "" || os.Getenv("AGENTD_CONFIG") != ""
 	cfg, err := config.Load(configPath)
-	svc := contact(ctx, cmp.Or(os.Getenv("AGENTD_SOCKET"), cfg.Socket))
+	svc := contact(ctx, cmp.Or(socketPath, cfg.Socket))
 	switch {
 	case named:
 	case filepath.IsAbs(svc.status.Config):
 		cfg, err = config.Load(svc.status.Config)
 	case !svc.system && userConfig() != "":
-		if cfg, err = config.Load(userConfig()); !svc.running() && cfg.Socket != "" {
+		if cfg, err = config.Load(userConfig()); !svc.running() && socketPath == "" && cfg.Socket != "" {
 			svc = contact(ctx, cfg.Socket)
 		}
 	}
