@@ -63,7 +63,7 @@ type statePayload struct {
 }
 
 func readEvent[P any](line source.Object, eventType string, payload P) chatEvent[P] {
-	return chatEvent[P]{ID: clip(line.String("event_id"), maxID), Type: eventType, SentMS: line.Int("event_ms"), Payload: payload}
+	return chatEvent[P]{ID: readID(line, "event_id"), Type: eventType, SentMS: line.Int("event_ms"), Payload: payload}
 }
 
 func readState(line source.Object, eventType string, values enum) chatEvent[statePayload] {
@@ -71,7 +71,7 @@ func readState(line source.Object, eventType string, values enum) chatEvent[stat
 	return readEvent(line, eventType, statePayload{
 		Value: values.read(payload, "value"),
 		Stamp: payload.Int("timestamp"),
-		Sound: clip(payload.String("id"), maxID),
+		Sound: readID(payload, "id"),
 	})
 }
 
@@ -88,9 +88,12 @@ func (e chatEvent[P]) failure(code, message string) state.Input {
 	return in
 }
 
-func engineState(line source.Object) source.Message {
+func (d *Decoder) engineState(line source.Object) source.Message {
 	event := readState(line, engineType, engineStates)
 	link := state.Input{Kind: state.SetLink, On: event.Payload.Value == engineConnected, ID: event.ID}
+	if !link.On && line.Err() == nil {
+		d.Reset()
+	}
 	if event.Payload.Value == engineConnectFailed {
 		return event.message(link, event.failure("connect_failed", "the chat engine could not connect"))
 	}

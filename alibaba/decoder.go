@@ -3,6 +3,8 @@ package alibaba
 import (
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"agentd/source"
 )
 
@@ -26,7 +28,7 @@ func (d *Decoder) Decode(line source.Object) (source.Message, error) {
 	var decode func(source.Object) source.Message
 	switch line.Value("event_type").Str {
 	case engineType:
-		decode = engineState
+		decode = d.engineState
 	case responseType:
 		decode = d.responseState
 	case playType:
@@ -49,6 +51,14 @@ func checked(line source.Object, message source.Message) (source.Message, error)
 		return source.Message{}, err
 	}
 	return message, nil
+}
+
+// readID reads an id, which apps write as a string or as a number.
+func readID(fields source.Object, key string) string {
+	if value := fields.Value(key); value.Type == gjson.Number {
+		return clip(value.Raw, maxID)
+	}
+	return clip(fields.String(key), maxID)
 }
 
 // words reads what somebody said, if that may be passed on.

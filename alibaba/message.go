@@ -41,9 +41,9 @@ func (d *Decoder) chatMessage(line source.Object) source.Message {
 		dialogueKey, stateKey = "id", "msgState"
 	}
 	event := readEvent(line, messageType, messagePayload{
-		RequestID:  clip(fields.String("requestId"), maxID),
-		DialogueID: clip(fields.String(dialogueKey), maxID),
-		SenderID:   clip(fields.String("senderId"), maxID),
+		RequestID:  readID(fields, "requestId"),
+		DialogueID: readID(fields, dialogueKey),
+		SenderID:   readID(fields, "senderId"),
 		State:      messageStates.read(fields, stateKey),
 		IsEnd:      fields.Bool("isEnd"),
 		Text:       d.words(fields, "text"),

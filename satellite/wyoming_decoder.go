@@ -120,7 +120,7 @@ func (d *wyomingDecoder) inputs(now time.Duration, event wyomingEvent) []state.I
 		// With streaming speech this follows audio-start, so it never begins thinking.
 		d.synthesizing, d.thinkUntil = d.thinking, now+replyWait
 	case "audio-start":
-		return append([]state.Input{d.player.start(now)}, d.endTurn()...)
+		return append(d.player.start(now), d.endTurn()...)
 	case "audio-stop":
 		ms := min(max(0, event.Data.Timestamp), state.AudibleLimit.Milliseconds())
 		return d.player.stop(now, time.Duration(ms)*time.Millisecond)

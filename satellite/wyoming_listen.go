@@ -19,9 +19,11 @@ var keepAlive = net.KeepAliveConfig{Enable: true, Idle: 10 * time.Second, Interv
 
 func (c *WyomingConfig) listen(ctx context.Context) (net.Listener, error) {
 	network, address := c.endpoint()
-	if network == "unix" && errors.Is(probeSocket(ctx, address), syscall.ECONNREFUSED) {
-		if file, err := os.Lstat(address); err == nil && file.Mode().Type() == fs.ModeSocket {
-			_ = os.Remove(address) // left by a crash; if it stays, listening fails and says so
+	if network == "unix" {
+		if taken, err := socketTaken(ctx, address); err != nil {
+			return nil, err
+		} else if !taken {
+			_ = os.Remove(address) // a crash leaves one behind; if it stays, listening fails and says so
 		}
 	}
 	listener, err := (&net.ListenConfig{KeepAliveConfig: keepAlive}).Listen(ctx, network, address)
@@ -35,12 +37,21 @@ func (c *WyomingConfig) listen(ctx context.Context) (net.Listener, error) {
 	return listener, nil
 }
 
-func probeSocket(ctx context.Context, path string) error {
-	conn, err := new(net.Dialer).DialContext(ctx, "unix", path)
-	if err != nil {
-		return err
+// socketTaken tells a socket with a listener from a stale or missing one.
+func socketTaken(ctx context.Context, path string) (bool, error) {
+	file, err := os.Lstat(path)
+	switch {
+	case err != nil:
+		_, err = os.Stat(filepath.Dir(path))
+		return false, err
+	case file.Mode().Type() != fs.ModeSocket:
+		return false, errors.New("a file that is not a socket is in the way")
 	}
-	return conn.Close()
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", path)
+	if err == nil {
+		conn.Close()
+	}
+	return !errors.Is(err, syscall.ECONNREFUSED), nil
 }
 
 func (c *WyomingConfig) problem(err error) error {
@@ -70,24 +81,15 @@ func CheckWyoming(ctx context.Context, cfg WyomingConfig) (summary string, err e
 }
 
 func (c *WyomingConfig) taken(ctx context.Context) (bool, error) {
-	network, address := c.endpoint()
-	if network == "tcp" {
-		listener, err := c.listen(ctx)
-		if err == nil {
-			return false, listener.Close()
-		}
-		if errors.Is(err, syscall.EADDRINUSE) {
-			return true, nil
-		}
-		return false, err
+	if network, address := c.endpoint(); network == "unix" {
+		return socketTaken(ctx, address)
 	}
-	file, err := os.Lstat(address)
+	listener, err := c.listen(ctx)
 	switch {
+	case errors.Is(err, syscall.EADDRINUSE):
+		return true, nil
 	case err != nil:
-		_, err = os.Stat(filepath.Dir(address))
 		return false, err
-	case file.Mode().Type() != fs.ModeSocket:
-		return false, errors.New("a file that is not a socket is in the way")
 	}
-	return !errors.Is(probeSocket(ctx, address), syscall.ECONNREFUSED), nil
+	return false, listener.Close()
 }

@@ -32,9 +32,13 @@ type wyomingPlayer struct {
 	hasty     bool // the last played that could be checked came early
 }
 
-func (p *wyomingPlayer) start(now time.Duration) state.Input {
+func (p *wyomingPlayer) start(now time.Duration) []state.Input {
 	p.receiving, p.startsAt = true, max(now, p.endsAt)
-	return raise(state.SetSpeaking)
+	if p.awaited > 0 {
+		// It queues behind the last reply, whose played is then no longer the end.
+		return []state.Input{raise(state.SetSpeaking), {Kind: state.PlayerUnsure}}
+	}
+	return []state.Input{raise(state.SetSpeaking)}
 }
 
 func (p *wyomingPlayer) stop(now, length time.Duration) []state.Input {
@@ -60,11 +64,8 @@ func (p *wyomingPlayer) played(now time.Duration) []state.Input {
 		return p.abandon(now)
 	}
 	p.awaited--
-	if p.awaited > 0 {
+	if p.awaited > 0 || p.receiving {
 		return nil // of an earlier reply
-	}
-	if p.receiving {
-		return p.withdraw(now) // likewise, and the next reply has yet to vouch for itself
 	}
 	if p.measured {
 		p.hasty = now < p.endsAt-playedSlack

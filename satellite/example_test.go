@@ -1,0 +1,33 @@
+package satellite_test
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+
+	"github.com/coder/websocket"
+
+	"agentd/health"
+	"agentd/satellite"
+	"agentd/source"
+)
+
+func Example() {
+	assistant := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		conn, _ := websocket.Accept(w, r, nil)
+		_ = conn.Write(r.Context(), websocket.MessageText, []byte(`{"event":"stt_text","data":{"text":"what time is it"}}`))
+		_ = conn.Close(websocket.StatusGoingAway, "")
+	}))
+	defer assistant.Close()
+
+	cfg := satellite.LVAConfig{URL: "ws://" + assistant.Listener.Addr().String()}
+	lva := satellite.NewLVA(cfg, true, health.NewBoard(slog.Default()).Part("lva"))
+	ctx, stop := context.WithCancel(context.Background())
+	lva.Run(ctx, func(message source.Message) {
+		fmt.Println(message.Type, string(message.Echo))
+		stop()
+	})
+	// Output: lva.stt_text {"event":"stt_text","data":{"text":"what time is it"}}
+}

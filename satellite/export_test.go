@@ -1,0 +1,56 @@
+package satellite
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"time"
+
+	"agentd/source"
+)
+
+// The tests are outside the package, because testbed imports it through the daemon.
+
+const MaxConnections = maxConnections
+
+// WyomingDecoder is the frame reader and the pure decoder.
+type WyomingDecoder struct{ decoder wyomingDecoder }
+
+func NewWyomingDecoder(transcripts bool) *WyomingDecoder {
+	return &WyomingDecoder{wyomingDecoder{transcripts: transcripts}}
+}
+
+// Next decodes one frame. Closed means that the listener would close the connection.
+func (d *WyomingDecoder) Next(now time.Duration, r *bufio.Reader) (message source.Message, closed bool, err error) {
+	f, err := readFrame(r)
+	if err != nil {
+		return message, errors.Is(err, errFraming) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF), err
+	}
+	message, err = d.decoder.decode(now, f)
+	return message, false, err
+}
+
+func (d *WyomingDecoder) HangUp() source.Message                  { return d.decoder.hangUp() }
+func (d *WyomingDecoder) Deadline() time.Duration                 { return d.decoder.deadline() }
+func (d *WyomingDecoder) Expire(now time.Duration) source.Message { return d.decoder.expire(now) }
+
+// LVADecoder is the pure decoder.
+type LVADecoder struct{ decoder lvaDecoder }
+
+func NewLVADecoder(transcripts bool) *LVADecoder {
+	return &LVADecoder{lvaDecoder{transcripts: transcripts}}
+}
+
+func (d *LVADecoder) Decode(now time.Duration, text string) (source.Message, error) {
+	return d.decoder.decode(now, text)
+}
+
+func (d *LVADecoder) StopRequested() { d.decoder.stopRequested() }
+
+// DialWith replaces the network, for tests in virtual time.
+func (l *LVA) DialWith(dial func() (net.Conn, error)) {
+	l.client.Transport.(*http.Transport).DialContext = func(context.Context, string, string) (net.Conn, error) { return dial() }
+}
