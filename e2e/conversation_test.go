@@ -200,7 +200,9 @@ func inChunks(message string) []string {
 	return []string{fmt.Sprintf(format, 1, encoded[:10]), fmt.Sprintf(format, 2, encoded[10:])}
 }
 
-func aicall(agentState int) string { return fmt.Sprintf(`{"type":1001,"data":{"state":%d}}`, agentState) }
+func aicall(agentState int) string {
+	return fmt.Sprintf(`{"type":1001,"data":{"state":%d}}`, agentState)
+}
 
 var callScript = script{
 	greets:       {aicall(3)},
