@@ -33,6 +33,9 @@ func NewReader(in io.Reader, limit int) *Reader {
 // Number is that of the line read last, from 1.
 func (r *Reader) Number() uint64 { return r.number }
 
+// Rest is what follows the line read last, for protocols that mix lines with counted bytes.
+func (r *Reader) Rest() *bufio.Reader { return r.in }
+
 // Read returns the next line that is not blank, without a byte order mark or the space around it.
 // The last line needs no newline.
 func (r *Reader) Read() (string, error) {
