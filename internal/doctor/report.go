@@ -34,7 +34,9 @@ func withProblem(results []result, problem health.Problem) []result {
 
 // report prints the results, and returns how many failed.
 func report(out io.Writer, results []result) (failed int) {
-	line := func(verdict, name, text string) { fmt.Fprintf(out, "%-4s  %-8s  %s\n", verdict, name, client.Plain(text)) }
+	line := func(verdict, name, text string) {
+		fmt.Fprintf(out, "%-4s  %-8s  %s\n", verdict, name, client.Plain(text))
+	}
 	problem := func(verdict, name string, p health.Problem) {
 		line(verdict, name, p.Message)
 		if p.Fix != "" {
