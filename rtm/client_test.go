@@ -260,3 +260,13 @@ func TestChannelMessagesCannotPoseAsTheBridge(t *testing.T) {
 	assert.Equal(t, []uint64{1, 1, 3}, []uint64{status.Accepted, status.Unknown, status.Rejected})
 	assert.Contains(t, status.LastRejection, "malformed JSON")
 }
+
+func TestLibraryFindsItsNeighbours(t *testing.T) {
+	library, needed := testbed.StartAgora(t, testbed.AgoraNative).SplitLibrary()
+	_, err := rtm.Check(t.Context(), rtm.Config{Library: library})
+	require.NoError(t, err)
+
+	require.NoError(t, os.Remove(needed))
+	_, err = rtm.Check(t.Context(), rtm.Config{Library: library})
+	require.ErrorContains(t, err, "libneeded.so: cannot open")
+}

@@ -33,8 +33,8 @@ func mustDecode(t testing.TB, d *rtm.Decoder, text string) source.Message {
 
 func quote(text string) string { return string(source.Echo(text)) }
 
-func from(publisher, message string) string {
-	return fmt.Sprintf(`{"channelName":"c","publisher":%q,"message":%s}`, publisher, quote(message))
+func fromAgent(message string) string {
+	return `{"channelName":"c","publisher":"7","message":` + quote(message) + `}`
 }
 
 // step is a line that arrives at a second, and the inputs that it must give. The line "reset" calls Reset.
@@ -155,8 +155,8 @@ var rejected = map[string]string{
 	`{"eventType":"REMOTE_STATE_CHANGED"}`:             "stateChanged: missing",
 	`{"eventType":"SNAPSHOT","snapshot":"x"}`:          "snapshot: want a list, got a string",
 	`{"event_type":"rtc.stream_message","payload":{}}`: "payload.value: missing",
-	from("7", `{"event_type":`):                        "message: malformed JSON",
-	from("7", `{"event_type":"state.thinking"}`):       "message: payload.value: missing",
+	fromAgent(`{"event_type":`):                        "message: malformed JSON",
+	fromAgent(`{"event_type":"state.thinking"}`):       "message: payload.value: missing",
 	stream("hello"):             "want JSON or id|index|total|base64",
 	stream("m|0|1|e30="):        "index is not a number from 1",
 	stream("m|2|1|e30="):        "total is not",
@@ -183,9 +183,9 @@ func TestOtherLinesAreLeftUnharmedForTheNextDecoder(t *testing.T) {
 		`{"event_type":"aichat.play_state","event_id":5,"payload":7}`,
 		`{"object":"message.new"}`,
 		`{"eventType":"ERROR_OUT_OF_SERVICE"}`,
-		from("7", `{"event_type":"device.muted","payload":{"value":true}}`),
-		from("7", from("7", speakingEnds)),
-		from("7", `{}`),
+		fromAgent(`{"event_type":"device.muted","payload":{"value":true}}`),
+		fromAgent(fromAgent(speakingEnds)),
+		fromAgent(`{}`),
 	} {
 		line, err := source.Parse(text)
 		require.NoError(t, err)

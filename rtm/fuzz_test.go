@@ -42,7 +42,7 @@ func checkLine(t *testing.T, d *rtm.Decoder, now time.Duration, text string) {
 
 func FuzzDecoder(f *testing.F) {
 	for _, line := range echoed {
-		f.Add(line + "\x00" + from("7", line))
+		f.Add(line + "\x00" + fromAgent(line))
 	}
 	for _, line := range thinkingPresence {
 		f.Add(line + "\x00" + speakingEnds + "\x00" + moved("LEAVE", "7") + "\x00" + line)
@@ -77,11 +77,11 @@ func BenchmarkDecode(b *testing.B) {
 		lines []string
 	}{
 		{"state", []string{speakingEnds}},
-		{"envelope", []string{from("7", speakingEnds)}},
+		{"envelope", []string{fromAgent(speakingEnds)}},
 		{"presence", []string{changed("7", `"state":"thinking","turn_id":"1"`)}},
 		{"not Agora", []string{`{"type":1001,"data":{"state":3}}`}},
 		{"32KB", []string{transcript}},
-		{"32KB envelope", []string{from("7", transcript)}},
+		{"32KB envelope", []string{fromAgent(transcript)}},
 		{"32KB chunks", chunked("a", transcript, 43)},
 	} {
 		b.Run(bench.name, func(b *testing.B) {

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"agentd/rtm"
+	"agentd/state"
 )
 
 func changed(user, states string) string {
@@ -43,10 +44,10 @@ func TestPresenceOfEverySDK(t *testing.T) {
 }
 
 func TestPresence(t *testing.T) {
-	in := func(state string, turn int) string {
-		return changed("7", fmt.Sprintf(`"state":%q,"turn_id":"%d"`, state, turn))
+	in := func(name string, turn int) string {
+		return changed("7", fmt.Sprintf(`"state":%q,"turn_id":"%d"`, name, turn))
 	}
-	says := func(name string, on bool) string { return from("7", flag(name, on)) }
+	says := func(name state.State, on bool) string { return fromAgent(flag(name, on)) }
 	const nobody = `{"eventType":"SNAPSHOT","snapshot":[]}`
 	for name, steps := range map[string][]step{
 		"aggregate, rising first": {

@@ -1,7 +1,6 @@
 package rtm
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,9 +8,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"time"
 
 	"agentd/health"
+	"agentd/internal/lines"
 	"agentd/rtm/bridge"
 	"agentd/source"
 )
@@ -85,6 +86,10 @@ func spawn(path, library string) (*process, error) {
 
 	p := &process{cmd: exec.Command(path, library), stdin: stdin, stdout: stdout, lines: make(chan string), exited: make(chan struct{})}
 	p.cmd.Stdin, p.cmd.Stdout, p.cmd.SysProcAttr = childIn, childOut, childAttributes()
+	if dir := filepath.Dir(library); filepath.IsAbs(dir) {
+		// The library may need others from the same package, which the loader would not look for beside it.
+		p.cmd.Env = append(os.Environ(), "LD_LIBRARY_PATH="+strings.TrimSuffix(dir+":"+os.Getenv("LD_LIBRARY_PATH"), ":"))
+	}
 	started := make(chan error)
 	go func() {
 		// The kernel kills the child when the thread that started it ends, so that thread stays here.
@@ -106,10 +111,12 @@ func spawn(path, library string) (*process, error) {
 
 func (p *process) read() {
 	defer close(p.lines)
-	scanner := bufio.NewScanner(p.stdout)
-	scanner.Buffer(nil, source.MaxLine)
-	for scanner.Scan() {
-		p.lines <- scanner.Text()
+	for reader := lines.NewReader(p.stdout, source.MaxLine); ; {
+		line, err := reader.Read()
+		if err != nil {
+			return
+		}
+		p.lines <- line
 	}
 }
 
@@ -148,7 +155,8 @@ func (p *process) stop() {
 		<-p.exited
 	}
 	p.stdout.Close()
-	for range p.lines { //nolint:revive // draining lets the reader end
+	for range p.lines {
+		continue // draining lets the reader end
 	}
 }
 

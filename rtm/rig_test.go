@@ -3,11 +3,9 @@ package rtm_test
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"log"
 	"log/slog"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -24,11 +22,8 @@ import (
 	"agentd/state"
 )
 
-const (
-	patience = 30 * time.Second
-	// secretMark is in every token and key of these tests, none of which may show anywhere.
-	secretMark = "s3cret"
-)
+// secretMark is in every token and key of these tests, none of which may show anywhere.
+const secretMark = "s3cret"
 
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "bridge")
@@ -67,9 +62,7 @@ func brief(inputs []state.Input) string {
 	return strings.Join(words, " ")
 }
 
-func flag(name string, on bool) string {
-	return fmt.Sprintf(`{"event_type":"state.%s","payload":{"value":%t}}`, name, on)
-}
+var flag = testbed.Flag
 
 // rig is a Client with the real bridge and the stand-in library.
 type rig struct {
@@ -90,11 +83,7 @@ func newRig(t *testing.T, target testbed.AgoraTarget) *rig {
 	return r
 }
 
-func writeFile(t *testing.T, content string) string {
-	path := filepath.Join(t.TempDir(), "file")
-	require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
-	return path
-}
+func writeFile(t *testing.T, content string) string { return testbed.WriteFile(t, "file", content) }
 
 func (r *rig) setToken(token string) {
 	require.NoError(r.t, os.Rename(writeFile(r.t, token), r.cfg.TokenFile))
@@ -132,7 +121,7 @@ func (r *rig) next() source.Message {
 	select {
 	case message := <-r.messages:
 		return message
-	case <-time.After(patience):
+	case <-time.After(testbed.Patience):
 		require.FailNow(r.t, "no message came", "%+v %+v", r.Status(), r.board.Problems())
 		return source.Message{}
 	}
@@ -155,7 +144,7 @@ func (r *rig) awaitLink() *testbed.AgoraLogin {
 
 func (r *rig) await(done func() bool) {
 	r.t.Helper()
-	require.Eventually(r.t, done, patience, 2*time.Millisecond)
+	require.Eventually(r.t, done, testbed.Patience, 2*time.Millisecond)
 }
 
 func (r *rig) awaitProblem(code string) (problem health.Problem) {
@@ -165,7 +154,7 @@ func (r *rig) awaitProblem(code string) (problem health.Problem) {
 		require.Len(t, problems, 1)
 		problem = problems[0]
 		require.Equal(t, code, problem.Code, problem.Message)
-	}, patience, 2*time.Millisecond)
+	}, testbed.Patience, 2*time.Millisecond)
 	assert.NotEmpty(r.t, problem.Fix)
 	assert.NotContains(r.t, problem.Error(), secretMark)
 	return problem

@@ -27,7 +27,7 @@ var defaultTiming = timing{
 	kickedOut:  backoff.Backoff{Min: 10 * time.Minute, Max: 2 * time.Hour},
 	steady:     10 * time.Second,
 	login:      30 * time.Second,
-	pingAfter:  10 * time.Second,
+	pingAfter:  20 * time.Second,
 	pongWithin: 5 * time.Second,
 }
 

@@ -35,7 +35,9 @@ func main() {
 	runtime.LockOSThread() // the library sees one caller
 	s := newSession(lines)
 	s.load(os.Args[1])
-	s.serve(readRequests(os.Stdin))
+	// A blocking read would keep the runtime's monitor thread awake after each ping. It works all the same.
+	_ = unix.SetNonblock(unix.Stdin, true)
+	s.serve(readRequests(os.NewFile(uintptr(unix.Stdin), "stdin")))
 }
 
 // isolate returns a private copy of stdout, and closes the ways in which the library could spill the token:

@@ -173,8 +173,9 @@ func (s *session) report(kind string, payload bridge.Payload) {
 
 func write[Line bridge.Report | bridge.Envelope](s *session, line Line) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.lines.Encode(line) != nil {
+	err := s.lines.Encode(line)
+	s.mu.Unlock()
+	if err != nil {
 		os.Exit(1) // the daemon is gone
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"fmt"
 	"net"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -21,14 +20,12 @@ const (
 	AgoraAppID = "0123456789abcdef0123456789abcdef"
 	// AgoraAgent is the user id that AgoraLogin.Publish publishes under.
 	AgoraAgent = "agent-1"
-
-	agoraPatience = 30 * time.Second
 )
 
 // Agora is a stand-in for Agora's native library, and the service behind it.
 //
 //	agora := testbed.StartAgora(t, testbed.AgoraNative)
-//	// Start agentd with agora.Library and testbed.AgoraAppID.
+//	daemon := testbed.StartDaemon(t, agora.Config("channel: kitchen"))
 //	login := agora.AwaitLogin()
 //	login.Publish(`{"event_type":"state.thinking","payload":{"value":true}}`)
 //	login.Crash()
@@ -49,14 +46,13 @@ type Agora struct {
 	subscribed    []*AgoraLogin // those that AwaitLogin has not returned yet
 }
 
-// AgoraNoAnswer, as a code for Refuse, leaves logins unanswered.
+// AgoraNoAnswer is the code for Refuse that leaves logins unanswered.
 const AgoraNoAnswer = -1
 
 // StartAgora builds the library, and serves it until the test ends. It takes any token.
 func StartAgora(t testing.TB, target AgoraTarget) *Agora {
 	t.Helper()
-	dir, err := os.MkdirTemp("", "agora") // a test's own folder can be too long for a socket
-	require.NoError(t, err)
+	dir := ShortDir(t)
 	listener, err := net.Listen("unix", filepath.Join(dir, "cloud"))
 	require.NoError(t, err)
 	a := &Agora{t: t, target: target, dir: dir, listener: listener}
@@ -64,7 +60,6 @@ func StartAgora(t testing.TB, target AgoraTarget) *Agora {
 	t.Cleanup(func() {
 		listener.Close()
 		serving.Wait()
-		require.NoError(t, os.RemoveAll(dir))
 	})
 	a.Library = a.compile("libagora-rtc-sdk.so")
 	serving.Go(func() {
@@ -78,6 +73,12 @@ func StartAgora(t testing.TB, target AgoraTarget) *Agora {
 		}
 	})
 	return a
+}
+
+// Config is a sources section that logs in here as "leds", with any more keys of sources.rtm.
+func (a *Agora) Config(keys ...string) string {
+	keys = append([]string{"library: " + a.Library, "app_id: " + AgoraAppID, "user_id: leds"}, keys...)
+	return "sources:\n  rtm:\n    " + strings.Join(keys, "\n    ") + "\n"
 }
 
 // Refuse answers logins and subscriptions from now on with Agora's error codes. Zero accepts.
@@ -108,11 +109,11 @@ func (a *Agora) AwaitLogin() (login *AgoraLogin) {
 
 func (a *Agora) await(what string, done func() bool) {
 	a.t.Helper()
-	require.Eventually(a.t, func() bool {
+	Until(a.t, func() bool {
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		return done()
-	}, agoraPatience, 2*time.Millisecond, "Agora's stand-in waited for %s", what)
+	}, func() string { return "at Agora's stand-in, for " + what })
 }
 
 // AgoraLogin is one process that has loaded the library. What is told to one that has ended is lost.
@@ -224,7 +225,7 @@ func (l *AgoraLogin) AwaitExit() (loggedOut bool) {
 	l.agora.t.Helper()
 	select {
 	case <-l.gone:
-	case <-time.After(agoraPatience):
+	case <-time.After(Patience):
 		require.FailNow(l.agora.t, "agentd-rtm is still running")
 	}
 	return l.loggedOut

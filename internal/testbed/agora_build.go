@@ -77,6 +77,13 @@ func (a *Agora) OldLibrary() string {
 	return a.compile("libagora-old.so", "-DTOO_OLD")
 }
 
+// SplitLibrary builds a library that needs a second one from the same folder, and returns both.
+func (a *Agora) SplitLibrary() (library, needed string) {
+	a.t.Helper()
+	needed = a.compile("libneeded.so")
+	return a.compile("libagora-split.so", "-L", a.dir, "-Wl,--no-as-needed", "-lneeded"), needed
+}
+
 // AgoraToken returns an unsigned token with the layout of Agora's AccessToken2.
 func AgoraToken(t testing.TB, issued time.Time, life time.Duration) string {
 	t.Helper()
