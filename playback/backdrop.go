@@ -29,7 +29,7 @@ const (
 )
 
 // listen starts the stream's track for a reply that began at from, and catches up on the levels since.
-func (s *stream) listen(now, from time.Duration, monitor Monitor) {
+func (s *stream) listen(now, from time.Duration) {
 	s.track = track{from: from, openedAt: s.openedAt, fresh: s.openedAt >= from-earlyStart}
 	t := &s.track
 	past := s.past(now)
@@ -41,10 +41,10 @@ func (s *stream) listen(now, from time.Duration, monitor Monitor) {
 	case earlier.length() < earlyStart:
 		t.noise = assumedNoise
 		// A tap hears all the time, so it has only just started. Other monitors have only just looked.
-		t.blind = monitor != Tap || earlier.length() > earlyStart/4
+		t.blind = s.monitor != Tap || earlier.length() > earlyStart/4
 	default:
 		t.noise = min(earlier.noiseCeiling(), loudestNoise)
-		own := earlier.last(from - s.repliedUntil)
+		own := earlier.last(min(from, s.levelsAt) - s.repliedUntil)
 		age, rest := own.soundSpan(max(t.noise, faintest))
 		switch {
 		case age-rest > musicLength, age >= earlier.length():

@@ -21,6 +21,8 @@ type reply struct {
 
 	interrupted   bool
 	interruptedAt time.Duration
+
+	endedBy state.EndedBy
 }
 
 // fits reports whether a sound that played for this long can have been the whole reply.
@@ -71,6 +73,9 @@ func (d *Detector) uses(monitor Monitor) bool { return d.choice == Auto || d.cho
 func (d *Detector) Observe(now time.Duration, o Observation) {
 	for i := range d.ears {
 		if e := &d.ears[i]; e.monitor == o.Monitor {
+			if s := e.find(o.Stream); o.Sign == Closed && s != nil && s.justReplied(now) {
+				d.habits.streamsClose = true // it only had some silence left to play
+			}
 			e.observe(now, o, &d.reply)
 		}
 	}
@@ -176,5 +181,5 @@ func (d *Detector) End(now time.Duration, by state.EndedBy) {
 		p.tally.count(p.reported)
 	}
 	p.end(r.interrupted)
-	r.open = false
+	r.open, r.endedBy = false, by
 }

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	// MaxStreams is how many streams of one monitor are followed. A further one displaces the stalest.
+	// MaxStreams is how many streams of one monitor are followed. A further one displaces the one least like a reply.
 	MaxStreams = 16
 	// deafAfter is how many replies in a row a monitor may miss before it is no longer waited for.
 	deafAfter = 3
@@ -157,11 +157,13 @@ func (e *ear) remove(gone *stream) {
 
 func (e *ear) open(now time.Duration, id uint32, openedAt time.Duration, r *reply) *stream {
 	if len(e.streams) == MaxStreams {
-		e.remove(slices.MinFunc(e.streams, func(a, b *stream) int { return cmp.Compare(a.levelsAt, b.levelsAt) }))
+		e.remove(slices.MinFunc(e.streams, func(a, b *stream) int {
+			return cmp.Or(cmp.Compare(a.claim(), b.claim()), cmp.Compare(a.levelsAt, b.levelsAt))
+		}))
 	}
-	s := &stream{id: id, openedAt: openedAt, levelsAt: openedAt, repliedUntil: openedAt}
+	s := &stream{monitor: e.monitor, id: id, openedAt: openedAt, levelsAt: openedAt, repliedUntil: openedAt}
 	if r.open {
-		s.listen(now, r.beganAt, e.monitor)
+		s.listen(now, r.beganAt)
 	}
 	e.ready, e.streams = true, append(e.streams, s)
 	return s
@@ -193,6 +195,6 @@ func (e *ear) drain(now time.Duration, s *stream, r *reply) {
 func (e *ear) listen(now, from time.Duration) {
 	e.drained = drained{}
 	for _, s := range e.streams {
-		s.listen(now, from, e.monitor)
+		s.listen(now, from)
 	}
 }

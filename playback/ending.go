@@ -5,86 +5,99 @@ import (
 	"time"
 )
 
+// How much silence ends a reply once the server is done.
 const (
-	// longSilence ends a reply whatever else is known.
-	longSilence = 2 * time.Second
-	// plainPause is the silence that ends a reply when the server's length is no guide.
+	// quickest is the least, where replies usually end. A final consonant can follow a closure nearly this long.
+	quickest = 180 * time.Millisecond
+	// plainPause is for a reply that is overdue, or whose length is no guide.
 	plainPause = 650 * time.Millisecond
+	// longestPause is for one that fell silent too soon, but whose time has run out since.
+	longestPause = 1300 * time.Millisecond
+	// longSilence is enough whatever else is known.
+	longSilence = 2 * time.Second
+
+	// evenOdds is the silence needed at odds of 1, and oddsStep is added each time that they grow by a factor of e.
+	evenOdds = 1060 * time.Millisecond
+	oddsStep = 400 * time.Millisecond
+)
+
+const (
+	// shortestWord is the least that follows a pause.
+	shortestWord = 200 * time.Millisecond
+	// moreIsDue is the chance of more speech above which only longSilence ends a reply.
+	moreIsDue = 0.7
+	// fadePerDecibel is how quickly a last word dies away.
+	fadePerDecibel = 6 * time.Millisecond
 	// streamSlack is how much shorter than the server's length a stream may be and still be the whole reply.
 	streamSlack = 300 * time.Millisecond
 )
 
-var (
-	// quickest is the least silence that ever ends a reply.
-	quickest = 150 * time.Millisecond
-	// shortestWord is the least that follows a pause.
-	shortestWord = 200 * time.Millisecond
-	// evenOdds is the silence needed when more speech is as likely as an end within a second of here.
-	evenOdds = 700 * time.Millisecond
-	// pauseDecay is how much longer a pause must be to be e times rarer.
-	pauseDecay = 140 * time.Millisecond
-	// cutEdge is how near its loudest a voice must stop to have been cut off, unless it always stops so.
-	cutEdge  float32 = 0.1
-	maskRate         = 6.0
-)
-
 // nominalEnd is where the server's length puts the end of the audio, and whether that is more than a rough guess.
-func (r *reply) nominalEnd(t *track, d drained) (end time.Duration, known bool) {
+func (h *habits) nominalEnd(r *reply, t *track, d drained) (end time.Duration, known bool) {
 	if r.continued {
 		return r.tailUntil + r.length, false
 	}
-	end = t.onset + r.length + t.stalled
+	end = t.onset + r.length
+	if h.fades(t) {
+		end += t.stalled
+	}
 	if t.fresh && d.claim > maybeChime {
 		end -= d.played
 	}
-	overrun := t.lastSound > end+r.length/8+longestStall
-	return end, r.length > 0 && !overrun && t.backdrop != unsure
+	return end, r.length > 0 && !r.overruns(t, end) && t.backdrop != unsure
 }
 
-// cutOff reports whether the sound stopped in mid-word.
-func (h *habits) cutOff(t *track) bool {
-	usual := cutEdge
-	if len(h.edges) >= 3 {
-		usual = min(max(3*h.edge, cutEdge/4), max(2*h.edge, cutEdge))
-	}
-	return t.edge > t.loudness*usual && t.edge > standsOut*t.floor()
+// overruns reports whether the sound has gone on for longer than a short estimate and a stall can explain.
+func (r *reply) overruns(t *track, end time.Duration) bool {
+	return t.lastSound > end+r.length/8+longestStall
 }
 
-// masked is how much of a fading word the noise is likely to hide.
+// fades reports whether the voice's words die away, so that stopping dead means a stall.
+// Some synthesisers stop dead all the time.
+func (h *habits) fades(t *track) bool { return t.drops <= 2 && h.drop <= 1 && !t.tonal() }
+
+// masked is how much of a fading word is likely to have been played below the threshold.
 func (t *track) masked() time.Duration {
-	hidden := decibels(t.threshold()) - decibels(t.loudness*voiceRange)
-	return time.Duration(max(0, hidden) * maskRate * float64(time.Millisecond))
+	if t.threshold() == audible {
+		return 0
+	}
+	hidden := decibels(t.threshold()) - decibels(t.loudness*voiceRange/2)
+	return time.Duration(max(0, hidden) * float64(fadePerDecibel))
 }
 
 // silenceEnds reports whether this much quiet, after the server's false, is the end of the reply and not a pause.
-func (h *habits) silenceEnds(r *reply, t *track, d drained, quiet time.Duration) bool {
-	end, known := r.nominalEnd(t, d)
-	offset := t.lastSound - end
+func (h *habits) silenceEnds(now time.Duration, r *reply, t *track, d drained, quiet time.Duration) bool {
 	pause := quiet - t.masked()
-	switch {
-	case pause < quickest:
+	if pause < quickest {
 		return false
-	case h.cutOff(t) && quiet < longestStall:
+	}
+	end, known := h.nominalEnd(r, t, d)
+	offset := t.lastSound - end
+	switch {
+	case t.fresh && h.streamsClose:
+		return false // the stream will close, which is exact
+	case t.cutOff() && h.fades(t) && quiet < longestStall:
 		return false
 	case h.falseIsLate() && t.lastSound <= r.doneAt && !r.continued:
 		return true
+	case now-r.doneAt < shortestPause && quiet < plainPause:
+		return false // a barge-in's false may arrive ahead of the barge-in
 	case !known:
 		return pause >= max(plainPause, max(t.longest, h.pause)+quickest) && offset+quiet > -longestLeadIn
 	case t.empty < 3*FrameLength && offset+quiet > shortestPause && pause < plainPause:
 		return false // a recording's room tone is still playing, past where the audio should have run out
 	}
 
-	// Weigh an end here against a pause with more to come. The likelier the pause, the longer it has to last.
-	endsHere, goesOn := h.ending(offset, offset+quiet+shortestWord, r.length)
-	if goesOn > 0.7 {
+	mayTrail := t.empty < quiet/2 || t.floor() > faintest || !h.fades(t)
+	goesOn, odds := h.weigh(silence{from: offset, nextEnd: offset + quiet + shortestWord, mayTrail: mayTrail}, r.length)
+	if goesOn > moreIsDue || t.fresh && odds > 1 {
 		return false
 	}
-	const unforeseen = 0.01 // keeps the odds finite where the model has seen nothing
-	odds := (goesOn + unforeseen/2) / (endsHere + unforeseen)
-	if t.fresh && !h.lingers {
-		odds *= 20 // the stream should close, which is exact
+	limit := plainPause
+	if offset < h.bias-longestLeadIn {
+		limit = longestPause
 	}
-	return pause >= evenOdds+time.Duration(math.Log(odds)*float64(pauseDecay))
+	return pause >= min(evenOdds+time.Duration(math.Log(odds)*float64(oddsStep)), limit)
 }
 
 // reopenWait is how long after the reply's stream has closed another may still open with the rest of it.
@@ -93,8 +106,8 @@ func (h *habits) reopenWait(r *reply, d drained) time.Duration {
 	if gap := max(d.gap, h.reopenGap); gap > 0 {
 		wait = gap + quickest
 	}
-	if owed := r.length - d.played; owed > streamSlack && (!h.falseIsLate() || d.at > r.doneAt) {
-		wait = max(wait, min(owed, plainPause+shortestPause))
+	if !r.fits(d.played) && (!h.falseIsLate() || d.at > r.doneAt) {
+		wait = max(wait, min(r.length-d.played, plainPause+shortestPause))
 	}
 	return wait
 }

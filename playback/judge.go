@@ -9,8 +9,6 @@ import (
 const (
 	// startTimeout is how long a reply's sound is waited for, unless this device is known to be slower.
 	startTimeout = 3 * time.Second
-	// levelsPatience is how overdue levels may be before they are taken to have stopped.
-	levelsPatience = 250 * time.Millisecond
 	// interruptQuiet is the silence that ends a reply after a barge-in.
 	interruptQuiet = 110 * time.Millisecond
 	// interruptLimit is how long after a barge-in a player or a stream without levels is waited for.
@@ -96,12 +94,12 @@ func (d *Detector) judgePlayer(now time.Duration, e *ear, lead *stream) state.Ve
 	r := &d.reply
 	var quiet, lastSound time.Duration
 	switch {
-	case e == nil, lead != nil && lead.claim() <= justOpened:
+	case e == nil, lead != nil && lead.claim() <= justOpened, lead == nil && e.drained.played < longestChime:
 		return r.playingBlind(now)
 	case lead == nil:
 		quiet, lastSound = now-e.drained.at, e.drained.lastSound
 	default:
-		quiet, lastSound = lead.quiet(now, r.patience()), lead.track.lastSound
+		quiet, lastSound = lead.quiet(now, r), lead.track.lastSound
 	}
 	if quiet >= longSilence || r.interrupted && quiet >= interruptQuiet {
 		d.inUse, d.why = e.monitor, whyLevels
@@ -110,7 +108,10 @@ func (d *Detector) judgePlayer(now time.Duration, e *ear, lead *stream) state.Ve
 		}
 		return r.over(state.BySilence, lastSound)
 	}
-	return playing(lastSound, now+max(recheckEvery, min(longSilence-quiet, r.patience())))
+	if r.interrupted {
+		return playing(lastSound, now+recheckEvery)
+	}
+	return playing(lastSound, now+longSilence-quiet)
 }
 
 func (d *Detector) judgeUnheard(now time.Duration) state.Verdict {
@@ -155,25 +156,25 @@ func (d *Detector) judgeDrained(now time.Duration, closed drained) state.Verdict
 // judgeLevels judges a reply whose stream is open.
 func (d *Detector) judgeLevels(now time.Duration, s *stream, closed drained) state.Verdict {
 	r, t := &d.reply, &s.track
-	quiet := s.quiet(now, r.patience())
+	quiet := s.quiet(now, r)
 	var ended bool
-	switch end, _ := r.nominalEnd(t, closed); {
+	switch end, _ := d.habits.nominalEnd(r, t, closed); {
 	case r.interrupted:
-		// In a pause, the player gets a moment to flush. A word that was cut off shows that it has.
-		ended = quiet >= interruptQuiet && (d.habits.cutOff(t) || max(now-r.interruptedAt, quiet-plainPause) >= interruptQuiet)
-	case t.backdrop != silent && r.done && t.lastSound > end+r.length/8+longestStall:
+		// In a pause, the player gets a moment to flush before the next word.
+		ended = min(quiet, now-r.interruptedAt) >= interruptQuiet || quiet >= longSilence
+	case t.backdrop != silent && r.done && r.overruns(t, end):
 		return d.deaf(whyMusic)
 	case r.stillToCome(t) && now < r.beganAt+d.startTimeout():
 	case quiet >= longSilence && !r.done:
 		return suspended(t.lastSound)
 	case r.done:
-		ended = quiet >= longSilence || d.habits.silenceEnds(r, t, closed, quiet)
+		ended = quiet >= longSilence || d.habits.silenceEnds(now, r, t, closed, quiet)
 	}
 	if ended {
 		return r.over(state.BySilence, t.lastSound)
 	}
 	// While levels keep coming, each of them brings a new verdict.
-	return playing(t.lastSound, max(now+recheckEvery, s.levelsAt+s.burst+r.patience()))
+	return playing(t.lastSound, max(now+recheckEvery, s.stoppedAt(r)))
 }
 
 // stillToCome reports whether what has sounded so far was a chime or the last reply's tail, and not this reply.
@@ -183,14 +184,6 @@ func (r *reply) stillToCome(t *track) bool {
 	}
 	matchesLength := (t.lastSound - t.onset - r.length).Abs() < quickest
 	return t.prelude() && !(r.done && (t.onset > r.doneAt || matchesLength && t.onset >= r.beganAt))
-}
-
-// patience is how overdue levels may be. After a barge-in they are expected to stop.
-func (r *reply) patience() time.Duration {
-	if r.interrupted {
-		return 0
-	}
-	return levelsPatience
 }
 
 // playingBlind is the verdict on a reply that is known to be playing, with no levels to show it.

@@ -22,6 +22,7 @@ const (
 	other   owner = iota // a chime, music, or an earlier reply
 	perhaps              // it began just before the reply, or is the tail of the reply before
 	own
+	disputed // of a finish: it was put down to an earlier sound, whose own finish may have been lost
 )
 
 // sound is one that the app's player reported.
@@ -31,6 +32,8 @@ type sound struct {
 	owner     owner
 	finished  bool
 }
+
+func (s sound) isReply() bool { return s.owner == own && !s.finished }
 
 // player matches the app's playback.started and playback.finished to replies.
 type player struct {
@@ -78,6 +81,9 @@ func (p *player) report(now time.Duration, kind state.Kind, name string, r *repl
 	if name != "" {
 		id = maphash.String(p.seed, name) | 1
 	}
+	if !r.open && r.endedBy == state.ByServer && now-r.doneAt < startTimeout {
+		p.reliable = true // the last reply should have waited for this
+	}
 	switch kind {
 	case state.PlayerStarted:
 		p.start(now, id, r)
@@ -103,39 +109,22 @@ func (p *player) start(now time.Duration, id uint64, r *reply) {
 }
 
 func (p *player) stop(now time.Duration, id uint64, r *reply, tooSoon bool) {
-	s := p.match(now, id, r)
+	i := slices.IndexFunc(p.sounds, func(s sound) bool { return id != 0 && s.id == id })
+	if i < 0 { // with an id missing on either side, sounds finish in the order in which they started
+		i = slices.IndexFunc(p.sounds, func(s sound) bool { return !s.finished && (id == 0 || s.id == 0) })
+	}
 	switch {
-	case s == nil && (tooSoon || p.playing()):
-		return
-	case s == nil: // this app reports only ends
-		s = &sound{owner: own, startedAt: r.beganAt}
-	case s.finished:
-		return
-	}
-	s.finished = true
-	if r.open && s.owner != other {
-		p.finish, p.finishedAt = *s, now
-	}
-}
-
-// match finds the sound that a finish is about: by id, else the reply's if it has had time to play, else the oldest.
-func (p *player) match(now time.Duration, id uint64, r *reply) *sound {
-	var oldest, whole *sound
-	for i := range p.sounds {
-		switch s := &p.sounds[i]; {
-		case id != 0 && s.id == id:
-			return s
-		case s.finished, id != 0 && s.id != 0:
-		case s.owner == own && r.fits(now-s.startedAt):
-			whole = s
-		case oldest == nil:
-			oldest = s
+	case i < 0 && !tooSoon && !p.playing(): // this app reports only ends
+		p.finish, p.finishedAt = sound{owner: own, startedAt: r.beganAt}, now
+	case i >= 0 && !p.sounds[i].finished:
+		s := &p.sounds[i]
+		s.finished = true
+		if j := slices.IndexFunc(p.sounds, sound.isReply); j >= 0 && s.owner != own && (id == 0 || s.id == 0) {
+			p.finish, p.finishedAt = sound{owner: disputed, startedAt: p.sounds[j].startedAt}, now
+		} else if s.owner != other {
+			p.finish, p.finishedAt = *s, now
 		}
 	}
-	if whole != nil {
-		return whole
-	}
-	return oldest
 }
 
 // playing reports whether a sound that is, or may be, the open reply has yet to finish.
@@ -149,7 +138,9 @@ func (p *player) ended(r *reply) bool {
 	switch p.finish.owner {
 	case own:
 		// Another sound may still be playing: the reply, if this one was a chime over it.
-		return r.fits(played) || !slices.ContainsFunc(p.sounds, func(s sound) bool { return s.owner == own && !s.finished })
+		return r.fits(played) && !r.interrupted || !slices.ContainsFunc(p.sounds, sound.isReply)
+	case disputed:
+		return r.done && played > r.length/2
 	case perhaps:
 		return !p.playing() && (r.fits(played) || r.interrupted || !r.continued && played > longestChime+earlyStart)
 	}

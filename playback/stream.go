@@ -6,13 +6,17 @@ const (
 	// historyFrames is how much of each stream's levels is kept: six seconds.
 	historyFrames = 600
 	// historyBreak is the gap in a stream's levels after which the older ones say nothing of the present.
-	historyBreak = time.Second
+	historyBreak = 2500 * time.Millisecond
+	// drainGap is how long a tap may get nothing while its player drains. Other monitors' levels are at most levelsGap late.
+	drainGap  = 1100 * time.Millisecond
+	levelsGap = 250 * time.Millisecond
 	// earlyStart is how long before the server's true a reply's sound, stream or player may begin.
 	earlyStart = 400 * time.Millisecond
 )
 
 // stream is one of a monitor's open streams.
 type stream struct {
+	monitor  Monitor
 	id       uint32
 	openedAt time.Duration
 	// history ends at levelsAt, with a batch of frames that was burst long.
@@ -31,6 +35,11 @@ func (s *stream) past(now time.Duration) levels {
 		return nil
 	}
 	return s.history
+}
+
+// justReplied reports whether the stream was opened for a reply that has only just ended.
+func (s *stream) justReplied(now time.Duration) bool {
+	return s.track.fresh && s.repliedUntil > max(s.openedAt, now-plainPause)
 }
 
 // add takes frames of which the last was played at now, and shows each to the track while a reply is open.
@@ -55,7 +64,19 @@ func (s *stream) add(now time.Duration, peaks levels, r *reply) {
 }
 
 // quiet is how long the stream has been silent. That is counted in frames seen, since they come in bursts.
-// Levels that are overdue by more than patience have stopped, which is silence too.
-func (s *stream) quiet(now, patience time.Duration) time.Duration {
-	return s.track.quiet + max(0, now-s.levelsAt-s.burst-patience)
+// Levels that have stopped are silence too.
+func (s *stream) quiet(now time.Duration, r *reply) time.Duration {
+	return s.track.quiet + max(0, now-s.stoppedAt(r))
+}
+
+// stoppedAt is when the levels will have stopped, if no more come. After a barge-in they are expected to.
+func (s *stream) stoppedAt(r *reply) time.Duration {
+	due := s.levelsAt + min(s.burst, levelsGap)
+	switch {
+	case r.interrupted:
+		return due
+	case s.monitor == Tap:
+		return due + drainGap
+	}
+	return due + levelsGap
 }

@@ -15,14 +15,12 @@ const (
 	// hissLength is how long a faint sound must stay even to be noise.
 	hissLength = 500 * time.Millisecond
 
-	// voiceRange is how far below its loudest a voice is still speaking: 44 dB.
-	voiceRange = 0.0063
-	// standsOut is how far above the noise a reply must get: 8 dB.
-	standsOut = 2.5
+	// voiceRange is how far below its loudest a voice is still speaking: 40 dB.
+	voiceRange = 0.01
 	// dipDepth is how far speech falls between its words, and music does not: 30 dB.
 	dipDepth = 0.03
-	// stallEdge is how near its loudest a voice must be cut off for the gap to be a stall.
-	stallEdge = 0.1
+	// standsOut is how far above the noise a reply must get, and outshouts how far above music: 4.6 and 8 dB.
+	standsOut, outshouts = 1.7, 2.5
 )
 
 // track follows the sound on one stream through one reply.
@@ -53,6 +51,7 @@ type utterance struct {
 	stalled   time.Duration
 	longest   time.Duration // pause
 	dipped    bool
+	drops     int // times that the sound stopped dead
 	sounding  int // frames
 	smooth    int // of those, the ones that ran as a tone does
 }
@@ -64,10 +63,19 @@ func (t *track) floor() float32 { return max(t.noise, t.hiss, dither) }
 func (t *track) threshold() float32 { return max(t.floor(), min(t.loudness*voiceRange, audible)) }
 
 func (t *track) heard() bool {
-	return t.sounding > 0 && t.loudness >= max(standsOut*t.floor(), faintest)
+	margin := float32(standsOut)
+	if t.backdrop == music {
+		margin = outshouts
+	}
+	return t.sounding > 0 && t.loudness >= max(margin*t.floor(), faintest)
 }
 
 func (t *track) tonal() bool { return 3*t.smooth > 2*t.sounding }
+
+// cutOff reports whether the sound stopped dead, where a word would have faded.
+func (t *track) cutOff() bool {
+	return t.edge > max(t.loudness*voiceRange, 4*t.floor()) && t.empty >= t.quiet-FrameLength
+}
 
 // prelude reports whether all that has sounded so far could be a chime or a click ahead of the reply.
 func (t *track) prelude() bool {
@@ -95,6 +103,9 @@ func (t *track) hear(past levels, at time.Duration) {
 		t.empty += FrameLength
 		if level > t.floor() {
 			t.empty = 0
+		}
+		if t.quiet == 2*FrameLength && t.cutOff() {
+			t.drops++
 		}
 		return
 	}
@@ -134,13 +145,10 @@ func (t *track) start(past levels, at time.Duration) {
 // resume ends a pause. A word that was cut off and goes on is a stall, which the server's length knows nothing of.
 func (t *track) resume(level float32) {
 	t.longest = max(t.longest, t.quiet)
-	cutOff := t.edge > t.loudness*stallEdge && level > t.edge*stallResume && t.edge > standsOut*t.floor()
-	if cutOff && t.quiet <= longestStall && t.empty >= t.quiet-FrameLength && !t.tonal() {
+	if t.cutOff() && level > t.edge/10 && t.quiet <= longestStall {
 		t.stalled = min(t.stalled+t.quiet, longestStall)
 	}
 }
-
-const stallResume = 0.25
 
 // adapt lowers the noise floor to any quieter stretch, and raises it to a faint, even hiss.
 func (t *track) adapt(past levels, at time.Duration) {
