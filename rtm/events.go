@@ -59,7 +59,7 @@ type eventHeader struct {
 }
 
 func readEventHeader(event source.Object) eventHeader {
-	return eventHeader{clip(event.String("event_id"), maxName), event.String(typeKey.in(event)), event.Int("event_ms")}
+	return eventHeader{source.Clip(event.String("event_id"), maxName), event.String(typeKey.in(event)), event.Int("event_ms")}
 }
 
 // objectHeader starts the flat messages that have an object.
@@ -73,7 +73,7 @@ type objectHeader struct {
 func readObjectHeader(event source.Object) objectHeader {
 	return objectHeader{
 		Object: event.String(typeKey.in(event)),
-		ID:     clip(event.String("message_id"), maxName),
+		ID:     source.Clip(event.String("message_id"), maxName),
 		Sent:   event.Int("send_ts"),
 		Turn:   optionalInt(event, "turn_id"),
 	}
@@ -150,9 +150,9 @@ func (d *Decoder) interrupt(now time.Duration, event source.Object) source.Messa
 
 func agentError(event source.Object) source.Message {
 	fault := state.Fault{
-		Module:  clip(event.String("module"), maxName),
-		Code:    clip(stringOrNumber(event, "code"), maxName),
-		Message: clip(event.String("message"), maxError),
+		Module:  source.Clip(event.String("module"), maxName),
+		Code:    source.Clip(stringOrNumber(event, "code"), maxName),
+		Message: source.Clip(event.String("message"), maxError),
 	}
 	echo := struct {
 		objectHeader
@@ -179,10 +179,10 @@ func (d *Decoder) transcript(now time.Duration, event source.Object) source.Mess
 		objectHeader: readObjectHeader(event),
 		Final:        optionalBool(event, "final"),
 		Status:       optionalInt(event, "turn_status"),
-		Language:     clip(event.String("language"), maxName),
+		Language:     source.Clip(event.String("language"), maxName),
 	}
 	if d.Transcripts {
-		echo.Text = clip(event.String("text"), maxWords)
+		echo.Text = source.Clip(event.String("text"), maxWords)
 	}
 	message := source.Message{Echo: source.Echo(&echo)}
 	if event.Err() == nil && echo.Object == "assistant.transcription" && echo.Status != nil && *echo.Status == turnInterrupted {

@@ -2,8 +2,6 @@ package rtm
 
 import (
 	"strconv"
-	"strings"
-	"unicode"
 
 	"github.com/tidwall/gjson"
 
@@ -62,15 +60,4 @@ func optionalBool(o source.Object, key string) *bool {
 		return nil
 	}
 	return new(o.Bool(key))
-}
-
-// clip copies at most limit bytes of outside text, as valid UTF-8 with spaces for control characters.
-func clip(text string, limit int) string {
-	text = strings.ToValidUTF8(text[:min(len(text), limit)], "")
-	return strings.Clone(strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text))
 }

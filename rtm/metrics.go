@@ -17,10 +17,10 @@ func notice(event source.Object) source.Message {
 		Status  string `json:"status,omitempty"`
 	}{
 		readObjectHeader(event),
-		clip(event.String("module"), maxName),
-		clip(event.String("metric_name"), maxName),
+		source.Clip(event.String("module"), maxName),
+		source.Clip(event.String("metric_name"), maxName),
 		optionalInt(event, "latency_ms"),
-		clip(event.String("status"), maxName),
+		source.Clip(event.String("status"), maxName),
 	})}
 }
 
@@ -51,12 +51,12 @@ func turnFinished(event source.Object) source.Message {
 	}
 	turn, metrics := &echo.Payload, payload.Object("metrics")
 	turn.Turn = optionalInt(payload, "turn_id")
-	turn.AgentID = clip(payload.String("agent_id"), maxName)
+	turn.AgentID = source.Clip(payload.String("agent_id"), maxName)
 	turn.Start.At = payload.Object("start").Int("start_at")
 	turn.Metrics.EndToEnd = optionalInt(metrics, "e2e_latency_ms")
 	segments := metrics.Objects("segmented_latency_ms")
 	for _, part := range segments[:min(len(segments), maxSegments)] {
-		turn.Metrics.Segments = append(turn.Metrics.Segments, segment{clip(part.String("name"), maxName), part.Int("latency")})
+		turn.Metrics.Segments = append(turn.Metrics.Segments, segment{source.Clip(part.String("name"), maxName), part.Int("latency")})
 	}
 	return source.Message{Echo: source.Echo(&echo)}
 }
@@ -75,9 +75,9 @@ func manualResult(event source.Object) source.Message {
 		Payload result `json:"payload"`
 	}{readEventHeader(event), result{
 		optionalBool(payload, "success"),
-		clip(payload.String("request_id"), maxName),
+		source.Clip(payload.String("request_id"), maxName),
 		optionalInt(payload, "turn_id"),
-		clip(payload.String("reason"), maxName),
-		clip(payload.String("error_message"), maxError),
+		source.Clip(payload.String("reason"), maxName),
+		source.Clip(payload.String("error_message"), maxError),
 	}})}
 }

@@ -10,6 +10,7 @@ import (
 
 	"agentd/health"
 	"agentd/rtm/bridge"
+	"agentd/source"
 )
 
 const (
@@ -36,7 +37,7 @@ var (
 
 // loadProblem explains why the bridge could not use the library.
 func loadProblem(library string, why bridge.Payload) *health.Problem {
-	text := clip(why.Text, maxError)
+	text := source.Clip(why.Text, maxError)
 	_, err := os.Stat(library)
 	switch {
 	case why.Step == bridge.Symbol:

@@ -134,7 +134,7 @@ func (p *process) awaitLoaded(ctx context.Context, library string) error {
 		if json.Unmarshal([]byte(line), &report) != nil || report.Type != bridge.Loaded {
 			return loadProblem(library, report.Payload)
 		}
-		p.version = clip(report.Payload.Text, maxName)
+		p.version = source.Clip(report.Payload.Text, maxName)
 		return nil
 	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"agentd/health"
 	"agentd/internal/secret"
+	"agentd/source"
 )
 
 const (
@@ -43,7 +44,7 @@ func (c Config) token(ctx context.Context, session Session) (string, error) {
 		err = errors.New("what it holds is not a token")
 	}
 	if err != nil {
-		return "", &health.Problem{Code: "no_token", Message: "no token from sources.rtm." + from + ": " + clip(err.Error(), maxError), Fix: fix}
+		return "", &health.Problem{Code: "no_token", Message: "no token from sources.rtm." + from + ": " + source.Clip(err.Error(), maxError), Fix: fix}
 	}
 	return token, nil
 }
