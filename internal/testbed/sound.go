@@ -97,8 +97,7 @@ func (s *SoundServer) Restart() {
 // AddSink adds a sink that plays to nowhere in real time.
 func (s *SoundServer) AddSink(name string) {
 	s.t.Helper()
-	// Without norewinds, PulseAudio's idle null sink can hold a new stream up for two seconds.
-	s.Pactl("load-module", "module-null-sink", "sink_name="+name, "norewinds=1")
+	s.Pactl("load-module", "module-null-sink", "sink_name="+name)
 }
 
 // Kill ends the server with SIGKILL.

@@ -268,3 +268,31 @@ func TestCheck(t *testing.T) {
 		assert.True(t, pulse.IsAbsent(err), err)
 	})
 }
+
+func TestANetworkServerWantsTheCookie(t *testing.T) {
+	server, address := testbed.StartPulseAudio(t), testbed.ReserveAddress(t)
+	host, port, _ := strings.Cut(address, ":")
+	server.Pactl("load-module", "module-native-protocol-tcp", "listen="+host, "port="+port)
+	cfg := pulse.Config{Server: "tcp:" + address}
+
+	t.Setenv("PULSE_COOKIE", filepath.Join(server.Dir, "none"))
+	_, err := pulse.Check(context.Background(), cfg)
+	require.Error(t, err)
+	assert.Equal(t, "sound_server_denied", health.AsProblem(err).Code)
+
+	t.Setenv("PULSE_COOKIE", filepath.Join(server.Dir, ".config/pulse/cookie"))
+	_, err = pulse.Check(context.Background(), cfg)
+	assert.NoError(t, err)
+}
+
+// Otherwise a recorder that is a moment late would miss the first two seconds of a reply.
+func TestAnArmedMonitorKeepsTheServerFromMixingFarAhead(t *testing.T) {
+	server := testbed.StartPulseAudio(t)
+	m := runArmed(t, server, pulse.Config{})
+	mixes := func(text string) func() bool {
+		return func() bool { return strings.Contains(server.Pactl("list", "sinks"), "configured "+text+" usec") }
+	}
+	require.Eventually(t, mixes("30000"), patience, glance)
+	m.arm <- false
+	require.Eventually(t, mixes("2000000"), patience, glance)
+}

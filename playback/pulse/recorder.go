@@ -89,7 +89,9 @@ func (s *session) hear(st *stream, data []byte) {
 		r.heard = true
 		s.measureLead(st)
 	}
-	s.pass(st)
+	if len(r.peaks) > 1 { // beside a player that wants low latency, PulseAudio sends each frame by itself
+		s.pass(st)
+	}
 }
 
 // pass sends on the levels that have arrived, once the stream is open and their time is known.

@@ -103,11 +103,13 @@ func (s *session) setOpen(st *stream, open bool) {
 	if open == st.open {
 		return
 	}
-	st.open = open
 	if !open {
+		s.pass(st)
+		st.open = false
 		s.speaker.play(playback.Observation{Sign: playback.Closed, Stream: st.index}, st.lead)
 		return
 	}
+	st.open = true
 	age := playback.UnknownAge
 	if !st.since.IsZero() {
 		age = time.Since(st.since)

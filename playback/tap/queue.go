@@ -18,7 +18,7 @@ const (
 
 	batchFrames = 2
 	// idleBatchFrames keeps a stream that plays silence for months from waking the daemon.
-	idleBatchFrames = 200
+	idleBatchFrames = 500
 )
 
 // queue says when each level is heard. PCM that comes in real time passes straight through, and PCM that comes

@@ -184,7 +184,7 @@ func TestSteadyQuietIsBatchedUntilThereIsSound(t *testing.T) {
 			r.play(quiet, 10*time.Second, 20*ms)
 			before := len(r.All(playback.Levels))
 			r.play(quiet, 61*time.Second, 20*ms)
-			assert.LessOrEqual(t, len(r.All(playback.Levels))-before, 31)
+			assert.LessOrEqual(t, len(r.All(playback.Levels))-before, 13)
 
 			r.play(500, 20*ms, 20*ms)
 			time.Sleep(25 * ms)
