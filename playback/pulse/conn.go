@@ -78,7 +78,7 @@ func (c *conn) read() {
 
 func (c *conn) close() {
 	c.socket.Close()
-	for range c.packets { //nolint:revive // Draining lets the reader end.
+	for range c.packets { // so that the reader can end
 	}
 }
 
