@@ -1,8 +1,6 @@
 package alibaba
 
 import (
-	"strings"
-
 	"github.com/tidwall/gjson"
 
 	"agentd/source"
@@ -56,20 +54,15 @@ func checked(line source.Object, message source.Message) (source.Message, error)
 // readID reads an id, which apps write as a string or as a number.
 func readID(fields source.Object, key string) string {
 	if value := fields.Value(key); value.Type == gjson.Number {
-		return clip(value.Raw, maxID)
+		return source.Clip(value.Raw, maxID)
 	}
-	return clip(fields.String(key), maxID)
+	return source.Clip(fields.String(key), maxID)
 }
 
 // words reads what somebody said, if that may be passed on.
 func (d *Decoder) words(fields source.Object, key string) string {
 	if text := fields.String(key); d.Transcripts {
-		return clip(text, maxWords)
+		return source.Clip(text, maxWords)
 	}
 	return ""
-}
-
-// clip copies at most limit bytes of text, in whole characters, so that the line it came from can be freed.
-func clip(text string, limit int) string {
-	return strings.Clone(strings.ToValidUTF8(text[:min(len(text), limit)], ""))
 }

@@ -12,11 +12,11 @@ import (
 
 func TestWyomingConfig(t *testing.T) {
 	for typed, want := range map[string]string{
-		" TCP://127.0.0.1:10500/ ": "tcp://127.0.0.1:10500",
-		"tcp://[::1]:1":            "tcp://[::1]:1",
-		"Unix:///run/Agentd/w":     "unix:///run/Agentd/w",
+		"TCP://127.0.0.1:10500/": "tcp://127.0.0.1:10500",
+		"tcp://[::1]:1":          "tcp://[::1]:1",
+		"Unix:///run/Agentd/w":   "unix:///run/Agentd/w",
 	} {
-		cfg := satellite.WyomingConfig{Listen: typed}
+		cfg := satellite.WyomingConfig{Listen: " " + typed + " "}
 		require.NoError(t, cfg.Validate())
 		assert.Equal(t, want, cfg.Listen)
 	}

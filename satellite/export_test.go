@@ -1,7 +1,6 @@
 package satellite
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"io"
@@ -9,6 +8,7 @@ import (
 	"net/http"
 	"time"
 
+	"agentd/internal/lines"
 	"agentd/source"
 )
 
@@ -24,7 +24,7 @@ func NewWyomingDecoder(transcripts bool) *WyomingDecoder {
 }
 
 // Next decodes one frame. Closed means that the listener would close the connection.
-func (d *WyomingDecoder) Next(now time.Duration, r *bufio.Reader) (message source.Message, closed bool, err error) {
+func (d *WyomingDecoder) Next(now time.Duration, r *lines.Reader) (message source.Message, closed bool, err error) {
 	f, err := readFrame(r)
 	if err != nil {
 		return message, errors.Is(err, errFraming) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF), err

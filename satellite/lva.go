@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"sync"
 	"time"
@@ -17,10 +18,15 @@ import (
 )
 
 const (
-	// pingInterval is long, because an idle daemon should sleep. A server that exits is noticed at once.
-	pingInterval = 15 * time.Second
+	// quietLimit is how long the server may go without a ping before it gets one. It pings every 20 s,
+	// so a healthy server costs no further wake-ups. One that exits is noticed at once.
+	quietLimit = 23 * time.Second
 	// answerWait bounds the handshake, a ping and a command.
 	answerWait = 5 * time.Second
+	// For as long as a restart may take, the server is dialled often. After that the daemon mostly sleeps.
+	restartTime = time.Minute
+	eagerRetry  = 2 * time.Second
+	lazyRetry   = 15 * time.Second
 )
 
 // LVA follows linux-voice-assistant through its peripheral API.
@@ -28,7 +34,7 @@ type LVA struct {
 	cfg         LVAConfig
 	transcripts bool
 	part        health.Part
-	complaints  *complaints
+	complaints  *slog.Logger
 	interrupts  chan struct{}
 	// client goes straight to the server, whatever proxy the environment names.
 	client *http.Client
@@ -38,7 +44,7 @@ type LVA struct {
 func NewLVA(cfg LVAConfig, transcripts bool, part health.Part) *LVA {
 	return &LVA{
 		cfg: cfg, transcripts: transcripts, part: part,
-		complaints: newComplaints(part.Log), interrupts: make(chan struct{}, 1), client: directClient(),
+		complaints: complaints(part), interrupts: make(chan struct{}, 1), client: directClient(),
 	}
 }
 
@@ -52,7 +58,8 @@ func (l *LVA) Interrupt() {
 
 // Run dials the server until ctx ends.
 func (l *LVA) Run(ctx context.Context, emit func(source.Message)) {
-	retry := backoff.Backoff{Min: 250 * time.Millisecond, Max: 5 * time.Second}
+	retry := backoff.Backoff{Min: 250 * time.Millisecond, Max: eagerRetry}
+	lostAt := time.Now()
 	for announced := false; ; announced = true {
 		began := time.Now()
 		heard, err := l.follow(ctx, emit)
@@ -63,8 +70,11 @@ func (l *LVA) Run(ctx context.Context, emit func(source.Message)) {
 		if heard || !announced {
 			emit(source.Message{Type: "lva.link", Inputs: []state.Input{lower(state.SetLink)}})
 		}
-		if heard && time.Since(began) > retry.Max {
+		if heard && time.Since(began) > eagerRetry {
+			lostAt, retry.Max = time.Now(), eagerRetry
 			retry.Reset()
+		} else if time.Since(lostAt) > restartTime {
+			retry.Max = lazyRetry
 		}
 		if !retry.Wait(ctx) {
 			return
@@ -74,7 +84,15 @@ func (l *LVA) Run(ctx context.Context, emit func(source.Message)) {
 
 // follow runs one connection to its end, and reports whether any event came over it.
 func (l *LVA) follow(ctx context.Context, emit func(source.Message)) (heard bool, err error) {
-	conn, err := l.cfg.dial(ctx, l.client)
+	quiet := time.NewTicker(quietLimit)
+	defer quiet.Stop()
+	conn, err := l.cfg.dial(ctx, &websocket.DialOptions{
+		HTTPClient: l.client,
+		OnPingReceived: func(context.Context, []byte) (answer bool) {
+			quiet.Reset(quietLimit)
+			return true
+		},
+	})
 	if err != nil {
 		return false, err
 	}
@@ -87,7 +105,7 @@ func (l *LVA) follow(ctx context.Context, emit func(source.Message)) (heard bool
 	var writer sync.WaitGroup
 	defer writer.Wait()
 	writer.Go(func() {
-		end(session.write(ctx, l.interrupts))
+		end(session.write(ctx, quiet.C, l.interrupts))
 		_ = conn.CloseNow() // ends the read below, which has no deadline of its own
 	})
 	for {
@@ -104,7 +122,7 @@ func (l *LVA) follow(ctx context.Context, emit func(source.Message)) (heard bool
 			heard = true
 			emit(message)
 		case !errors.Is(err, source.ErrUnknown):
-			l.complaints.add("skipped an event", err)
+			l.complaints.Warn("skipped an event", "error", err)
 		}
 	}
 }
@@ -125,15 +143,13 @@ func (s *lvaSession) decode(text string) (source.Message, error) {
 }
 
 // write sends commands and pings until one fails.
-func (s *lvaSession) write(ctx context.Context, interrupts <-chan struct{}) error {
-	pings := time.NewTicker(pingInterval)
-	defer pings.Stop()
+func (s *lvaSession) write(ctx context.Context, pings <-chan time.Time, interrupts <-chan struct{}) error {
 	for {
 		send := s.ping
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-pings.C:
+		case <-pings:
 		case <-interrupts:
 			send = s.stopPipeline
 		}

@@ -69,11 +69,11 @@ func (d *lvaDecoder) read(text string) (lvaEvent, error) {
 	case "muted":
 		event.Data.Muted = new(data.Bool("muted") || !data.Has("muted"))
 	case "zeroconf":
-		event.Data.Status = clip(data.String("status"), maxName)
+		event.Data.Status = source.Clip(data.String("status"), maxName)
 	case "stt_text", "tts_text":
 		event.Data.Text = words(data, d.transcripts)
 	case "pipeline_error":
-		event.Data.Reason = clip(data.String("reason"), maxFault)
+		event.Data.Reason = source.Clip(data.String("reason"), maxFault)
 	default:
 		return lvaEvent{}, source.ErrUnknown
 	}

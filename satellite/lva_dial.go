@@ -22,10 +22,10 @@ func directClient() *http.Client {
 	}
 }
 
-func (c *LVAConfig) dial(ctx context.Context, client *http.Client) (*websocket.Conn, error) {
+func (c *LVAConfig) dial(ctx context.Context, options *websocket.DialOptions) (*websocket.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, answerWait)
 	defer cancel()
-	conn, response, err := websocket.Dial(ctx, c.URL, &websocket.DialOptions{HTTPClient: client}) //nolint:bodyclose // Dial closes it
+	conn, response, err := websocket.Dial(ctx, c.URL, options) //nolint:bodyclose // Dial closes it
 	if err == nil {
 		conn.SetReadLimit(source.MaxLine)
 		return conn, nil
@@ -53,7 +53,7 @@ func (c *LVAConfig) problem(err error) error {
 
 // CheckLVA connects as one more peripheral, reads the server's snapshot and leaves.
 func CheckLVA(ctx context.Context, cfg LVAConfig) (summary string, err error) {
-	conn, err := cfg.dial(ctx, directClient())
+	conn, err := cfg.dial(ctx, &websocket.DialOptions{HTTPClient: directClient()})
 	if err != nil {
 		return "", cfg.problem(err)
 	}

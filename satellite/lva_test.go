@@ -95,7 +95,7 @@ func (f *freezable) Read(p []byte) (int, error) {
 func TestADeadLVAIsNoticedWithFewWakeUps(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		near, far := net.Pipe()
-		server := &freezable{Conn: far}
+		server, accepted := &freezable{Conn: far}, make(chan *websocket.Conn, 1)
 		go func() {
 			request, err := http.ReadRequest(bufio.NewReader(far))
 			if !assert.NoError(t, err) {
@@ -103,6 +103,7 @@ func TestADeadLVAIsNoticedWithFewWakeUps(t *testing.T) {
 			}
 			conn, err := websocket.Accept(hijackable{httptest.NewRecorder(), server}, request, nil)
 			if assert.NoError(t, err) && assert.NoError(t, conn.Write(t.Context(), websocket.MessageText, []byte(testbed.LVAEvent(snapshot)))) {
+				accepted <- conn
 				_, _, _ = conn.Read(context.Background()) // answers pings until the client leaves
 				_ = conn.CloseNow()
 			}
@@ -118,18 +119,25 @@ func TestADeadLVAIsNoticedWithFewWakeUps(t *testing.T) {
 		})
 		r.run(lva)
 
-		time.Sleep(time.Hour + time.Second)
+		conn := <-accepted
+		for range 180 {
+			time.Sleep(20 * time.Second)
+			require.NoError(t, conn.Ping(t.Context()))
+		}
+		assert.EqualValues(t, 180, server.reads.Swap(0), "a server that pings gets only its pongs")
+
+		time.Sleep(time.Hour)
+		assert.EqualValues(t, 3600/23, server.reads.Load(), "one that does not is pinged")
 		assert.Equal(t, []string{"lva.snapshot"}, r.emitted())
-		assert.EqualValues(t, 240, server.reads.Load(), "pings in an hour")
 
 		server.frozen.Store(true)
-		time.Sleep(20 * time.Second)
+		time.Sleep(28 * time.Second)
 		assert.Equal(t, []string{"lva.snapshot", "lva.link"}, r.emitted())
 		assert.Contains(t, r.log.String(), "stopped answering")
 
 		time.Sleep(time.Hour)
 		assert.Len(t, r.emitted(), 2, "one lost link for the whole outage")
-		assert.InDelta(t, 3600/4.4, dials.Load(), 100)
+		assert.InDelta(t, 305, dials.Load(), 25)
 	})
 }
 

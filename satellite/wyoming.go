@@ -1,9 +1,9 @@
 package satellite
 
 import (
-	"bufio"
 	"context"
 	"errors"
+	"log/slog"
 	"net"
 	"slices"
 	"sync"
@@ -11,6 +11,7 @@ import (
 
 	"agentd/health"
 	"agentd/internal/backoff"
+	"agentd/internal/lines"
 	"agentd/source"
 	"agentd/state"
 )
@@ -58,7 +59,7 @@ func (w *Wyoming) Run(ctx context.Context, emit func(source.Message)) {
 type wyomingServer struct {
 	ctx        context.Context
 	emit       func(source.Message)
-	complaints *complaints
+	complaints *slog.Logger
 	began      time.Time
 	readers    sync.WaitGroup
 
@@ -75,7 +76,7 @@ type peer struct {
 }
 
 func newWyomingServer(ctx context.Context, transcripts bool, part health.Part, emit func(source.Message)) *wyomingServer {
-	s := &wyomingServer{ctx: ctx, emit: emit, complaints: newComplaints(part.Log), began: time.Now()}
+	s := &wyomingServer{ctx: ctx, emit: emit, complaints: complaints(part), began: time.Now()}
 	s.decoder.transcripts = transcripts
 	s.timer = time.AfterFunc(state.Never, s.expire)
 	return s
@@ -101,7 +102,7 @@ func (s *wyomingServer) admit(p *peer) {
 		i := slices.IndexFunc(s.peers, func(p *peer) bool { return !p.satellite })
 		if i < 0 {
 			p.Close()
-			s.complaints.add("refused a connection", errors.New("too many satellites send their events here"))
+			s.complaints.Warn("refused a connection: too many satellites send their events here")
 			return
 		}
 		s.peers[i].Close()
@@ -113,16 +114,16 @@ func (s *wyomingServer) admit(p *peer) {
 
 func (s *wyomingServer) read(p *peer) {
 	defer s.dismiss(p)
-	reader := bufio.NewReader(p)
+	reader := lines.NewReader(p, source.MaxLine)
 	for {
 		f, err := readFrame(reader)
 		switch {
 		case err == nil:
 			s.take(p, f)
 		case errors.Is(err, errBadFrame):
-			s.complaints.add("skipped an event", err)
+			s.complaints.Warn("skipped an event", "error", err)
 		case errors.Is(err, errFraming):
-			s.complaints.add("closed a connection", err)
+			s.complaints.Warn("closed a connection", "error", err)
 			return
 		default:
 			return
@@ -139,7 +140,7 @@ func (s *wyomingServer) take(p *peer, f frame) {
 		p.satellite = true
 		s.deliver(message)
 	case !errors.Is(err, source.ErrUnknown):
-		s.complaints.add("skipped an event", err)
+		s.complaints.Warn("skipped an event", "error", err)
 	}
 }
 

@@ -15,8 +15,8 @@ const (
 	replyWait = 15 * time.Second
 	// Home Assistant stops answering the pings of a satellite that it has muted,
 	// so the satellite calls itself disconnected between these times after the pause.
-	unansweredPingMin = 4 * time.Second
-	unansweredPingMax = 10 * time.Second
+	pingLapseFrom  = 4 * time.Second
+	pingLapseUntil = 10 * time.Second
 )
 
 // wyomingEvent is the known fields of an event, and its echo.
@@ -69,16 +69,16 @@ func (d *wyomingDecoder) read(f frame) (wyomingEvent, error) {
 	case "satellite-connected", "satellite-disconnected", "run-satellite", "pause-satellite",
 		"streaming-started", "streaming-stopped", "detect", "transcribe", "audio-start", "played":
 	case "run-pipeline":
-		data.EndStage = clip(f.holder("end_stage").String("end_stage"), maxName)
+		data.EndStage = source.Clip(f.holder("end_stage").String("end_stage"), maxName)
 	case "detection":
-		data.Name = clip(f.holder("name").String("name"), maxName)
+		data.Name = source.Clip(f.holder("name").String("name"), maxName)
 	case "voice-started", "voice-stopped", "audio-stop":
 		data.Timestamp = f.holder("timestamp").Int("timestamp")
 	case "transcript", "synthesize":
 		data.Text = words(f.holder("text"), d.transcripts)
 	case "error":
-		data.Code = clip(f.holder("code").String("code"), maxName)
-		data.Text = clip(f.holder("text").String("text"), maxFault)
+		data.Code = source.Clip(f.holder("code").String("code"), maxName)
+		data.Text = source.Clip(f.holder("text").String("text"), maxFault)
 	default:
 		return wyomingEvent{}, source.ErrUnknown
 	}
@@ -158,7 +158,7 @@ func (d *wyomingDecoder) endTurn() []state.Input {
 
 // disconnect is the satellite losing its server. What it has received it still plays, and reports as played.
 func (d *wyomingDecoder) disconnect(now time.Duration) []state.Input {
-	if since := now - d.pausedAt; d.paused && since >= unansweredPingMin && since <= unansweredPingMax {
+	if since := now - d.pausedAt; d.paused && since >= pingLapseFrom && since <= pingLapseUntil {
 		return d.player.abandon(now)
 	}
 	d.linked = false

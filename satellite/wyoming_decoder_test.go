@@ -1,7 +1,6 @@
 package satellite_test
 
 import (
-	"bufio"
 	"slices"
 	"strings"
 	"testing"
@@ -10,8 +9,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"agentd/internal/lines"
 	"agentd/internal/testbed"
 	"agentd/satellite"
+	"agentd/source"
 	"agentd/state"
 )
 
@@ -52,7 +53,9 @@ func playWyoming(t *testing.T, cues []cue) string {
 	return s.story()
 }
 
-func frames(text string) *bufio.Reader { return bufio.NewReader(strings.NewReader(text)) }
+func frames(text string) *lines.Reader {
+	return lines.NewReader(strings.NewReader(text), source.MaxLine)
+}
 
 // question is the start of a turn, as a satellite with its own wake word sends it.
 var question = []cue{

@@ -1,13 +1,11 @@
 package satellite
 
 import (
-	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
+	"agentd/internal/lines"
 	"agentd/source"
 )
 
@@ -33,8 +31,11 @@ func (f frame) holder(key string) source.Object {
 	return f.inline
 }
 
-func readFrame(r *bufio.Reader) (frame, error) {
-	line, err := readLine(r)
+func readFrame(r *lines.Reader) (frame, error) {
+	line, err := r.Read()
+	if errors.As(err, new(lines.TooLongError)) {
+		return frame{}, fmt.Errorf("%w: %w", errFraming, err)
+	}
 	if err != nil {
 		return frame{}, err
 	}
@@ -47,10 +48,10 @@ func readFrame(r *bufio.Reader) (frame, error) {
 		return frame{}, fmt.Errorf("%w: %w", errFraming, err)
 	}
 	data := make([]byte, dataLength)
-	if _, err := io.ReadFull(r, data); err != nil {
+	if _, err := io.ReadFull(r.Rest(), data); err != nil {
 		return frame{}, err
 	}
-	if _, err := r.Discard(payloadLength); err != nil {
+	if _, err := r.Rest().Discard(payloadLength); err != nil {
 		return frame{}, err
 	}
 
@@ -72,26 +73,4 @@ func length(header source.Object, key string) int {
 		return 0
 	}
 	return int(n)
-}
-
-// readLine returns the next line that is not blank. It keeps no large buffer between lines, as a bufio.Scanner would.
-func readLine(r *bufio.Reader) (string, error) {
-	var start []byte
-	for {
-		rest, err := r.ReadSlice('\n')
-		switch {
-		case len(start)+len(rest) > source.MaxLine+len("\n"):
-			return "", fmt.Errorf("%w: its first line is over %d KiB", errFraming, source.MaxLine>>10)
-		case errors.Is(err, bufio.ErrBufferFull):
-			start = append(start, rest...)
-			continue
-		case err != nil:
-			return "", err
-		case start != nil:
-			rest, start = slices.Concat(start, rest), nil
-		}
-		if line := bytes.TrimSpace(rest); len(line) > 0 {
-			return string(line), nil
-		}
-	}
 }

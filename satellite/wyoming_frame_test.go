@@ -1,7 +1,6 @@
 package satellite_test
 
 import (
-	"bufio"
 	"encoding/json"
 	"strings"
 	"testing"
@@ -11,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"agentd/internal/lines"
 	"agentd/internal/testbed"
 	"agentd/satellite"
 	"agentd/source"
@@ -18,13 +18,13 @@ import (
 )
 
 func TestWyomingFramesInEveryForm(t *testing.T) {
-	stream := testbed.WyomingFrame(`transcript {"text": "größe\n"}`) +
+	stream := testbed.WyomingFrame(`transcript {"text": "größe"}`) +
 		`{"type":"error","data":{"code":"inline","text":"old"},"data_length":14,"payload_length":3}` + "\r\n" + `{"text":"new"}` + "\n{\x00" +
 		"\n\n" + `{"type":"audio-stop","data":{"timestamp":null},"data_length":null}` + "\n" +
 		`{"type":"detection","data":{"other":"` + strings.Repeat("x", 20000) + `","name":"n"}}` + "\n"
-	decoder, reader := satellite.NewWyomingDecoder(true), bufio.NewReader(iotest.OneByteReader(strings.NewReader(stream)))
+	decoder, reader := satellite.NewWyomingDecoder(true), lines.NewReader(iotest.OneByteReader(strings.NewReader(stream)), source.MaxLine)
 	for _, want := range []string{
-		`{"type":"transcript","data":{"text":"größe\n"}}`,
+		`{"type":"transcript","data":{"text":"größe"}}`,
 		`{"type":"error","data":{"text":"new","code":"inline"}}`,
 		`{"type":"audio-stop"}`,
 		`{"type":"detection","data":{"name":"n"}}`,
@@ -111,7 +111,7 @@ func BenchmarkWyoming(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			b.ReportAllocs()
 			frame, stream := testbed.WyomingFrame(c.event), new(strings.Reader)
-			decoder, reader := satellite.NewWyomingDecoder(false), bufio.NewReader(stream)
+			decoder, reader := satellite.NewWyomingDecoder(false), lines.NewReader(stream, source.MaxLine)
 			for b.Loop() {
 				stream.Reset(frame)
 				if _, _, err := decoder.Next(0, reader); err != nil {
