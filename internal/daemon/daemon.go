@@ -42,6 +42,7 @@ type daemon struct {
 	cfg      config.Config
 	load     func() (config.Config, error)
 	view     led.Strip
+	wall     func() time.Time // only ever stamps payloads, since it jumps
 	started  time.Time
 	board    *health.Board
 	log      *slog.Logger
@@ -74,12 +75,33 @@ type daemon struct {
 
 // Run serves until ctx ends, and leaves the LEDs dark.
 func Run(ctx context.Context, options Options) {
+	d := start(options, time.Now)
+	d.server = socket.Serve(options.Listener)
+	systemd.Ready()
+	d.log.Info("ready", "version", version.Version, "socket", options.Listener.Addr().String(), "config", d.cfg.File)
+
+	d.loop(ctx, d.server.Arrivals(), options.Reload)
+
+	systemd.Stopping()
+	d.server.Stop()
+	for arrival := range d.server.Arrivals() {
+		if arrival.Err == nil { // it is the daemon that is hanging up, not the clients
+			d.handleArrival(arrival)
+		}
+	}
+	d.stop()
+	d.server.Close()
+	d.log.Info("stopped")
+}
+
+func start(options Options, wall func() time.Time) *daemon {
 	// Each kind of line has its own allowance, so that a flood of one cannot hide a problem.
 	log := logging.Limit(options.Log, 50, 10*time.Second)
 	d := &daemon{
 		cfg:      options.Config,
 		load:     options.Load,
 		view:     options.View,
+		wall:     wall,
 		started:  time.Now(),
 		board:    health.NewBoard(log),
 		log:      log,
@@ -88,18 +110,12 @@ func Run(ctx context.Context, options Options) {
 		engine:   engine.New(options.Config.Engine()),
 		inbox:    make(chan func()),
 	}
-	d.published = payload.State{State: d.engine.State(), Since: payload.Time(d.started)}
 	d.store, d.light = light.OpenStore(d.cfg.StateDir, d.board.Part("light"))
 	d.startParts()
-	d.server = socket.Serve(options.Listener)
-	systemd.Ready()
-	log.Info("ready", "version", version.Version, "socket", options.Listener.Addr().String(), "config", d.cfg.File)
-
-	d.loop(ctx, options.Reload)
-	d.stop()
+	return d
 }
 
-func (d *daemon) loop(ctx context.Context, reload <-chan os.Signal) {
+func (d *daemon) loop(ctx context.Context, arrivals <-chan socket.Arrival, reload <-chan os.Signal) {
 	var watchdog <-chan time.Time
 	if interval := systemd.WatchdogInterval(); interval > 0 {
 		watchdog = time.Tick(interval)
@@ -108,7 +124,7 @@ func (d *daemon) loop(ctx context.Context, reload <-chan os.Signal) {
 	defer timer.Stop()
 	for {
 		select {
-		case arrival := <-d.server.Arrivals():
+		case arrival := <-arrivals:
 			d.handleArrival(arrival)
 			d.trimmer.count(arrival.Line)
 		case work := <-d.inbox:
@@ -138,20 +154,10 @@ func (d *daemon) loop(ctx context.Context, reload <-chan os.Signal) {
 }
 
 func (d *daemon) stop() {
-	systemd.Stopping()
-	d.links = links{} // the clients are not hanging up, the daemon is
-	d.server.Stop()
-	for arrival := range d.server.Arrivals() {
-		if arrival.Err == nil {
-			d.handleArrival(arrival)
-		}
-	}
 	d.publish(d.engine.Stop(d.now()))
-	d.publishState(payload.Time(time.Now()))
+	d.publishState()
 	d.stopParts()
 	d.store.Close()
-	d.server.Close()
-	d.log.Info("stopped")
 }
 
 // now reads the monotonic clock.

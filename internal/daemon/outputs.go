@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"slices"
-	"time"
 
 	"agentd/health"
 	"agentd/internal/payload"
@@ -19,9 +18,8 @@ func (d *daemon) publish(events []state.Event) {
 	}
 	d.showScene()
 
-	at := payload.Time(time.Now())
 	d.published.Seq = events[len(events)-1].Seq
-	d.publishState(at)
+	at := d.publishState()
 	for _, event := range events {
 		encoded := payload.Encode(payload.NewEvent(event, at))
 		d.mqtt.Event(encoded)
@@ -51,12 +49,15 @@ func (d *daemon) showLoudness(observation playback.Observation) {
 	}
 }
 
-func (d *daemon) publishState(at string) {
+// publishState returns the time that it stamped.
+func (d *daemon) publishState() (at string) {
+	at = payload.Time(d.wall())
 	if d.published.State != d.engine.State() {
 		d.published.State, d.published.Since = d.engine.State(), at
 	}
 	d.published.Muted = d.engine.Muted()
 	d.mqtt.SetState(payload.Encode(d.published))
+	return at
 }
 
 func (d *daemon) publishDiagnostics() {

@@ -4,12 +4,10 @@ import (
 	"context"
 	"reflect"
 	"sync"
-	"time"
 
 	"agentd/button"
 	"agentd/health"
 	"agentd/internal/config"
-	"agentd/internal/payload"
 	"agentd/internal/version"
 	"agentd/led"
 	"agentd/light"
@@ -123,7 +121,7 @@ func (d *daemon) startMQTT(ctx context.Context, health health.Part) func() {
 		Light:     func(change light.Change) { d.post(ctx, func() { d.changeLight(change) }) },
 		Interrupt: func() { d.post(ctx, func() { d.apply(state.Input{Kind: state.RequestInterrupt}) }) },
 	}, health)
-	d.publishState(payload.Time(time.Now()))
+	d.publishState()
 	d.mqtt.SetLight(d.light)
 	d.publishDiagnostics()
 	return d.mqtt.Close

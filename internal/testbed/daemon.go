@@ -189,14 +189,17 @@ func (f Frame) Lit() bool {
 }
 
 // Frames reads every frame written so far to $DIR/frames.
-func (d *Daemon) Frames() []Frame {
-	d.t.Helper()
-	text, _ := os.ReadFile(filepath.Join(d.Dir, "frames")) // no file is no frames yet
+func (d *Daemon) Frames() []Frame { return ReadFrames(d.t, filepath.Join(d.Dir, "frames")) }
+
+// ReadFrames reads a file of frames.
+func ReadFrames(t testing.TB, path string) []Frame {
+	t.Helper()
+	text, _ := os.ReadFile(path) // no file is no frames yet
 	var frames []Frame
 	for line := range strings.Lines(string(text)) {
 		if fields := strings.Fields(line); strings.HasSuffix(line, "\n") {
 			ns, err := strconv.ParseInt(fields[0], 10, 64)
-			require.NoError(d.t, err)
+			require.NoError(t, err)
 			frames = append(frames, Frame{time.Unix(0, ns), fields[1:]})
 		}
 	}
