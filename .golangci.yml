@@ -24,6 +24,8 @@ linters:
         - fmt.Fprint
         - fmt.Fprintf
         - fmt.Fprintln
+    misspell:
+      ignore-rules: [mosquitto]
   exclusions:
     rules:
       # Closing something that was only read, or is being abandoned, has no useful failure.

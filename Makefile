@@ -1,0 +1,39 @@
+include packaging/dist.mk
+
+LINT_VERSION := v2.15.0
+LINT := .cache/golangci-lint-$(LINT_VERSION)/golangci-lint
+BENCH := go test ./e2e -run '^$$' -timeout 60m -bench
+
+.PHONY: help test test-tools lint cross soak bench
+
+help: ## List these targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | sort | expand -t 12
+
+# One package at a time, since the tests against real sound servers play in real time.
+test: test-tools lint cross ## Install what the tests need, lint, and run them
+	go test -race -p 1 -timeout 45m ./...
+
+test-tools:
+	scripts/install-packages.sh $$(sed 's/#.*//' scripts/test-packages.txt)
+
+$(LINT):
+	GOBIN='$(abspath $(@D))' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+lint: $(LINT) ## Run go vet and golangci-lint
+	go vet ./...
+	$(LINT) run ./...
+
+cross: ## Check that every program builds for each Raspberry Pi
+	CGO_ENABLED=0 GOARCH=arm64 go build ./cmd/...
+	CGO_ENABLED=0 GOARCH=arm GOARM=7 go build ./cmd/...
+	CGO_ENABLED=0 GOARCH=arm GOARM=6 go build ./cmd/...
+
+soak: test-tools ## Send a million events while everything around the daemon is killed and frozen
+	go test ./e2e -run '^TestSoak$$' -count 1 -timeout 60m -v -soak.events 1000000
+
+bench: test-tools ## Measure the built daemon, in about ten minutes
+	$(BENCH) 'Memory|^BenchmarkFlood' -benchtime 1x
+	$(BENCH) 'Start|Send' -benchtime 100x
+	$(BENCH) 'EventTo' -benchtime 600x
+	$(BENCH) 'Idle|Speaking' -benchtime 20x
+	$(BENCH) 'Replay' -benchtime 3x
