@@ -27,10 +27,6 @@ func benchDaemon(t testing.TB, config string, env ...string) (*testbed.Daemon, *
 	return d, broker
 }
 
-func rtmSection(agora *testbed.Agora) string {
-	return fmt.Sprintf("sources: {rtm: {library: %q, app_id: %q, user_id: leds, channel: kitchen}}", agora.Library, testbed.AgoraAppID)
-}
-
 // agoraEvent is the nth event as Agora writes it.
 func agoraEvent(n int, flag state.State, on bool) string {
 	return fmt.Sprintf(`{"event_id":"%d-%s","event_type":"state.%[2]s","event_ms":%d,"payload":{"value":%t,"timestamp":%[3]d}}`,
@@ -98,7 +94,7 @@ func channels(b *testing.B, padding string) map[string]func() channel {
 		"rtm": func() channel {
 			library := testbed.StartAgora(b, testbed.AgoraNative)
 			return channel{
-				config: rtmSection(library),
+				config: library.Config("channel: kitchen"),
 				connect: func(*testbed.Daemon) func(string) {
 					login := library.AwaitLogin()
 					return func(lines string) { login.Publish(strings.Split(lines, "\n")...) }

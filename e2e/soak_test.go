@@ -160,7 +160,7 @@ func TestSoak(t *testing.T) {
 		t: t, random: rand.New(rand.NewPCG(*soakSeed, 0)),
 		sound: testbed.StartPulseAudio(t), agora: testbed.StartAgora(t, testbed.AgoraNative), speech: testbed.Speech(t, "It is ten past nine."),
 	}
-	s.d, s.broker = benchDaemon(t, "playback: {alsa: {proc: $DIR}}\n"+rtmSection(s.agora), "PULSE_SERVER="+s.sound.Address)
+	s.d, s.broker = benchDaemon(t, "playback: {alsa: {proc: $DIR}}\n"+s.agora.Config("channel: kitchen"), "PULSE_SERVER="+s.sound.Address)
 	s.login = s.agora.AwaitLogin()
 
 	s.run(*soakEvents / 4)

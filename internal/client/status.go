@@ -52,7 +52,11 @@ func printStatus(s daemon.Status, out io.Writer) {
 	row("socket", fmt.Sprintf("%d connected; %d lines accepted, %d unknown, %d rejected",
 		s.Socket.Clients, s.Socket.Accepted, s.Socket.Unknown, s.Socket.Rejected))
 	for _, source := range s.Sources {
-		row(source.Name, fmt.Sprintf("%s; %d messages", connection(source.Connected), source.Messages))
+		link := connection(source.Connected)
+		if login := source.RTM; login != nil {
+			link = either(login.Channel == "", "waiting for rtm.join", fmt.Sprintf("%s, as %s in %s", login.Phase, login.UserID, login.Channel))
+		}
+		row(source.Name, fmt.Sprintf("%s; %d messages", link, source.Messages))
 	}
 	for _, problem := range s.Problems {
 		row("problem", problem.Part+": "+problem.Message)

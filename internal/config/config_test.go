@@ -45,6 +45,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		strings.ReplaceAll(clean, "\n", "\r\n"),
 		"\ufeff" + clean,
 		string(wide),
+		strings.ReplaceAll(clean, "true", `"true"`),
 		"---\n\n" + strings.ReplaceAll(clean, "\n", "  \n\n") + "---\n",
 		"Device:\n  ID: kitchen\nPLAYBACK:\n  Monitor: Tap\nMQTT:\n  Transcripts: Yes",
 	} {

@@ -42,11 +42,15 @@ func check(node *yaml.Node, t reflect.Type, path string) error {
 		}
 		return nil
 	}
+	if node.Kind == yaml.ScalarNode && t.Kind() <= reflect.Float64 && node.Value != "" {
+		// Quotes around a number or a boolean cannot make it mean anything else.
+		node.Style, node.Tag = 0, ""
+	}
 	err := node.Decode(reflect.New(t).Interface())
 	switch {
 	case err != nil && node.Kind == yaml.ScalarNode && parsesItself(t):
 		return errorAt(node, "%s: %v", path, err)
-	case err != nil, node.Tag == "!!float" && reflect.Zero(t).CanInt():
+	case err != nil, node.ShortTag() == "!!float" && reflect.Zero(t).CanInt():
 		return errorAt(node, "%s: want %s, got %s", path, describeType(t), describeNode(node))
 	}
 	return nil
@@ -110,7 +114,7 @@ func describeType(t reflect.Type) string {
 	case parsesItself(t), t.Kind() == reflect.String:
 		return "a single value"
 	case t.Kind() == reflect.Bool:
-		return "true or false, without quotes"
+		return "true or false"
 	case t.Kind() == reflect.Slice:
 		return "a list, as in [a, b]"
 	case zero.CanFloat():

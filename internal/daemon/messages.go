@@ -14,6 +14,8 @@ type origin struct {
 	live   *liveSource
 }
 
+func (o origin) inUse() bool { return o.live == nil || !o.live.standingBy() }
+
 // links knows who holds a link to an agent, since the machine has only one link and a device may have several.
 type links struct {
 	owners []origin
@@ -75,7 +77,7 @@ func (d *daemon) setLink(from origin, messageType string, input state.Input) (fr
 func (d *daemon) loseLink(from origin) {
 	d.links.set(from, false)
 	switch {
-	case len(d.links.owners) == 0:
+	case !slices.ContainsFunc(d.links.owners, origin.inUse):
 		d.apply(state.Input{Kind: state.SetLink})
 	case d.links.driver == from:
 		d.apply(state.Input{Kind: state.Clear})

@@ -20,6 +20,12 @@ type liveSource struct {
 	down bool
 }
 
+// standingBy reports whether the source is an RTM login between conversations, which neither has a link nor misses one.
+func (live *liveSource) standingBy() bool {
+	login, ok := live.Live.(*rtm.Client)
+	return ok && login.Status().Phase == rtm.Waiting
+}
+
 // livePart wires in a source that runs whenever the config has its section.
 func livePart[C any, L source.Live](name string, section func(config.Sources) *C, open func(C, bool, health.Part) L) part {
 	type setup struct {

@@ -72,7 +72,7 @@ func (d *daemon) status() Status {
 	}
 	for _, live := range d.sources {
 		entry := live.status
-		entry.Connected = d.links.owns(origin{live: live})
+		entry.Connected = d.links.owns(origin{live: live}) && !live.standingBy()
 		if login, ok := live.Live.(*rtm.Client); ok {
 			entry.RTM = new(login.Status())
 		}

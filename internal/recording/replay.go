@@ -60,6 +60,9 @@ func Replay(recording io.Reader, audio Audio, settings engine.Settings, view Vie
 	reader := lines.NewReader(recording, source.MaxLine+1<<10)
 	for {
 		text, err := reader.Read()
+		if errors.Is(err, io.EOF) && reader.Number() == 1 {
+			return errors.New("the recording is empty")
+		}
 		if errors.Is(err, io.EOF) {
 			return p.runOut()
 		}
