@@ -12,7 +12,7 @@ import (
 func TestBrokersAsPeopleTypeThem(t *testing.T) {
 	for typed, want := range map[string]string{
 		"tcp://localhost:1883":     "tcp://localhost:1883",
-		" MQTT://Broker.LAN/ ":     "tcp://broker.lan:1883",
+		"MQTT://Broker.LAN/":       "tcp://broker.lan:1883",
 		"192.0.2.1":                "tcp://192.0.2.1:1883",
 		"core-mosquitto:1884":      "tcp://core-mosquitto:1884",
 		"broker:8883":              "mqtts://broker:8883",
@@ -22,7 +22,7 @@ func TestBrokersAsPeopleTypeThem(t *testing.T) {
 		"mqtt://ada:p/w#@d@broker": "tcp://broker:1883",
 	} {
 		cfg := DefaultConfig()
-		cfg.Broker = typed
+		cfg.Broker = " " + typed + "\r\n"
 		require.NoError(t, cfg.Validate(), typed)
 		broker, err := cfg.endpoint()
 		require.NoError(t, err)

@@ -27,7 +27,7 @@ const (
 // dial opens a TCP connection to the first of the broker's addresses that answers.
 func dial(ctx context.Context, broker endpoint) (net.Conn, error) {
 	// The lookup is apart, so that a slow name server is not held to dialTimeout.
-	addresses, err := net.DefaultResolver.LookupHost(ctx, broker.host)
+	addresses, err := lookup(ctx, broker.host)
 	if err != nil {
 		return nil, err
 	}

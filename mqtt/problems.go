@@ -40,7 +40,7 @@ func (e endpoint) problem(code, what, fix string) *health.Problem {
 func (e endpoint) explainDial(err error) error {
 	if _, ok := errors.AsType[*net.DNSError](err); ok {
 		return e.problem(codeNoHost, "has a name that does not resolve",
-			"correct mqtt.broker; for a .local name, use the IP address")
+			"correct mqtt.broker; a .local name needs Avahi (sudo apt install avahi-daemon)")
 	}
 	if errors.Is(err, syscall.ECONNREFUSED) {
 		return e.problem(codeRefused, "refused the connection",
