@@ -83,6 +83,14 @@ func TestEachLineHasItsMeaning(t *testing.T) {
 	}
 }
 
+// spell writes out all of a message, so that two can be compared.
+func spell(message source.Message) string {
+	if message.Echo == nil {
+		return fmt.Sprint(message.Type, message.Inputs)
+	}
+	return fmt.Sprint(message.Type, message.Inputs, string(message.Echo()))
+}
+
 func TestEachPlatformsNameMeansItsNumber(t *testing.T) {
 	for _, c := range []struct{ event, name, number string }{
 		{"engine_state", "Disconnect", "3"},
@@ -94,7 +102,7 @@ func TestEachPlatformsNameMeansItsNumber(t *testing.T) {
 		{"play_state", ".playing", "1"},
 		{"play_state", "Ended", "4"},
 	} {
-		assert.Equal(t, accept(t, new(Decoder), chat(c.event, c.number)), accept(t, new(Decoder), chat(c.event, `"`+c.name+`"`)), c.name)
+		assert.Equal(t, spell(accept(t, new(Decoder), chat(c.event, c.number))), spell(accept(t, new(Decoder), chat(c.event, `"`+c.name+`"`))), c.name)
 	}
 }
 
@@ -168,7 +176,7 @@ func TestTokensNeverLeave(t *testing.T) {
 		chat("engine_state", `"SECRET"`),
 	} {
 		message, err := decode(t, &Decoder{Transcripts: true}, line)
-		assert.NotContains(t, fmt.Sprint(message.Inputs, string(message.Echo), err), "SECRET")
+		assert.NotContains(t, fmt.Sprint(spell(message), err), "SECRET")
 	}
 }
 
@@ -178,8 +186,8 @@ func TestWordsNeedTranscriptsAndAreBounded(t *testing.T) {
 		`{"event_type":"aichat.message","payload":{"messageState":5,"text":%q}}`,
 	} {
 		line := fmt.Sprintf(format, strings.Repeat("你好", 20000))
-		assert.NotContains(t, string(accept(t, new(Decoder), line).Echo), "你")
-		assert.Contains(t, string(accept(t, &Decoder{Transcripts: true}, line).Echo), `"text":"`+strings.Repeat("你好", maxWords/6)+`你"`)
+		assert.NotContains(t, string(accept(t, new(Decoder), line).Echo()), "你")
+		assert.Contains(t, string(accept(t, &Decoder{Transcripts: true}, line).Echo()), `"text":"`+strings.Repeat("你好", maxWords/6)+`你"`)
 	}
 }
 
@@ -197,7 +205,7 @@ func FuzzDecode(f *testing.F) {
 			require.Zero(t, message)
 			return
 		}
-		require.Equal(t, message, accept(t, &Decoder{Transcripts: true}, string(message.Echo)), "the echo is the same event")
+		require.Equal(t, spell(message), spell(accept(t, &Decoder{Transcripts: true}, string(message.Echo()))), "the echo is the same event")
 	})
 }
 

@@ -18,7 +18,7 @@ func Example() {
 		if message, err := decoder.Decode(line); err != nil {
 			fmt.Println(err)
 		} else {
-			fmt.Println(message.Type, string(message.Echo))
+			fmt.Println(message.Type, string(message.Echo()))
 		}
 	}
 	// Output:

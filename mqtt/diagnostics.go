@@ -1,10 +1,10 @@
 package mqtt
 
 import (
-	"encoding/json"
 	"time"
 
 	"agentd/health"
+	"agentd/internal/encode"
 	"agentd/state"
 )
 
@@ -31,11 +31,5 @@ func (d Diagnostics) encode() []byte {
 	if d.Monitor != "" {
 		report.Monitor = &d.Monitor
 	}
-	return encode(report)
-}
-
-func encode[T any](report T) []byte {
-	// This package's structs of strings, integers and booleans cannot fail to encode.
-	payload, _ := json.Marshal(report)
-	return payload
+	return encode.JSON(report)
 }

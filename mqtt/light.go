@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"agentd/internal/encode"
 	"agentd/internal/setting"
 	"agentd/light"
 )
@@ -37,7 +38,7 @@ func encodeLight(settings light.Settings, can light.Abilities) []byte {
 	if slices.Contains(can.Effects, settings.Effect) {
 		report.Effect = settings.Effect
 	}
-	return encode(report)
+	return encode.JSON(report)
 }
 
 func colorMode(can light.Abilities) string {

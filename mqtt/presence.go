@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"agentd/health"
+	"agentd/internal/encode"
 )
 
 const (
@@ -47,7 +48,7 @@ func (s *session) assert() error {
 
 func (s *session) hello(ask bool) message {
 	host, _ := os.Hostname() // It only helps a person to find the device.
-	return message{topic: s.topics.hello, payload: encode(hello{Client: s.clientID, Host: host, Ask: ask})}
+	return message{topic: s.topics.hello, payload: encode.JSON(hello{Client: s.clientID, Host: host, Ask: ask})}
 }
 
 // react deals with a message that is not a command.
@@ -120,9 +121,9 @@ func (s *session) announce() error {
 	if s.cfg.Discovery {
 		current := describe(s.device, &s.topics)
 		if removal, needed := current.removing(s.earlier); needed {
-			messages = append(messages, retained(s.topics.discovery, encode(removal)))
+			messages = append(messages, retained(s.topics.discovery, encode.JSON(removal)))
 		}
-		messages = append(messages, retained(s.topics.discovery, encode(current)))
+		messages = append(messages, retained(s.topics.discovery, encode.JSON(current)))
 	} else if s.earlier != nil {
 		messages = append(messages, retained(s.topics.discovery, nil))
 	}

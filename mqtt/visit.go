@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"agentd/health"
+	"agentd/internal/encode"
 )
 
 // echoTimeout is how long a visitor waits for a hello that may never come.
@@ -84,7 +85,7 @@ func visit(ctx context.Context, cfg Config, deviceID string) (*visitor, error) {
 		return nil, err
 	}
 	if err = v.client.subscribe(ctx, v.topics.base+"#"); err == nil {
-		err = v.client.deliver(ctx, message{topic: v.topics.hello, payload: encode(hello{Ask: true})})
+		err = v.client.deliver(ctx, message{topic: v.topics.hello, payload: encode.JSON(hello{Ask: true})})
 	}
 	if err == nil && !arrives(ctx, v.echo) {
 		err = v.client.broker.denied(&v.topics)

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"agentd/internal/encode"
 	"agentd/rtm"
 	"agentd/source"
 	"agentd/state"
@@ -31,7 +32,7 @@ func mustDecode(t testing.TB, d *rtm.Decoder, text string) source.Message {
 	return message
 }
 
-func quote(text string) string { return string(source.Echo(text)) }
+func quote(text string) string { return string(encode.JSON(text)) }
 
 func fromAgent(message string) string {
 	return `{"channelName":"c","publisher":"7","message":` + quote(message) + `}`
@@ -75,11 +76,10 @@ func TestEveryEnvelopeGivesTheSameMessage(t *testing.T) {
 		"stream, chunk": stream("m|1|1|" + encoded),
 	} {
 		t.Run(name, func(t *testing.T) {
-			assert.Equal(t, source.Message{
-				Type:   "state.speaking",
-				Inputs: []state.Input{{Kind: state.SetSpeaking, ID: "e1", Stamp: 1900}},
-				Echo:   []byte(speakingEnds),
-			}, mustDecode(t, &rtm.Decoder{AgentID: "7"}, line))
+			message := mustDecode(t, &rtm.Decoder{AgentID: "7"}, line)
+			assert.Equal(t, "state.speaking", message.Type)
+			assert.Equal(t, []state.Input{{Kind: state.SetSpeaking, ID: "e1", Stamp: 1900}}, message.Inputs)
+			assert.Equal(t, speakingEnds, string(message.Echo()))
 			if name != "bare" && !strings.HasPrefix(name, "stream") {
 				assert.Zero(t, mustDecode(t, &rtm.Decoder{AgentID: "8"}, line))
 			}
@@ -123,17 +123,17 @@ var echoed = []string{
 func TestEchoHoldsTheKnownFieldsAndNoOthers(t *testing.T) {
 	for _, line := range echoed {
 		message := mustDecode(t, &rtm.Decoder{Transcripts: true}, `{"token":"s3cret",`+line[1:])
-		assert.JSONEq(t, line, string(message.Echo))
+		assert.JSONEq(t, line, string(message.Echo()))
 		assert.Contains(t, line, `"`+message.Type+`"`)
 	}
 	assert.JSONEq(t, `{"event_type":"turn.finished","payload":{"turn_id":2,"metrics":{"e2e_latency_ms":900}}}`,
-		string(mustDecode(t, new(rtm.Decoder), `{"event_type":"turn.finished","turn_id":2,"metrics":{"e2e_latency_ms":900.4}}`).Echo))
+		string(mustDecode(t, new(rtm.Decoder), `{"event_type":"turn.finished","turn_id":2,"metrics":{"e2e_latency_ms":900.4}}`).Echo()))
 }
 
 func TestWordsStayPrivateByDefault(t *testing.T) {
 	for _, object := range []string{"user.transcription", "assistant.transcription", "message.user", "message.info"} {
 		line := `{"object":"` + object + `","text":"private","words":[{"word":"private"}],"content":"private","message":"private"}`
-		assert.JSONEq(t, `{"object":"`+object+`"}`, string(mustDecode(t, new(rtm.Decoder), line).Echo))
+		assert.JSONEq(t, `{"object":"`+object+`"}`, string(mustDecode(t, new(rtm.Decoder), line).Echo()))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"agentd/internal/encode"
 	"agentd/source"
 	"agentd/state"
 )
@@ -161,9 +162,9 @@ func agentError(event source.Object) source.Message {
 		Message string          `json:"message,omitempty"`
 	}{objectHeader: readObjectHeader(event), Module: fault.Module, Message: fault.Message}
 	if event.Value("code").Type == gjson.Number {
-		echo.Code = source.Echo(event.Int("code"))
+		echo.Code = encode.JSON(event.Int("code"))
 	} else if fault.Code != "" {
-		echo.Code = source.Echo(fault.Code)
+		echo.Code = encode.JSON(fault.Code)
 	}
 	return source.Message{Inputs: []state.Input{{Kind: state.Error, ID: echo.ID, Fault: fault}}, Echo: source.Echo(&echo)}
 }

@@ -29,8 +29,8 @@ func checkLine(t *testing.T, d *rtm.Decoder, now time.Duration, text string) {
 		return
 	}
 	require.Empty(t, strings.Trim(message.Type, "abcdefghijklmnopqrstuvwxyz._"))
-	require.True(t, json.Valid(message.Echo), "%s", message.Echo)
-	require.Less(t, len(message.Echo), 64<<10)
+	require.True(t, json.Valid(message.Echo()), "%s", message.Echo())
+	require.Less(t, len(message.Echo()), 64<<10)
 	require.LessOrEqual(t, len(message.Inputs), 4)
 	ids := map[string]bool{}
 	for _, in := range message.Inputs {

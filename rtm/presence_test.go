@@ -38,7 +38,7 @@ func TestPresenceOfEverySDK(t *testing.T) {
 		var d rtm.Decoder
 		message := mustDecode(t, &d, line)
 		assert.Equal(t, "+thinking", brief(message.Inputs), name)
-		assert.Contains(t, string(message.Echo), `"publisher":"7","stateChanged":{"thinking":true}`, name)
+		assert.Contains(t, string(message.Echo()), `"publisher":"7","stateChanged":{"thinking":true}`, name)
 		assert.Equal(t, "7", d.Agent(), name)
 	}
 }

@@ -26,7 +26,7 @@ func Example() {
 	lva := satellite.NewLVA(cfg, true, health.NewBoard(slog.Default()).Part("lva"))
 	ctx, stop := context.WithCancel(context.Background())
 	lva.Run(ctx, func(message source.Message) {
-		fmt.Println(message.Type, string(message.Echo))
+		fmt.Println(message.Type, string(message.Echo()))
 		stop()
 	})
 	// Output: lva.stt_text {"event":"stt_text","data":{"text":"what time is it"}}

@@ -122,7 +122,7 @@ func TestLVAWordsNeedTranscripts(t *testing.T) {
 		for i, transcripts := range []bool{false, true} {
 			message, err := satellite.NewLVADecoder(transcripts).Decode(0, testbed.LVAEvent(event))
 			require.NoError(t, err)
-			assert.JSONEq(t, want[i], string(message.Echo))
+			assert.JSONEq(t, want[i], string(message.Echo()))
 		}
 	}
 }
@@ -145,7 +145,7 @@ func FuzzLVA(f *testing.F) {
 			}
 			now += 100 * time.Millisecond
 			message, err := decoder.Decode(now, text)
-			require.True(t, err != nil || json.Valid(message.Echo))
+			require.True(t, err != nil || json.Valid(message.Echo()))
 			s.apply(now, message)
 		}
 		s.runUntil(now + state.Gap)

@@ -31,7 +31,7 @@ func TestWyomingFramesInEveryForm(t *testing.T) {
 	} {
 		message, _, err := decoder.Next(0, reader)
 		require.NoError(t, err)
-		assert.JSONEq(t, want, string(message.Echo))
+		assert.JSONEq(t, want, string(message.Echo()))
 	}
 }
 
@@ -71,9 +71,9 @@ func TestWyomingWordsNeedTranscripts(t *testing.T) {
 	for _, eventType := range []string{"transcript", "synthesize"} {
 		frame := testbed.WyomingFrame(eventType + ` {"text": "` + strings.Repeat("a", 100000) + `"}`)
 		private, _, _ := satellite.NewWyomingDecoder(false).Next(0, frames(frame))
-		assert.JSONEq(t, `{"type":"`+eventType+`"}`, string(private.Echo))
+		assert.JSONEq(t, `{"type":"`+eventType+`"}`, string(private.Echo()))
 		public, _, _ := satellite.NewWyomingDecoder(true).Next(0, frames(frame))
-		assert.Contains(t, string(public.Echo), `"`+strings.Repeat("a", 4096)+`"`)
+		assert.Contains(t, string(public.Echo()), `"`+strings.Repeat("a", 4096)+`"`)
 	}
 }
 
@@ -95,7 +95,7 @@ func FuzzWyoming(f *testing.F) {
 			if closed {
 				break
 			}
-			require.True(t, err != nil || json.Valid(message.Echo))
+			require.True(t, err != nil || json.Valid(message.Echo()))
 			s.apply(now, message)
 		}
 		s.expireUntil(state.Never)

@@ -2,9 +2,9 @@ package source
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 
+	"agentd/internal/encode"
 	"agentd/state"
 )
 
@@ -20,16 +20,14 @@ type Message struct {
 	Type string
 	// Inputs are what the event means for the state, in order.
 	Inputs []state.Input
-	// Echo is the event as JSON, rebuilt from known fields, for republishing. It holds no token,
+	// Echo gives the event as JSON, rebuilt from known fields, for republishing. It holds no token,
 	// and words only if transcripts are on. Nil publishes nothing.
-	Echo []byte
+	Echo func() []byte
 }
 
-// Echo encodes a decoder's own struct for Message.Echo.
-func Echo[T any](fields T) []byte {
-	// Plain structs of strings, finite numbers and booleans cannot fail to encode.
-	echo, _ := json.Marshal(fields)
-	return echo
+// Echo makes a Message.Echo of a decoder's own struct. Encoding is put off so that the LEDs need not wait for it.
+func Echo[T any](fields T) func() []byte {
+	return func() []byte { return encode.JSON(fields) }
 }
 
 // Live is a source with a connection of its own.

@@ -44,7 +44,7 @@ func TestDeviceLines(t *testing.T) {
 		message, err := decode(c.line)
 		require.NoError(t, err)
 		assert.Equal(t, []state.Input{c.want}, message.Inputs)
-		assert.JSONEq(t, c.echo, string(message.Echo))
+		assert.JSONEq(t, c.echo, string(message.Echo()))
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"agentd/internal/encode"
 	"agentd/internal/payload"
 	"agentd/internal/socket"
 	"agentd/playback"
@@ -63,7 +64,7 @@ func (d *daemon) handleArrival(arrival socket.Arrival) {
 	default:
 		d.lines.Rejected++
 		d.lineLog.Warn("rejected a line", "client", client.ID, "error", err)
-		client.Send(payload.Encode(payload.Rejection{Error: err.Error(), Line: arrival.Number}))
+		client.Send(encode.JSON(payload.Rejection{Error: err.Error(), Line: arrival.Number}))
 	}
 }
 
@@ -118,7 +119,7 @@ func (d *daemon) handleRequest(client *socket.Client, line source.Object) error 
 	}
 	switch strings.ToLower(request) {
 	case "status":
-		client.Send(payload.Encode(d.status()))
+		client.Send(encode.JSON(d.status()))
 	case "watch":
 		d.watchers.add(client)
 	case "record":

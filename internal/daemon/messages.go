@@ -48,7 +48,7 @@ func (d *daemon) handleMessage(from origin, message source.Message) {
 		}
 	}
 	if fresh && message.Echo != nil {
-		d.mqtt.Source(message.Type, message.Echo)
+		d.mqtt.Source(message.Type, message.Echo())
 	}
 }
 

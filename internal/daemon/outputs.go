@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"agentd/health"
+	"agentd/internal/encode"
 	"agentd/internal/payload"
 	"agentd/led"
 	"agentd/light"
@@ -21,7 +22,7 @@ func (d *daemon) publish(events []state.Event) {
 	d.published.Seq = events[len(events)-1].Seq
 	at := d.publishState()
 	for _, event := range events {
-		encoded := payload.Encode(payload.NewEvent(event, at))
+		encoded := encode.JSON(payload.NewEvent(event, at))
 		d.mqtt.Event(encoded)
 		d.watchers.send(encoded)
 		switch event.Type {
@@ -56,7 +57,7 @@ func (d *daemon) publishState() (at string) {
 		d.published.State, d.published.Since = d.engine.State(), at
 	}
 	d.published.Muted = d.engine.Muted()
-	d.mqtt.SetState(payload.Encode(d.published))
+	d.mqtt.SetState(encode.JSON(d.published))
 	return at
 }
 

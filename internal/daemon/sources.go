@@ -3,6 +3,7 @@ package daemon
 import (
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 
 	"agentd/health"
@@ -44,6 +45,7 @@ func livePart[C any, L source.Live](name string, section func(config.Sources) *C
 		return spawn(func() {
 			live.Run(ctx, func(message source.Message) {
 				d.post(ctx, func() { d.handleMessage(origin{live: live}, message) })
+				runtime.Gosched() // on one processor, the message would otherwise wait for the source's next read
 			})
 		})
 	}}

@@ -2,7 +2,6 @@
 package payload
 
 import (
-	"encoding/json"
 	"time"
 
 	"agentd/state"
@@ -45,10 +44,4 @@ func NewEvent(event state.Event, at string) Event {
 type Rejection struct {
 	Error string `json:"error"`
 	Line  uint64 `json:"line"`
-}
-
-// Encode gives the JSON of a struct of plain fields, which cannot fail.
-func Encode[T any](fields T) []byte {
-	encoded, _ := json.Marshal(fields)
-	return encoded
 }

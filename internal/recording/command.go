@@ -8,6 +8,7 @@ import (
 	"os"
 	"time"
 
+	"agentd/internal/encode"
 	"agentd/internal/engine"
 	"agentd/internal/lines"
 	"agentd/internal/payload"
@@ -77,5 +78,5 @@ func (eventLines) Observation(time.Duration, playback.Observation) {}
 func (v eventLines) Event(event state.Event) {
 	line := payload.NewEvent(event, payload.Time(time.Unix(0, 0).Add(event.At)))
 	line.AtMS = new(event.At.Milliseconds())
-	fmt.Fprintf(v.out, "%s\n", payload.Encode(line))
+	fmt.Fprintf(v.out, "%s\n", encode.JSON(line))
 }

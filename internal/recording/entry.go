@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"agentd/internal/payload"
+	"agentd/internal/encode"
 	"agentd/source"
 	"agentd/state"
 )
@@ -42,9 +42,9 @@ func InputLine(input state.Input) []byte {
 	id := anonymous(input.ID)
 	switch input.Kind {
 	case state.Interrupt:
-		return payload.Encode(objectLine{Object: "message.interrupt", ID: id, SentMS: input.Stamp})
+		return encode.JSON(objectLine{Object: "message.interrupt", ID: id, SentMS: input.Stamp})
 	case state.Error:
-		return payload.Encode(objectLine{Object: "message.error", ID: id, Module: input.Fault.Module, Code: input.Fault.Code})
+		return encode.JSON(objectLine{Object: "message.error", ID: id, Module: input.Fault.Module, Code: input.Fault.Code})
 	}
 	line := eventLine{ID: id, Type: eventType(input.Kind)}
 	switch {
@@ -55,7 +55,7 @@ func InputLine(input state.Input) []byte {
 		line.Payload.Timestamp = input.Stamp
 		line.Payload.RemainingMS = input.Remaining.Milliseconds()
 	}
-	return payload.Encode(line)
+	return encode.JSON(line)
 }
 
 func eventType(kind state.Kind) string {

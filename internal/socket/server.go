@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -134,5 +135,8 @@ func (s *Server) read(client *Client) {
 			return
 		}
 		s.arrivals <- Arrival{Client: client, Number: reader.Number(), Line: line, Err: err}
+		if reader.Rest().Buffered() == 0 {
+			runtime.Gosched() // on one processor, the line would otherwise wait for the next read to find nothing
+		}
 	}
 }
