@@ -10,7 +10,7 @@ const (
 	// quickest is the least, where replies usually end. A final consonant can follow a closure nearly this long.
 	quickest = 180 * time.Millisecond
 	// plainPause is for a reply that is overdue, or whose length is no guide.
-	plainPause = 650 * time.Millisecond
+	plainPause = 620 * time.Millisecond
 	// longestPause is for one that fell silent too soon, but whose time has run out since.
 	longestPause = 1300 * time.Millisecond
 	// longSilence is enough whatever else is known.
@@ -24,6 +24,8 @@ const (
 const (
 	// shortestWord is the least that follows a pause.
 	shortestWord = 200 * time.Millisecond
+	// overdue is how far past its usual end a reply must sound to show that the server's length was short.
+	overdue = 130 * time.Millisecond
 	// moreIsDue is the chance of more speech above which only longSilence ends a reply.
 	moreIsDue = 0.7
 	// fadePerDecibel is how quickly a last word dies away.
@@ -38,6 +40,9 @@ func (h *habits) nominalEnd(r *reply, t *track, d drained) (end time.Duration, k
 		return r.tailUntil + r.length, false
 	}
 	end = t.onset + r.length
+	if t.backdrop == unsure {
+		end = r.beganAt + r.length
+	}
 	if h.fades(t) {
 		end += t.stalled
 	}
@@ -54,7 +59,13 @@ func (r *reply) overruns(t *track, end time.Duration) bool {
 
 // fades reports whether the voice's words die away, so that stopping dead means a stall.
 // Some synthesisers stop dead all the time.
-func (h *habits) fades(t *track) bool { return t.drops <= 2 && h.drop <= 1 && !t.tonal() }
+func (h *habits) fades(t *track) bool { return t.drops <= 2 && !h.stopsDead && !t.tonal() }
+
+// stalls reports whether the sound has stopped as it does when audio arrives late.
+// A voice that has not been heard before may have had its last fade trimmed off.
+func (h *habits) stalls(t *track) bool {
+	return t.cutOff() && h.fades(t) && (len(h.deadStops) > 0 || t.edge > t.loudness*dipDepth)
+}
 
 // masked is how much of a fading word is likely to have been played below the threshold.
 func (t *track) masked() time.Duration {
@@ -76,7 +87,7 @@ func (h *habits) silenceEnds(now time.Duration, r *reply, t *track, d drained, q
 	switch {
 	case t.fresh && h.streamsClose:
 		return false // the stream will close, which is exact
-	case t.cutOff() && h.fades(t) && quiet < longestStall:
+	case h.stalls(t) && quiet < longestStall:
 		return false
 	case h.falseIsLate() && t.lastSound <= r.doneAt && !r.continued:
 		return true
@@ -84,7 +95,9 @@ func (h *habits) silenceEnds(now time.Duration, r *reply, t *track, d drained, q
 		return false // a barge-in's false may arrive ahead of the barge-in
 	case !known:
 		return pause >= max(plainPause, max(t.longest, h.pause)+quickest) && offset+quiet > -longestLeadIn
-	case t.empty < 3*FrameLength && offset+quiet > shortestPause && pause < plainPause:
+	case offset > max(h.bias, 0)+overdue:
+		return quiet >= plainPause
+	case t.empty < 3*FrameLength && offset+quiet > shortestPause && quiet < plainPause:
 		return false // a recording's room tone is still playing, past where the audio should have run out
 	}
 
@@ -97,7 +110,7 @@ func (h *habits) silenceEnds(now time.Duration, r *reply, t *track, d drained, q
 	if offset < h.bias-longestLeadIn {
 		limit = longestPause
 	}
-	return pause >= min(evenOdds+time.Duration(math.Log(odds)*float64(oddsStep)), limit)
+	return quiet >= limit || pause >= evenOdds+time.Duration(math.Log(odds)*float64(oddsStep))
 }
 
 // reopenWait is how long after the reply's stream has closed another may still open with the rest of it.

@@ -33,14 +33,14 @@ func (r recent[T]) median() T {
 // habits is what recent replies have shown of this device, server and voice.
 type habits struct {
 	// offsets are how long after its nominal end each reply really ended.
-	offsets recent[time.Duration]
-	delays  recent[time.Duration]
-	pauses  recent[time.Duration] // the longest of each reply
-	drops   recent[int]           // how often each stopped dead
+	offsets   recent[time.Duration]
+	delays    recent[time.Duration]
+	pauses    recent[time.Duration] // the longest of each reply
+	deadStops recent[int]           // 1 for each that stopped dead at its end, or often
 
 	// The medians of the above.
 	bias, delay, pause time.Duration
-	drop               int
+	stopsDead          bool
 
 	endedBeforeFalse int // replies in a row
 	// reopenGap is the last reply's longest gap between streams, or zero if it had only one.
@@ -62,12 +62,16 @@ func (h *habits) learn(r *reply, lead *stream, d drained) {
 		lastSound = t.lastSound
 		h.floor, h.loudness = max(t.noise, t.hiss), t.loudness
 		h.pauses.add(t.longest)
-		h.drops.add(t.drops)
+		var deadStop int
+		if t.cutOff() || t.drops > 2 {
+			deadStop = 1
+		}
+		h.deadStops.add(deadStop)
 		if end, known := h.nominalEnd(r, t, d); known {
 			h.offsets.add(lastSound - end)
 			h.delays.add(t.onset - r.beganAt)
 		}
-		h.bias, h.delay, h.pause, h.drop = h.offsets.median(), h.delays.median(), h.pauses.median(), h.drops.median()
+		h.bias, h.delay, h.pause, h.stopsDead = h.offsets.median(), h.delays.median(), h.pauses.median(), h.deadStops.median() == 1
 	}
 	if h.endedBeforeFalse++; lastSound > r.doneAt+shortestPause/2 {
 		h.endedBeforeFalse = 0

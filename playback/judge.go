@@ -160,6 +160,9 @@ func (d *Detector) judgeLevels(now time.Duration, s *stream, closed drained) sta
 	var ended bool
 	switch end, _ := d.habits.nominalEnd(r, t, closed); {
 	case r.interrupted:
+		if t.lastSound-t.onset < time.Second { // too soon to know that the reply is a quiet one
+			quiet = max(quiet, s.history.trailing(false, audible))
+		}
 		// In a pause, the player gets a moment to flush before the next word.
 		ended = min(quiet, now-r.interruptedAt) >= interruptQuiet || quiet >= longSilence
 	case t.backdrop != silent && r.done && r.overruns(t, end):

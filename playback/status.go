@@ -46,9 +46,9 @@ func (d *Detector) Status() Status {
 	if d.why == "" {
 		status.Why = "there has been no reply yet"
 	}
-	if h := &d.habits; len(h.drops) > 0 {
+	if h := &d.habits; len(h.pauses) > 0 {
 		status.Learned = Learned{
-			Replies: len(h.drops), DelayMS: h.delay.Milliseconds(), BiasMS: h.bias.Milliseconds(),
+			Replies: len(h.pauses), DelayMS: h.delay.Milliseconds(), BiasMS: h.bias.Milliseconds(),
 			FloorDBFS: int(math.Round(decibels(h.floor))), LoudnessDBFS: int(math.Round(decibels(h.loudness))),
 		}
 	}

@@ -74,7 +74,7 @@ func (t *track) tonal() bool { return 3*t.smooth > 2*t.sounding }
 
 // cutOff reports whether the sound stopped dead, where a word would have faded.
 func (t *track) cutOff() bool {
-	return t.edge > max(t.loudness*voiceRange, 4*t.floor()) && t.empty >= t.quiet-FrameLength
+	return t.edge > max(t.loudness*voiceRange, 3*t.floor()) && t.empty >= t.quiet-FrameLength
 }
 
 // prelude reports whether all that has sounded so far could be a chime or a click ahead of the reply.

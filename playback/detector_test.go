@@ -1,0 +1,193 @@
+package playback_test
+
+import (
+	"encoding/json"
+	"math"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"agentd/playback"
+	"agentd/state"
+)
+
+func TestTheNextBestEvidenceTakesOver(t *testing.T) {
+	lost := playback.Observation{Monitor: playback.Pulse, Sign: playback.Lost}
+	timelines(t, map[string]func(*scene){
+		"from a monitor lost in mid-reply": func(s *scene) {
+			s.reply(2000, 5000)
+			s.levels(playback.Pulse, 1, 0, 4000, speech(2500, 5500))
+			s.observe(4000, lost)
+			s.tap(speech(2500, 5500))
+			s.expect(end{state.BySilence, 5500, 250})
+			assert.Equal(s.t, playback.Tap, s.detector.InUse())
+		},
+		"even if that is the server": func(s *scene) {
+			s.reply(2000, 5000)
+			s.levels(playback.Pulse, 1, 0, 4000, speech(2500, 5500))
+			s.observe(4000, lost)
+			s.expect(end{state.ByServer, 5000, 0})
+			assert.Equal(s.t, playback.None, s.detector.InUse())
+		},
+		"from a sound server that the app bypasses, until it hears again": func(s *scene) {
+			s.ready(playback.Pulse)
+			for at := 10_000; at <= 50_000; at += 10_000 {
+				s.reply(at, at+2000)
+			}
+			s.stream(playback.Pulse, 50_500, 52_500, speech(50_500, 52_500))
+			s.check(29_000, func() { assert.Empty(s.t, s.detector.Deaf()) })
+			s.check(39_000, func() { assert.Equal(s.t, []playback.Monitor{playback.Pulse}, s.detector.Deaf()) })
+			s.expect(end{state.ByNoAudio, 15_000, 0}, end{state.ByNoAudio, 25_000, 0}, end{state.ByNoAudio, 35_000, 0},
+				end{state.ByServer, 42_000, 0}, end{state.ByStream, 52_500, 1})
+			assert.Empty(s.t, s.detector.Deaf())
+		},
+		"and a monitor that is not needed is no problem": func(s *scene) {
+			s.ready(playback.Pulse)
+			for at := 10_000; at <= 40_000; at += 10_000 {
+				s.reply(at, at+2000)
+				s.open(playback.ALSA, at+500, at+2500)
+			}
+			s.run()
+			assert.Empty(s.t, s.detector.Deaf())
+			assert.Contains(s.t, s.detector.Status().Monitors,
+				playback.MonitorStatus{Monitor: playback.Pulse, Ready: true, Missed: 4, Deaf: true})
+		},
+	})
+
+	t.Run("from a chosen player that never reports", func(t *testing.T) {
+		s := newScene(t, playback.Player)
+		for at := 10_000; at <= 40_000; at += 10_000 {
+			s.reply(at, at+2000)
+		}
+		s.run()
+		assert.Equal(t, state.ByServer, s.spans[3].by)
+		assert.Equal(t, []playback.Monitor{playback.Player}, s.detector.Deaf())
+
+		s.detector.SetMonitor(playback.Auto)
+		assert.Empty(t, s.detector.Deaf())
+	})
+}
+
+// converse plays eight replies of three seconds, ten seconds apart, and returns how late each one ended.
+func converse(s *scene, delay func(turn int) int, falseAfter func(delay int) int, extra ...sound) (lateness []int) {
+	for turn := range 8 {
+		at := 2000 + 10_000*turn
+		s.reply(at, at+falseAfter(delay(turn)))
+		extra = append(extra, speech(at+delay(turn), at+delay(turn)+3000))
+	}
+	s.tap(extra...)
+	s.run()
+	require.Len(s.t, s.spans, 8)
+	for turn, span := range s.spans {
+		lateness = append(lateness, int((span.to-span.from).Milliseconds())-delay(turn)-3000)
+	}
+	return lateness
+}
+
+func TestLearning(t *testing.T) {
+	timelines(t, map[string]func(*scene){
+		"a server that is always short": func(s *scene) {
+			lateness := converse(s, func(int) int { return 700 }, func(int) int { return 2600 }, noise(0, sceneEnd))
+			assert.Greater(s.t, lateness[0], 500)
+			assert.InDelta(s.t, 200, lateness[7], 50)
+
+			status, err := json.Marshal(s.detector.Status())
+			require.NoError(s.t, err)
+			assert.JSONEq(s.t, `{"monitor":"tap","why":"it hears the reply's sound",
+				"learned":{"replies":8,"delay_ms":700,"bias_ms":400,"floor_dbfs":-47,"loudness_dbfs":-4},
+				"monitors":[
+					{"monitor":"player","ready":false,"streams":0,"heard":0,"missed":0,"deaf":false},
+					{"monitor":"pulse","ready":false,"streams":0,"heard":0,"missed":0,"deaf":false},
+					{"monitor":"tap","ready":true,"streams":1,"heard":8,"missed":0,"deaf":false},
+					{"monitor":"alsa","ready":false,"streams":0,"heard":0,"missed":0,"deaf":false}]}`, string(status))
+		},
+		"a source whose false follows the sound": func(s *scene) {
+			lateness := converse(s, func(turn int) int { return 1200 - turn*370%1000 }, func(delay int) int { return delay + 3020 })
+			for _, late := range lateness[4:] {
+				assert.InDelta(s.t, 200, late, 50)
+			}
+		},
+		"a slow speaker": func(s *scene) {
+			s.reply(2000, 3000)
+			s.reply(12_000, 12_500)
+			s.tap(speech(5000, 6000), speech(16_000, 16_500))
+			s.expect(end{state.BySilence, 6000, 250}, end{state.BySilence, 16_500, 250})
+		},
+	})
+}
+
+func TestPresentBringsANewDetectorUpToDate(t *testing.T) {
+	d := playback.NewDetector(playback.Auto)
+	d.Observe(0, playback.Observation{Monitor: playback.Tap, Sign: playback.Levels, Stream: 7, Peaks: []float32{0}})
+	d.Observe(ms(1000), playback.Observation{Monitor: playback.ALSA, Sign: playback.Opened, Stream: 1, Age: ms(200)})
+	d.Observe(ms(1000), playback.Observation{Monitor: playback.Pulse, Sign: playback.Opened})
+	d.Observe(ms(1000), playback.Observation{Monitor: playback.Pulse, Sign: playback.Lost})
+	assert.Equal(t, []playback.Observation{
+		{Monitor: playback.Tap, Sign: playback.Ready},
+		{Monitor: playback.Tap, Sign: playback.Opened, Stream: 7, Age: playback.UnknownAge},
+		{Monitor: playback.ALSA, Sign: playback.Ready},
+		{Monitor: playback.ALSA, Sign: playback.Opened, Stream: 1, Age: ms(700)},
+	}, d.Present(ms(1500)))
+}
+
+func TestAFloodOfStreamsIsBoundedAndSparesTheReply(t *testing.T) {
+	s := newScene(t, playback.Pulse)
+	s.reply(2000, 5000)
+	s.stream(playback.Pulse, 2500, 5500, speech(2500, 5500))
+	for range 100 {
+		s.open(playback.Pulse, 4005, always)
+	}
+	s.check(5000, func() { assert.Len(t, s.detector.Present(ms(5000)), 1+playback.MaxStreams) })
+	s.expect(end{state.ByStream, 5500, 1})
+}
+
+// Whatever the monitors, the player and the server say, deadlines move on, speaking ends and status can be sent.
+func TestSpeakingAlwaysEnds(t *testing.T) {
+	monitors := rapid.SampledFrom([]playback.Monitor{playback.Pulse, playback.Tap, playback.ALSA})
+	signs := rapid.SampledFrom([]playback.Sign{playback.Ready, playback.Lost, playback.Opened, playback.Closed})
+	levels := rapid.SampledFrom([]float32{0, 0.001, 0.02, 0.5, -1, 7, float32(math.NaN()), float32(math.Inf(1))})
+	kinds := rapid.SampledFrom([]state.Kind{
+		state.SetSpeaking, state.SetSpeaking, state.SetSpeaking, state.SetListening, state.SetLink, state.Interrupt,
+		state.PlayerStarted, state.PlayerFinished, state.PlayerUnsure,
+	})
+	rapid.Check(t, func(r *rapid.T) {
+		s, at := newScene(t, playback.Auto), 0
+		for range rapid.IntRange(0, 100).Draw(r, "steps") {
+			at += rapid.IntRange(0, 1500).Draw(r, "wait")
+			o := playback.Observation{Monitor: monitors.Draw(r, "monitor"), Stream: rapid.Uint32Max(2).Draw(r, "stream")}
+			switch rapid.IntRange(0, 3).Draw(r, "what") {
+			case 0:
+				in := state.Input{Kind: kinds.Draw(r, "kind"), On: rapid.Bool().Draw(r, "on"), Stamp: int64(at)}
+				if in.Kind >= state.PlayerStarted {
+					in.ID = rapid.SampledFrom([]string{"", "a", "b"}).Draw(r, "id")
+				}
+				s.input(at, in)
+			case 1:
+				o.Sign, o.Age = signs.Draw(r, "sign"), ms(rapid.IntRange(-10, 2000).Draw(r, "age"))
+				s.observe(at, o)
+			default:
+				o.Sign, o.Peaks = playback.Levels, rapid.SliceOfN(levels, 0, 200).Draw(r, "peaks")
+				s.observe(at, o)
+			}
+		}
+		s.run()
+		assert.NotEqual(r, state.Speaking, s.machine.State())
+		_, err := json.Marshal(s.detector.Status())
+		assert.NoError(r, err)
+	})
+}
+
+// BenchmarkSpeaking is the cost of one 10 ms frame while a reply plays.
+func BenchmarkSpeaking(b *testing.B) {
+	detector := playback.NewDetector(playback.Auto)
+	o := playback.Observation{Monitor: playback.Tap, Sign: playback.Levels, Peaks: make([]float32, 1)}
+	detector.Observe(0, o)
+	detector.Begin(0)
+	for at := 10; b.Loop(); at += 10 {
+		o.Peaks[0] = float32(at%130) / 200
+		detector.Observe(ms(at), o)
+		detector.Judge(ms(at))
+	}
+}

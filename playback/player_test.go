@@ -1,0 +1,181 @@
+package playback_test
+
+import (
+	"testing"
+
+	"agentd/playback"
+	"agentd/state"
+)
+
+func TestPlayerReports(t *testing.T) {
+	timelines(t, map[string]func(*scene){
+		"end the reply at once": func(s *scene) {
+			s.reply(2000, 5000)
+			s.started(2500, "")
+			s.finished(5800, "")
+			s.expect(end{state.ByPlayer, 5800, 0})
+		},
+		"need no false": func(s *scene) {
+			s.speaking(2000, true)
+			s.started(2100, "a")
+			s.finished(2400, "a")
+			s.expect(end{state.ByPlayer, 2400, 0})
+		},
+		"outrank silence": func(s *scene) {
+			s.reply(2000, 5000)
+			s.started(2500, "")
+			s.finished(6500, "")
+			s.tap(speech(2500, 5500))
+			s.expect(end{state.ByPlayer, 6500, 0})
+		},
+		"a finish with no start": func(s *scene) {
+			s.reply(2000, 5000)
+			s.finished(5400, "a")
+			s.tap(speech(2500, 5500))
+			s.expect(end{state.ByPlayer, 5400, 0})
+		},
+		"an app that reports only ends is waited for from then on": func(s *scene) {
+			s.reply(2000, 5000)
+			s.finished(5600, "")
+			s.reply(12_000, 15_000)
+			s.finished(15_600, "")
+			s.expect(end{state.ByServer, 5000, 0}, end{state.ByPlayer, 15_600, 0})
+		},
+		"a start after the false": func(s *scene) {
+			s.reply(2000, 5000)
+			s.started(2500, "")
+			s.finished(5500, "")
+			s.reply(12_000, 12_400)
+			s.started(13_000, "")
+			s.finished(13_400, "")
+			s.expect(end{state.ByPlayer, 5500, 0}, end{state.ByPlayer, 13_400, 0})
+		},
+		"a start just before the true": func(s *scene) {
+			s.started(1800, "")
+			s.reply(2000, 4000)
+			s.finished(4800, "")
+			s.expect(end{state.ByPlayer, 4800, 0})
+		},
+		"a chime just before the true": func(s *scene) {
+			s.started(1800, "")
+			s.reply(2000, 5000)
+			s.finished(2200, "")
+			s.started(2600, "")
+			s.finished(5600, "")
+			s.expect(end{state.ByPlayer, 5600, 0})
+		},
+		"an earlier sound's finish, by id": func(s *scene) {
+			s.started(500, "music")
+			s.reply(2000, 5000)
+			s.started(2500, "reply")
+			s.finished(5200, "music")
+			s.finished(5300, "stranger")
+			s.finished(5500, "reply")
+			s.expect(end{state.ByPlayer, 5500, 0})
+		},
+		"an earlier sound's finish, without ids": func(s *scene) {
+			s.started(1000, "")
+			s.reply(2000, 5000)
+			s.started(2300, "")
+			s.finished(2500, "")
+			s.finished(5300, "")
+			s.expect(end{state.ByPlayer, 5300, 0})
+		},
+		"an earlier sound's finish, with no start at all": func(s *scene) {
+			s.reply(2000, 5000)
+			s.finished(2600, "")
+			s.tap(speech(2800, 5800))
+			s.expect(end{state.BySilence, 5800, 250})
+		},
+		"an earlier sound's lost finish": func(s *scene) {
+			s.started(500, "")
+			s.reply(2000, 5000)
+			s.started(2300, "")
+			s.finished(5300, "")
+			s.expect(end{state.ByPlayer, 5300, 0})
+		},
+		"the last reply's finish, repeated": func(s *scene) {
+			s.reply(2000, 3000)
+			s.started(2300, "a")
+			s.finished(3300, "a")
+			s.reply(4000, 5000)
+			s.finished(4600, "a")
+			s.started(4700, "b")
+			s.finished(5700, "b")
+			s.expect(end{state.ByPlayer, 3300, 0}, end{state.ByPlayer, 5700, 0})
+		},
+		"the last reply's finish, in a continuation": func(s *scene) {
+			s.reply(2000, 5000)
+			s.started(2800, "")
+			s.reply(5300, 7300)
+			s.finished(5800, "")
+			s.started(6100, "")
+			s.finished(8100, "")
+			s.expect(end{state.ByPlayer, 8100, 0})
+		},
+		"one sound for a reply and its continuation": func(s *scene) {
+			s.reply(2000, 5000)
+			s.started(2800, "")
+			s.reply(5300, 7300)
+			s.finished(7800, "")
+			s.expect(end{state.ByPlayer, 7800, 0})
+		},
+		"a chime over the reply": func(s *scene) {
+			s.reply(2000, 5000)
+			s.started(2500, "reply")
+			s.started(3000, "chime")
+			s.finished(3400, "chime")
+			s.finished(5500, "reply")
+			s.expect(end{state.ByPlayer, 5500, 0})
+		},
+		"a finish that never comes": func(s *scene) {
+			s.reply(2000, 5000)
+			s.started(2500, "")
+			s.tap(speech(2500, 5500))
+			s.expect(end{state.BySilence, 7500, 10})
+		},
+		"a finish that never comes, and no monitor": func(s *scene) {
+			s.reply(2000, 5000)
+			s.started(2500, "")
+			s.expect(end{state.ByTimeout, 5000 + maxTail, 0})
+		},
+		"a player that is unsure": func(s *scene) {
+			s.reply(2000, 5000)
+			s.started(2500, "")
+			s.input(2600, state.Input{Kind: state.PlayerUnsure})
+			s.tap(speech(2500, 5500))
+			s.expect(end{state.BySilence, 5500, 250})
+		},
+	})
+}
+
+func TestChoiceOfMonitor(t *testing.T) {
+	for choice, want := range map[playback.Monitor]end{
+		playback.Auto:   {state.ByStream, 5500, 1},
+		playback.Pulse:  {state.ByStream, 5500, 1},
+		playback.Tap:    {state.BySilence, 5600, 250},
+		playback.ALSA:   {state.ByStream, 6500, 1},
+		playback.Player: {state.ByNoAudio, 8000, 0},
+		playback.None:   {state.ByServer, 5000, 0},
+	} {
+		t.Run(string(choice), func(t *testing.T) {
+			play := func() *scene {
+				s := newScene(t, choice)
+				s.reply(2000, 5000)
+				s.stream(playback.Pulse, 2500, 5500, speech(2500, 5500))
+				s.tap(speech(2600, 5600))
+				s.open(playback.ALSA, 2500, 6500)
+				return s
+			}
+			play().expect(want)
+
+			reported := play()
+			reported.started(2500, "")
+			reported.finished(5300, "")
+			if choice != playback.None {
+				want = end{state.ByPlayer, 5300, 0}
+			}
+			reported.expect(want)
+		})
+	}
+}

@@ -1,0 +1,252 @@
+package playback_test
+
+import (
+	"cmp"
+	"flag"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"agentd/playback"
+	"agentd/state"
+)
+
+// All times in a scene are milliseconds.
+const (
+	always   = -1 // a stream that was open before the scene, or stays open after it
+	sceneEnd = 100_000
+	maxTail  = 30_000
+)
+
+func TestMain(m *testing.M) {
+	for _, setting := range [][2]string{{"rapid.seed", "1"}, {"rapid.nofailfile", "true"}} {
+		if err := flag.Set(setting[0], setting[1]); err != nil {
+			panic(err)
+		}
+	}
+	m.Run()
+}
+
+func ms(n int) time.Duration { return time.Duration(n) * time.Millisecond }
+
+// sound gives the level of the frame that ends at a time.
+type sound func(at int) float64
+
+func between(from, to int, shape sound) sound {
+	return func(at int) float64 {
+		if at <= from || at > to {
+			return 0
+		}
+		return shape(at - from)
+	}
+}
+
+// uneven is a number from 0 to 1 that is always the same for one time.
+func uneven(at int) float64 { return rand.New(rand.NewPCG(uint64(at), 1)).Float64() }
+
+// speech has a syllable every 200 ms, and fades over its last 80.
+func speech(from, to int) sound {
+	return between(from, to, func(at int) float64 {
+		if left := to - from - at; left < 80 {
+			return 0.0035 * math.Pow(10, float64(left)/50)
+		}
+		if at%200 == 0 {
+			return 0.006
+		}
+		return 0.2 + 0.4*uneven(at)
+	})
+}
+
+func tone(from, to int) sound { return between(from, to, func(int) float64 { return 0.3 }) }
+
+func chime(from, to int) sound {
+	return between(from, to, func(at int) float64 { return 0.5 * math.Exp(-float64(at)/150) })
+}
+
+func music(from, to int) sound {
+	return between(from, to, func(at int) float64 { return 0.15 + 0.25*uneven(at) })
+}
+
+// noise peaks at about -50 dBFS, as white noise of -60 dBFS does.
+func noise(from, to int) sound {
+	return between(from, to, func(at int) float64 { return 0.0024 + 0.0014*uneven(at) })
+}
+
+func (s sound) times(gain float64) sound { return func(at int) float64 { return gain * s(at) } }
+
+// scene is a timeline of inputs and sounds, played through the real machine and detector.
+type scene struct {
+	t        *testing.T
+	detector *playback.Detector
+	machine  *state.Machine
+	steps    []step
+	streams  uint32
+	// batch is how many frames each Levels carries.
+	batch int
+	spans []span
+}
+
+type step struct {
+	at time.Duration
+	do func(now time.Duration) []state.Event
+}
+
+// span is one stretch of speaking.
+type span struct {
+	from, to time.Duration
+	by       state.EndedBy
+	tail     time.Duration
+}
+
+func newScene(t *testing.T, choice playback.Monitor) *scene {
+	detector := playback.NewDetector(choice)
+	return &scene{t: t, detector: detector, machine: state.New(detector, ms(maxTail)), batch: 1}
+}
+
+func (s *scene) input(at int, in state.Input) {
+	s.steps = append(s.steps, step{ms(at), func(now time.Duration) []state.Event {
+		events, _ := s.machine.Apply(now, in)
+		return events
+	}})
+}
+
+func (s *scene) observe(at int, o playback.Observation) {
+	s.steps = append(s.steps, step{ms(at), func(now time.Duration) []state.Event {
+		s.detector.Observe(now, o)
+		return s.machine.Advance(now)
+	}})
+}
+
+// check runs an assertion in the middle of the scene.
+func (s *scene) check(at int, check func()) {
+	s.steps = append(s.steps, step{ms(at), func(time.Duration) []state.Event { check(); return nil }})
+}
+
+func (s *scene) speaking(at int, on bool) {
+	s.input(at, state.Input{Kind: state.SetSpeaking, On: on, Stamp: int64(1_000_000 + at)})
+}
+
+// reply is the server's account of one: true, then false and listening.
+func (s *scene) reply(from, to int) {
+	s.speaking(from, true)
+	s.input(from, state.Input{Kind: state.SetListening})
+	s.input(to, state.Input{Kind: state.SetListening, On: true})
+	s.speaking(to, false)
+}
+
+func (s *scene) started(at int, id string) {
+	s.input(at, state.Input{Kind: state.PlayerStarted, ID: id})
+}
+
+func (s *scene) finished(at int, id string) {
+	s.input(at, state.Input{Kind: state.PlayerFinished, ID: id})
+}
+
+func (s *scene) interrupt(at int) { s.input(at, state.Input{Kind: state.Interrupt}) }
+
+func (s *scene) ready(monitor playback.Monitor) {
+	s.observe(0, playback.Observation{Monitor: monitor, Sign: playback.Ready})
+}
+
+// open gives a monitor a stream without levels, and returns its number.
+func (s *scene) open(monitor playback.Monitor, from, to int) uint32 {
+	s.ready(monitor)
+	s.streams++
+	opened := playback.Observation{Monitor: monitor, Sign: playback.Opened, Stream: s.streams}
+	if from == always {
+		opened.Age = playback.UnknownAge
+	}
+	s.observe(max(from, 0), opened)
+	if to != always {
+		s.observe(to+1, playback.Observation{Monitor: monitor, Sign: playback.Closed, Stream: s.streams})
+	}
+	return s.streams
+}
+
+// levels reports the mix of the sounds on a stream, over one stretch of time.
+func (s *scene) levels(monitor playback.Monitor, stream uint32, from, to int, sounds ...sound) {
+	var peaks []float32
+	for at := from + 10; at <= to; at += 10 {
+		var level float64
+		for _, sound := range sounds {
+			level = math.Hypot(level, sound(at))
+		}
+		if peaks = append(peaks, float32(level)); len(peaks) == s.batch || at+10 > to {
+			s.observe(at, playback.Observation{Monitor: monitor, Sign: playback.Levels, Stream: stream, Peaks: peaks})
+			peaks = nil
+		}
+	}
+}
+
+// stream gives a monitor a stream that has levels for as long as it is open.
+func (s *scene) stream(monitor playback.Monitor, from, to int, sounds ...sound) {
+	id := s.open(monitor, from, to)
+	if to == always {
+		to = sceneEnd
+	}
+	s.levels(monitor, id, max(from, 0), to, sounds...)
+}
+
+// tap is one mixed stream that is always open, as in a replay.
+func (s *scene) tap(sounds ...sound) { s.stream(playback.Tap, always, always, sounds...) }
+
+// run plays the scene until no deadline is left.
+func (s *scene) run() {
+	slices.SortStableFunc(s.steps, func(a, b step) int { return cmp.Compare(a.at, b.at) })
+	for _, step := range s.steps {
+		s.advanceTo(step.at)
+		s.note(step.do(step.at))
+	}
+	s.advanceTo(state.Never)
+	s.steps = nil
+}
+
+func (s *scene) advanceTo(at time.Duration) {
+	for deadline := s.machine.Deadline(); deadline < at; deadline = s.machine.Deadline() {
+		s.note(s.machine.Advance(deadline))
+		require.Greater(s.t, s.machine.Deadline(), deadline, "the deadline must move on")
+	}
+}
+
+func (s *scene) note(events []state.Event) {
+	for _, event := range events {
+		switch event.Type {
+		case state.SpeakingStarted:
+			s.spans = append(s.spans, span{from: event.At, to: state.Never})
+		case state.SpeakingEnded:
+			last := &s.spans[len(s.spans)-1]
+			last.to, last.by, last.tail = event.At, event.EndedBy, event.Tail
+		}
+	}
+}
+
+// end is when and how a stretch of speaking should end: at a time, or up to late after it.
+type end struct {
+	by       state.EndedBy
+	at, late int
+}
+
+// expect runs the scene, and asserts that speaking showed exactly this often and ended so.
+func (s *scene) expect(ends ...end) {
+	s.t.Helper()
+	s.run()
+	require.Len(s.t, s.spans, len(ends), "stretches of speaking: %v", s.spans)
+	for i, want := range ends {
+		got := s.spans[i]
+		assert.Equal(s.t, want.by, got.by, "reply %d", i+1)
+		assert.GreaterOrEqual(s.t, got.to, ms(want.at), "reply %d ended early", i+1)
+		assert.LessOrEqual(s.t, got.to, ms(want.at+want.late), "reply %d ended late", i+1)
+	}
+}
+
+// timelines runs each named scene under Auto.
+func timelines(t *testing.T, scenes map[string]func(*scene)) {
+	for name, play := range scenes {
+		t.Run(name, func(t *testing.T) { play(newScene(t, playback.Auto)) })
+	}
+}
