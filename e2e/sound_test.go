@@ -113,6 +113,16 @@ func TestSoundHoldsLEDsAndMQTTUntilTheSpeakerStops(t *testing.T) {
 	})
 }
 
+// PulseAudio's null sink, as it comes, can start a stream two seconds late.
+func TestSoundThatStartsLateIsWaitedFor(t *testing.T) {
+	server := testbed.StartPulseAudio(t)
+	server.Pactl("load-module", "module-null-sink", "sink_name=lazy")
+	server.Pactl("set-default-sink", "lazy")
+	speech, d := testbed.Speech(t, soundReply), soundDaemon(t, server, "")
+	events := d.Watch()
+	soundAwaitEnd(t, events, soundTurn(d, speech.Length, func() *testbed.SoundPlayer { return server.Play(speech.Path) }), "stream")
+}
+
 func TestSoundOfMusicNeitherHoldsNorEndsAReply(t *testing.T) {
 	testbed.EachSoundServer(t, func(t *testing.T, server *testbed.SoundServer) {
 		speech, d := testbed.Speech(t, soundReply), soundDaemon(t, server, "")

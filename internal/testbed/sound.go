@@ -97,7 +97,8 @@ func (s *SoundServer) Restart() {
 // AddSink adds a sink that plays to nowhere in real time.
 func (s *SoundServer) AddSink(name string) {
 	s.t.Helper()
-	s.Pactl("load-module", "module-null-sink", "sink_name="+name)
+	// Without norewinds, PulseAudio's idle null sink can hold a new stream up for two seconds.
+	s.Pactl("load-module", "module-null-sink", "sink_name="+name, "norewinds=1")
 }
 
 // Kill ends the server with SIGKILL.

@@ -288,7 +288,8 @@ func TestANetworkServerWantsTheCookie(t *testing.T) {
 // Otherwise a recorder that is a moment late would miss the first two seconds of a reply.
 func TestAnArmedMonitorKeepsTheServerFromMixingFarAhead(t *testing.T) {
 	server := testbed.StartPulseAudio(t)
-	m := runArmed(t, server, pulse.Config{})
+	server.Pactl("load-module", "module-null-sink", "sink_name=lazy")
+	m := runArmed(t, server, pulse.Config{Sink: "lazy"})
 	mixes := func(text string) func() bool {
 		return func() bool { return strings.Contains(server.Pactl("list", "sinks"), "configured "+text+" usec") }
 	}
