@@ -109,6 +109,21 @@ func TestLearning(t *testing.T) {
 				assert.InDelta(s.t, 200, late, 50)
 			}
 		},
+		"a player that leaves each reply's stream open for a while": func(s *scene) {
+			for _, at := range []int{2000, 12_000} {
+				s.reply(at, at+3000)
+				s.stream(playback.Pulse, at+500, at+8000, speech(at+500, at+3500))
+			}
+			s.expect(end{state.BySilence, 6100, 50}, end{state.BySilence, 15_500, 250})
+		},
+		"a player that closes it after some silence": func(s *scene) {
+			for _, at := range []int{2000, 12_000} {
+				s.reply(at, at+3800)
+				s.stream(playback.Pulse, at+500, at+4300, speech(at+500, at+3500))
+			}
+			s.run()
+			assert.Equal(s.t, state.ByStream, s.spans[1].by)
+		},
 		"a slow speaker": func(s *scene) {
 			s.reply(2000, 3000)
 			s.reply(12_000, 12_500)

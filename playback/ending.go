@@ -85,8 +85,8 @@ func (h *habits) silenceEnds(now time.Duration, r *reply, t *track, d drained, q
 	end, known := h.nominalEnd(r, t, d)
 	offset := t.lastSound - end
 	switch {
-	case t.fresh && h.streamsClose:
-		return false // the stream will close, which is exact
+	case t.fresh && (h.streamsClose || !h.streamsLinger && quiet < plainPause):
+		return false // the stream is likely to close, which is exact
 	case h.stalls(t) && quiet < longestStall:
 		return false
 	case h.falseIsLate() && t.lastSound <= r.doneAt && !r.continued:

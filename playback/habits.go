@@ -45,9 +45,10 @@ type habits struct {
 	endedBeforeFalse int // replies in a row
 	// reopenGap is the last reply's longest gap between streams, or zero if it had only one.
 	reopenGap time.Duration
-	// streamsClose is set if the last reply ended with its stream.
-	streamsClose    bool
-	floor, loudness float32
+	// streamsClose is set if the last reply ended with its stream, and streamsLinger once one has outlasted
+	// the reply that it was opened for.
+	streamsClose, streamsLinger bool
+	floor, loudness             float32
 }
 
 // falseIsLate reports whether the source says that a reply is done only when it has been played.
@@ -60,6 +61,7 @@ func (h *habits) learn(r *reply, lead *stream, d drained) {
 	if lead != nil {
 		t := &lead.track
 		lastSound = t.lastSound
+		h.streamsLinger = h.streamsLinger || t.fresh
 		h.floor, h.loudness = max(t.noise, t.hiss), t.loudness
 		h.pauses.add(t.longest)
 		var deadStop int

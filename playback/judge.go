@@ -186,7 +186,8 @@ func (r *reply) stillToCome(t *track) bool {
 		return t.lastSound < r.tailUntil+max(shortestWord, r.length/4)
 	}
 	matchesLength := (t.lastSound - t.onset - r.length).Abs() < quickest
-	return t.prelude() && !(r.done && (t.onset > r.doneAt || matchesLength && t.onset >= r.beganAt))
+	isReply := r.done && (t.onset > r.doneAt || matchesLength && t.onset >= r.beganAt)
+	return t.prelude() && !isReply
 }
 
 // playingBlind is the verdict on a reply that is known to be playing, with no levels to show it.

@@ -80,7 +80,8 @@ func (l levels) smooth() bool {
 		return false
 	}
 	a, b, c := l[len(l)-3], l[len(l)-2], l[len(l)-1]
-	return a*c > 0.97*b*b && a*c < 1.03*b*b
+	slack := 0.03*b*b + 0.5*b*max(0, b-c) // where in its frame a falling wave peaks is chance
+	return a*c > b*b-slack && a*c < b*b+slack
 }
 
 func frames(span time.Duration) int { return int(max(0, span) / FrameLength) }

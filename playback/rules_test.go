@@ -225,6 +225,11 @@ func TestAPauseIsNotTheEnd(t *testing.T) {
 			s.tap(tone(3000, 3500))
 			s.expect(end{state.BySilence, 3500, 700})
 		},
+		"a pause just where the server ends, on a stream that will close": func(s *scene) {
+			s.reply(2000, 4000)
+			s.stream(playback.Pulse, 2100, 5500, speech(2100, 4100), speech(4500, 5500))
+			s.expect(end{state.ByStream, 5500, 1})
+		},
 		"a stream for each sentence": func(s *scene) {
 			s.reply(2000, 6000)
 			for _, sentence := range [][2]int{{3000, 5000}, {5200, 6600}, {6800, 7400}} {

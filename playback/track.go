@@ -70,7 +70,8 @@ func (t *track) heard() bool {
 	return t.sounding > 0 && t.loudness >= max(margin*t.floor(), faintest)
 }
 
-func (t *track) tonal() bool { return 3*t.smooth > 2*t.sounding }
+// tonal reports whether two frames in three were smooth, leaving out the attack, which cannot be.
+func (t *track) tonal() bool { return t.smooth > 2 && 3*t.smooth > 2*(t.sounding-3) }
 
 // cutOff reports whether the sound stopped dead, where a word would have faded.
 func (t *track) cutOff() bool {
