@@ -25,6 +25,7 @@ copy_files() {
 	install -D -m 644 "$tree/systemd/agentd.sysusers" "$to/lib/sysusers.d/agentd.conf"
 	install -D -m 644 -t "$to/lib/udev/rules.d" "$tree/systemd/60-agentd.rules"
 	install -D -m 644 -t "$to/share/agentd" "$tree"/configs/*.yaml "$tree"/configs/*.conf
+	mkdir -p "$doc"
 	cp -R --no-preserve=mode "$tree/README.md" "$tree/docs" "$doc"
 	[ -e "$config" ] || install -D -m 644 "$tree/configs/agentd.yaml" "$config"
 }
