@@ -21,6 +21,8 @@ import (
 
 const (
 	image = "../.cache/pi"
+	// The options after the first two turn off work that is slow under emulation.
+	kernelOptions = "console=ttyAMA0 quiet mitigations=off init_on_alloc=0 cryptomgr.notests audit=0"
 	// patience bounds every wait. Emulation on a busy machine is slow, and no test times anything.
 	patience = 3 * time.Minute
 	// levelRegister is GPLEV0 of the BCM2837: one bit for each of GPIO 0 to 31.
@@ -40,7 +42,7 @@ func boot(t *testing.T, extra string) *board {
 
 	shell, monitor := listen(t, filepath.Join(dir, "s")), listen(t, filepath.Join(dir, "m"))
 	qemu := exec.Command("qemu-system-aarch64", "-M", "raspi3b", "-nic", "none", "-display", "none",
-		"-kernel", image+"/kernel", "-dtb", image+"/board.dtb", "-initrd", initrd, "-append", "console=ttyAMA0 quiet",
+		"-kernel", image+"/kernel", "-dtb", image+"/board.dtb", "-initrd", initrd, "-append", kernelOptions,
 		"-serial", "file:"+console, "-serial", "unix:"+shell.Addr().String(), "-monitor", "unix:"+monitor.Addr().String())
 	qemu.Stderr = os.Stderr
 	qemu.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
