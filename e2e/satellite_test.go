@@ -122,3 +122,35 @@ func TestLVAComesBackWithItsStateButNotItsOldError(t *testing.T) {
 	assert.Equal(t, []state.EventType{state.Disconnected, state.Connected, state.Muted, state.SpeakingStarted}, watcher.Types())
 	d.Stop()
 }
+
+func TestSatellitesSpeakUntilPulseAudioHasPlayedTheReply(t *testing.T) {
+	speech := testbed.Speech(t, soundReply)
+
+	t.Run("an early tts_finished", func(t *testing.T) {
+		server, lva := testbed.StartPulseAudio(t), testbed.StartLVA(t)
+		watcher := soundDaemon(t, server, fmt.Sprintf("sources: {lva: {url: %q}}", lva.URL)).Watch()
+		lva.Send("thinking", "tts_speaking")
+		player := server.Play(speech.Path)
+		time.Sleep(speech.Length - time.Second)
+		lva.Send("tts_finished", "idle")
+		soundAwaitEnd(t, watcher, player.Wait(), "stream", "silence")
+	})
+
+	t.Run("an announcement through snd-uri", func(t *testing.T) {
+		server := testbed.StartPulseAudio(t)
+		d := soundDaemon(t, server, wyomingOnASocket)
+		watcher := d.Watch()
+		dialAsSatellite(t, d).Send("audio-start", "audio-stop", "played")
+		soundAwaitEnd(t, watcher, server.Play(speech.Path).Wait(), "stream", "silence")
+	})
+}
+
+func TestDoctorLeavesWyomingConnected(t *testing.T) {
+	t.Parallel()
+	d, satellite := startWithWyoming(t, unheard)
+	watcher := d.Watch()
+	assert.Contains(t, d.Run("doctor").Stdout, "wyoming.sock has a listener")
+	satellite.Send("detection")
+	watcher.Await(state.ListeningStarted)
+	assert.Len(t, watcher.Events(), 1)
+}
