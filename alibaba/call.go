@@ -76,7 +76,7 @@ func (d *Decoder) call(line source.Object) (source.Message, error) {
 }
 
 func (d *Decoder) subtitle(data source.Object) callData {
-	return callData{SentenceID: new(data.Int("sentenceId")), End: new(data.Bool("end")), Text: d.words(data, "text")}
+	return callData{SentenceID: new(data.Int("sentenceId")), End: new(data.Bool("end")), Text: data.Words("text", d.Transcripts)}
 }
 
 // callFlags raises the state's flag, and then lowers the other two.

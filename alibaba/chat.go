@@ -63,7 +63,7 @@ type statePayload struct {
 }
 
 func readEvent[P any](line source.Object, eventType string, payload P) chatEvent[P] {
-	return chatEvent[P]{ID: readID(line, "event_id"), Type: eventType, SentMS: line.Int("event_ms"), Payload: payload}
+	return chatEvent[P]{ID: line.ID("event_id"), Type: eventType, SentMS: line.Int("event_ms"), Payload: payload}
 }
 
 func readState(line source.Object, eventType string, values enum) chatEvent[statePayload] {
@@ -71,7 +71,7 @@ func readState(line source.Object, eventType string, values enum) chatEvent[stat
 	return readEvent(line, eventType, statePayload{
 		Value: values.read(payload, "value"),
 		Stamp: payload.Int("timestamp"),
-		Sound: readID(payload, "id"),
+		Sound: source.PlainID(payload.ID("id")),
 	})
 }
 
@@ -79,13 +79,16 @@ func (e chatEvent[P]) message(inputs ...state.Input) source.Message {
 	return source.Message{Type: e.Type, Inputs: inputs, Echo: source.Echo(e)}
 }
 
-// failure is an error that comes with another input, so it needs an id of its own to be dropped when repeated.
-func (e chatEvent[P]) failure(code, message string) state.Input {
-	in := state.Input{Kind: state.Error, Fault: state.Fault{Module: "aichat", Code: code, Message: message}}
-	if e.ID != "" {
-		in.ID = e.ID + "/error"
+// idFor gives a further input of this event an id of its own, so that it too is dropped when repeated.
+func (e chatEvent[P]) idFor(input string) string {
+	if e.ID == "" {
+		return ""
 	}
-	return in
+	return e.ID + "/" + input
+}
+
+func (e chatEvent[P]) failure(code, message string) state.Input {
+	return state.Input{Kind: state.Error, ID: e.idFor("error"), Fault: state.Fault{Module: "aichat", Code: code, Message: message}}
 }
 
 func (d *Decoder) engineState(line source.Object) source.Message {
@@ -111,17 +114,20 @@ func (d *Decoder) responseState(line source.Object) source.Message {
 }
 
 // playState comes from the SDK's own player, so it is both the server's word and the exact report.
-func playState(line source.Object) source.Message {
+func (d *Decoder) playState(line source.Object) source.Message {
 	event := readState(line, playType, playStates)
 	speaking := state.Input{Kind: state.SetSpeaking, ID: event.ID, Stamp: event.Payload.Stamp}
-	player := state.Input{Kind: state.PlayerFinished, ID: event.Payload.Sound}
-	switch event.Payload.Value {
-	case playInit:
+	player := state.Input{Kind: state.PlayerFinished, ID: event.idFor("player"), Sound: event.Payload.Sound}
+	switch value := event.Payload.Value; {
+	case value == playInit, line.Err() != nil:
 		return event.message()
-	case playPlaying:
+	case value == playPlaying:
+		d.playing = player.Sound
 		speaking.On, player.Kind = true, state.PlayerStarted
 		return event.message(speaking, player)
-	case playFailed:
+	case player.Sound != "" && d.playing != "" && player.Sound != d.playing:
+		return event.message() // the end of a message that another has replaced
+	case value == playFailed:
 		return event.message(player, speaking, event.failure("play_failed", "the reply could not be played"))
 	default:
 		return event.message(player, speaking)

@@ -73,7 +73,7 @@ var meanings = map[string]inputs{
 
 	`{"event_type":"aichat.message","payload":{"id":"d","requestId":7,"msgState":4}}`: {off(state.Interrupt)},
 	`{"event_id":"e","event_type":"aichat.play_state","payload":{"value":1,"id":"d","timestamp":9}}`: {
-		{Kind: state.SetSpeaking, On: true, ID: "e", Stamp: 9}, {Kind: state.PlayerStarted, ID: "d"},
+		{Kind: state.SetSpeaking, On: true, ID: "e", Stamp: 9}, {Kind: state.PlayerStarted, ID: "e/player", Sound: "d"},
 	},
 }
 
@@ -187,7 +187,7 @@ func TestWordsNeedTranscriptsAndAreBounded(t *testing.T) {
 	} {
 		line := fmt.Sprintf(format, strings.Repeat("你好", 20000))
 		assert.NotContains(t, string(accept(t, new(Decoder), line).Echo()), "你")
-		assert.Contains(t, string(accept(t, &Decoder{Transcripts: true}, line).Echo()), `"text":"`+strings.Repeat("你好", maxWords/6)+`你"`)
+		assert.Contains(t, string(accept(t, &Decoder{Transcripts: true}, line).Echo()), `"text":"`+strings.Repeat("你好", 4096/6)+`你"`)
 	}
 }
 

@@ -41,12 +41,12 @@ func (d *Decoder) chatMessage(line source.Object) source.Message {
 		dialogueKey, stateKey = "id", "msgState"
 	}
 	event := readEvent(line, messageType, messagePayload{
-		RequestID:  readID(fields, "requestId"),
-		DialogueID: readID(fields, dialogueKey),
-		SenderID:   readID(fields, "senderId"),
+		RequestID:  fields.ID("requestId"),
+		DialogueID: fields.ID(dialogueKey),
+		SenderID:   fields.ID("senderId"),
 		State:      messageStates.read(fields, stateKey),
 		IsEnd:      fields.Bool("isEnd"),
-		Text:       d.words(fields, "text"),
+		Text:       fields.Words("text", d.Transcripts),
 	})
 	if line.Err() != nil {
 		return source.Message{}

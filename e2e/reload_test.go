@@ -53,10 +53,14 @@ func TestABadConfigLeavesTheOldOneRunning(t *testing.T) {
 }
 
 func TestRemovingASourceTakesItsStateAndProblemsWithIt(t *testing.T) {
-	d := testbed.StartDaemon(t, fmt.Sprintf("sources: {lva: {url: 'ws://%s'}}", testbed.ReserveAddress(t)))
+	satellite := testbed.StartLVA(t)
+	d := testbed.StartDaemon(t, fmt.Sprintf("sources: {lva: {url: %q}}", satellite.URL))
+	satellite.Send(`muted {"muted":true}`)
+	d.AwaitStatus(func(s daemon.Status) bool { return s.Muted })
+	satellite.Stop()
 	d.AwaitState(state.Offline)
 	reloadWith(d, "")
 	d.AwaitStatus(func(s daemon.Status) bool {
-		return s.State.State == state.Idle && len(s.Sources) == 0 && len(s.Problems) == 0
+		return s.State.State == state.Idle && !s.Muted && len(s.Sources) == 0 && len(s.Problems) == 0
 	})
 }

@@ -96,6 +96,14 @@ func TestAnAppThatReconnectsBeforeItsOldConnectionEndsStaysOnline(t *testing.T) 
 	assert.Equal(t, state.Idle, awaitClients(d, 1).State.State)
 }
 
+func TestOneAppLosingItsLinkLeavesAnothersTurnAlone(t *testing.T) {
+	d := testbed.StartDaemon(t, "")
+	first, second := d.Dial(), d.Dial()
+	first.Send(linkUpLine, testbed.Flag(state.Listening, true))
+	second.Send(linkUpLine, testbed.Flag(state.Thinking, false), strings.Replace(linkUpLine, "true", "false", 1))
+	assert.Equal(t, state.Listening, d.Status().State.State)
+}
+
 func TestAWatcherMayCloseItsSendingHalf(t *testing.T) {
 	d := testbed.StartDaemon(t, "")
 	conn := d.Dial()

@@ -176,7 +176,7 @@ func TestSpeakingAlwaysEnds(t *testing.T) {
 			case 0:
 				in := state.Input{Kind: kinds.Draw(r, "kind"), On: rapid.Bool().Draw(r, "on"), Stamp: int64(at)}
 				if in.Kind >= state.PlayerStarted {
-					in.ID = rapid.SampledFrom([]string{"", "a", "b"}).Draw(r, "id")
+					in.Sound = rapid.SampledFrom([]string{"", "a", "b"}).Draw(r, "id")
 				}
 				s.input(at, in)
 			case 1:

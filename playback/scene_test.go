@@ -140,11 +140,11 @@ func (s *scene) reply(from, to int) {
 }
 
 func (s *scene) started(at int, id string) {
-	s.input(at, state.Input{Kind: state.PlayerStarted, ID: id})
+	s.input(at, state.Input{Kind: state.PlayerStarted, Sound: id})
 }
 
 func (s *scene) finished(at int, id string) {
-	s.input(at, state.Input{Kind: state.PlayerFinished, ID: id})
+	s.input(at, state.Input{Kind: state.PlayerFinished, Sound: id})
 }
 
 func (s *scene) interrupt(at int) { s.input(at, state.Input{Kind: state.Interrupt}) }

@@ -21,7 +21,7 @@ const (
 
 // streamMessage takes one packet of the RTC data stream: a whole JSON message, or a chunk of one.
 func (d *Decoder) streamMessage(now time.Duration, line source.Object) (source.Message, error) {
-	publisher := stringOrNumber(line, "publisher")
+	publisher := line.ID("publisher")
 	text := strings.TrimSpace(line.Object("payload").Require("value").String("value"))
 	if err := line.Err(); err != nil || d.filtersOut(publisher) {
 		return source.Message{}, err

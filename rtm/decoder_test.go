@@ -150,7 +150,7 @@ var rejected = map[string]string{
 	`{"event_type":"state.thinking","payload":{"value":true,"timestamp":"1"}}`: "payload.timestamp: want a number, got a string",
 	`{"event_type":5}`: "event_type: want a string, got a number",
 	`{"object":"message.state","state":"dancing"}`:     "state: want idle, silent",
-	`{"object":"message.error","code":[]}`:             "code: want a string, got a list",
+	`{"object":"message.error","code":[]}`:             "code: want a string or a number, got a list",
 	`{"publisher":"7","message":5}`:                    "message: want a string, got a number",
 	`{"eventType":"REMOTE_STATE_CHANGED"}`:             "stateChanged: missing",
 	`{"eventType":"SNAPSHOT","snapshot":"x"}`:          "snapshot: want a list, got a string",

@@ -20,7 +20,7 @@ func isEnvelope(line source.Object) bool {
 
 // envelope opens the message event of any of Agora's SDKs.
 func (d *Decoder) envelope(now time.Duration, line source.Object) (source.Message, error) {
-	publisher := stringOrNumber(line, publisherKey.in(line))
+	publisher := line.ID(publisherKey.in(line))
 	if d.filtersOut(publisher) {
 		return source.Message{}, nil
 	}

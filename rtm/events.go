@@ -152,8 +152,8 @@ func (d *Decoder) interrupt(now time.Duration, event source.Object) source.Messa
 func agentError(event source.Object) source.Message {
 	fault := state.Fault{
 		Module:  source.Clip(event.String("module"), maxName),
-		Code:    source.Clip(stringOrNumber(event, "code"), maxName),
-		Message: source.Clip(event.String("message"), maxError),
+		Code:    source.Clip(event.ID("code"), maxName),
+		Message: source.ErrorText(event.String("message")),
 	}
 	echo := struct {
 		objectHeader
@@ -181,9 +181,7 @@ func (d *Decoder) transcript(now time.Duration, event source.Object) source.Mess
 		Final:        optionalBool(event, "final"),
 		Status:       optionalInt(event, "turn_status"),
 		Language:     source.Clip(event.String("language"), maxName),
-	}
-	if d.Transcripts {
-		echo.Text = source.Clip(event.String("text"), maxWords)
+		Text:         event.Words("text", d.Transcripts),
 	}
 	message := source.Message{Echo: source.Echo(&echo)}
 	if event.Err() == nil && echo.Object == "assistant.transcription" && echo.Status != nil && *echo.Status == turnInterrupted {

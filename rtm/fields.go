@@ -3,8 +3,6 @@ package rtm
 import (
 	"strconv"
 
-	"github.com/tidwall/gjson"
-
 	"agentd/source"
 )
 
@@ -12,7 +10,6 @@ import (
 const (
 	maxName  = 128
 	maxError = 512
-	maxWords = 8 << 10
 )
 
 // spelling is one field's name in each of Agora's SDKs.
@@ -35,14 +32,6 @@ var (
 	channelKey   = spelling{"channelName", "channel_name", "ChannelName"}
 	publisherKey = spelling{"publisher", "publisherId", "Publisher"}
 )
-
-// stringOrNumber reads an id or a code, which Agora writes both ways.
-func stringOrNumber(o source.Object, key string) string {
-	if value := o.Value(key); value.Type == gjson.Number {
-		return value.Raw
-	}
-	return o.String(key)
-}
 
 // optionalInt reads a number for which zero and absent differ. Presence writes numbers as strings.
 func optionalInt(o source.Object, key string) *int64 {

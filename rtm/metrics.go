@@ -78,6 +78,6 @@ func manualResult(event source.Object) source.Message {
 		source.Clip(payload.String("request_id"), maxName),
 		optionalInt(payload, "turn_id"),
 		source.Clip(payload.String("reason"), maxName),
-		source.Clip(payload.String("error_message"), maxError),
+		source.ErrorText(payload.String("error_message")),
 	}})}
 }

@@ -62,7 +62,7 @@ func readPresence(line source.Object) (event presenceEvent, known bool) {
 	if event.kind < presenceSnapshot || event.kind > presenceChanged {
 		return event, false
 	}
-	publisher := stringOrNumber(line, publisherKey.in(line))
+	publisher := line.ID(publisherKey.in(line))
 	switch event.kind {
 	case presenceJoin:
 		event.joined = []string{publisher}
@@ -108,7 +108,7 @@ func readMembers(o source.Object, key string) []member {
 	}
 	var members []member
 	for _, user := range o.Objects(key) {
-		members = append(members, readMember(stringOrNumber(user, userKey.in(user)), user, statesKey.in(user)))
+		members = append(members, readMember(user.ID(userKey.in(user)), user, statesKey.in(user)))
 	}
 	return members
 }

@@ -71,9 +71,9 @@ func (d *lvaDecoder) read(text string) (lvaEvent, error) {
 	case "zeroconf":
 		event.Data.Status = source.Clip(data.String("status"), maxName)
 	case "stt_text", "tts_text":
-		event.Data.Text = words(data, d.transcripts)
+		event.Data.Text = data.Words("text", d.transcripts)
 	case "pipeline_error":
-		event.Data.Reason = source.Clip(data.String("reason"), maxFault)
+		event.Data.Reason = source.ErrorText(data.String("reason"))
 	default:
 		return lvaEvent{}, source.ErrUnknown
 	}

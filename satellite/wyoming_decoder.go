@@ -75,10 +75,10 @@ func (d *wyomingDecoder) read(f frame) (wyomingEvent, error) {
 	case "voice-started", "voice-stopped", "audio-stop":
 		data.Timestamp = f.holder("timestamp").Int("timestamp")
 	case "transcript", "synthesize":
-		data.Text = words(f.holder("text"), d.transcripts)
+		data.Text = f.holder("text").Words("text", d.transcripts)
 	case "error":
 		data.Code = source.Clip(f.holder("code").String("code"), maxName)
-		data.Text = source.Clip(f.holder("text").String("text"), maxFault)
+		data.Text = source.ErrorText(f.holder("text").String("text"))
 	default:
 		return wyomingEvent{}, source.ErrUnknown
 	}

@@ -14,9 +14,6 @@ const (
 	InterruptRequested = "interrupt.requested"
 )
 
-// maxID is the longest event or sound id, in bytes.
-const maxID = 4096
-
 type deviceEcho struct {
 	ID      string `json:"event_id,omitempty"`
 	Type    string `json:"event_type"`
@@ -66,32 +63,19 @@ func DecodeDevice(line Object) (Message, error) {
 
 func decodeDevice(line Object, name string, kind state.Kind) (Message, error) {
 	payload := line.Object("payload")
-	echo := deviceEcho{ID: readID(line, "event_id"), Type: name, SentMS: line.Int("event_ms")}
+	echo := deviceEcho{ID: line.ID("event_id"), Type: name, SentMS: line.Int("event_ms")}
 	echo.Payload.Timestamp = payload.Int("timestamp")
-	input := state.Input{Kind: kind, ID: echo.ID}
+	input := state.Input{Kind: kind, ID: echo.ID, Stamp: echo.Payload.Timestamp}
 	switch {
 	case kind == state.SetMuted || kind == state.SetLink:
 		input.On = payload.Require("value").Bool("value")
 		echo.Payload.Value = &input.On
 	case kind.FromPlayer():
-		input.ID = readID(payload, "id")
-		echo.Payload.Sound = input.ID
+		input.Sound = payload.ID("id")
+		echo.Payload.Sound = PlainID(input.Sound)
 	}
 	if err := line.Err(); err != nil {
 		return Message{}, err
 	}
 	return Message{Type: name, Inputs: []state.Input{input}, Echo: Echo(echo)}, nil
-}
-
-// readID reads an id, which apps write as a string or as a number.
-func readID(o Object, key string) string {
-	value := o.Value(key)
-	if value.IsBool() || value.IsObject() || value.IsArray() {
-		o.Fail(key, "want a string or a number, got "+describe(value))
-	}
-	id := value.String()
-	if len(id) > maxID {
-		o.Fail(key, "longer than 4096 bytes")
-	}
-	return id
 }

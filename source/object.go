@@ -14,6 +14,9 @@ import (
 // which limits depth. gjson is several times faster, but recurses without limit.
 const deepNesting = 2000
 
+// maxID leaves room for an app that names a sound by its URL.
+const maxID = 4096
+
 // Object reads typed fields from a JSON object. A field that is missing or null reads as its zero value.
 // One of the wrong type does too, and Err then names it. Errors never quote a value, which could be a secret.
 type Object struct {
@@ -88,6 +91,17 @@ func (o Object) Require(key string) Object {
 func (o Object) String(key string) string {
 	value := o.Value(key)
 	return o.checked(key, value, value.Type == gjson.String, "a string").Str
+}
+
+// ID reads an id or a code, which vendors write as a string or as a number. It is a copy, and may be kept.
+func (o Object) ID(key string) string {
+	value := o.Value(key)
+	id := o.checked(key, value, value.Type == gjson.String || value.Type == gjson.Number, "a string or a number").String()
+	if len(id) > maxID {
+		o.Fail(key, fmt.Sprintf("longer than %d bytes", maxID))
+		return ""
+	}
+	return strings.Clone(id)
 }
 
 // Bool reads true or false.

@@ -35,7 +35,9 @@ func TestDeviceLines(t *testing.T) {
 		{`{"event_type":"playback.started","token":"secret"}`, `{"event_type":"playback.started","payload":{}}`,
 			state.Input{Kind: state.PlayerStarted}},
 		{`{"event_type":"playback.finished","event_id":"e","payload":{"id":7}}`, `{"event_id":"e","event_type":"playback.finished","payload":{"id":"7"}}`,
-			state.Input{Kind: state.PlayerFinished, ID: "7"}},
+			state.Input{Kind: state.PlayerFinished, ID: "e", Sound: "7"}},
+		{`{"event_type":"playback.started","payload":{"id":"https://tts/?say=hello"}}`, `{"event_type":"playback.started","payload":{}}`,
+			state.Input{Kind: state.PlayerStarted, Sound: "https://tts/?say=hello"}},
 		{`{"event_type":"device.muted","event_id":"e","payload":{"value":true}}`, `{"event_id":"e","event_type":"device.muted","payload":{"value":true}}`,
 			state.Input{Kind: state.SetMuted, On: true, ID: "e"}},
 		{`{"event_type":"link.connected","payload":{"value":false}}`, `{"event_type":"link.connected","payload":{"value":false}}`,
@@ -46,6 +48,28 @@ func TestDeviceLines(t *testing.T) {
 		assert.Equal(t, []state.Input{c.want}, message.Inputs)
 		assert.JSONEq(t, c.echo, string(message.Echo()))
 	}
+}
+
+func TestErrorTextLosesWhatLooksLikeASecret(t *testing.T) {
+	for text, want := range map[string]string{
+		"Incorrect API key: sk-proj-4fQ9zX81bLm20aTTc7. See the docs": "Incorrect API key: [redacted]. See the docs",
+		`fetch "https://cdn.example/a.png?sig=x&text=my+pin" failed`:  `fetch "https://cdn.example/a.png[redacted]" failed`,
+		"context_length_exceeded_for_this_model: 128000 tokens":       "context_length_exceeded_for_this_model: 128000 tokens",
+	} {
+		assert.Equal(t, want, source.ErrorText(text))
+	}
+}
+
+func FuzzDecodeDevice(f *testing.F) {
+	f.Add(`{"event_type":"playback.finished","event_id":"e","payload":{"id":7}}`)
+	f.Add(`{"event_type":"device.muted","event_ms":1,"payload":{"value":true,"timestamp":1}}`)
+	f.Fuzz(func(t *testing.T, line string) {
+		if message, err := decode(line); err == nil {
+			again, err := decode(string(message.Echo()))
+			require.NoError(t, err)
+			require.Equal(t, message.Inputs[0].Kind, again.Inputs[0].Kind)
+		}
+	})
 }
 
 func TestErrorsNameTheCause(t *testing.T) {

@@ -42,8 +42,10 @@ func (k Kind) SetsFlag() bool { return k == SetListening || k == SetThinking || 
 type Input struct {
 	Kind Kind
 	On   bool
-	// ID drops repeats of an event. For the player's kinds it names the sound instead. It may be empty.
+	// ID drops repeats of an event. It may be empty.
 	ID string
+	// Sound names what the player's report is about. It may be empty.
+	Sound string
 	// Stamp is when this happened, in milliseconds on the source's own clock. Zero is unknown.
 	Stamp int64
 	// Remaining postpones a SetSpeaking false, for servers that send a reply faster than it plays.

@@ -29,6 +29,9 @@ type speech struct {
 	trueStamp  int64
 	falseStamp int64
 	falseAt    time.Duration
+	// on is set from a true until its false, even if the speaker has ended the reply meanwhile.
+	on             bool
+	interruptStamp int64
 }
 
 type link uint8
@@ -50,6 +53,11 @@ type Machine struct {
 	reply     reply
 	link      link
 	muted     bool
+	muteOrder highWater
+	// deviceClock stamps the mute, which the app reports and not the server.
+	deviceClock sourceClock
+	// player is its latest report.
+	player Input
 
 	shown     State
 	shownAt   time.Duration
@@ -83,16 +91,21 @@ func (m *Machine) Muted() bool { return m.muted }
 // ExpectsSound reports whether a reply is playing or could start at any moment, so that the speaker is worth hearing.
 func (m *Machine) ExpectsSound() bool { return m.shown == Thinking || m.reply.open }
 
-// Present lists the inputs that bring a new machine to the flags that this one has.
-func (m *Machine) Present() []Input {
+// Present lists the inputs that bring a new machine to where this one is.
+func (m *Machine) Present(now time.Duration) []Input {
 	inputs := []Input{{Kind: SetMuted, On: m.muted}}
 	if m.link != linkUnknown {
 		inputs = append(inputs, Input{Kind: SetLink, On: m.link == linkUp})
 	}
-	if m.reply.open {
-		inputs = append(inputs, Input{Kind: SetSpeaking, On: true, Stamp: m.reply.beganStamp})
-		if m.reply.done {
+	if r := &m.reply; r.open {
+		inputs = append(inputs, Input{Kind: SetSpeaking, On: true, Stamp: r.beganStamp})
+		if m.player.Kind == PlayerStarted {
+			inputs = append(inputs, m.player)
+		}
+		if r.done {
 			inputs = append(inputs, Input{Kind: SetSpeaking})
+		} else if r.doneDue != Never {
+			inputs = append(inputs, Input{Kind: SetSpeaking, Remaining: r.doneDue - now})
 		}
 	}
 	return append(inputs, Input{Kind: SetThinking, On: m.thinking.on}, Input{Kind: SetListening, On: m.listening.on})
@@ -131,126 +144,4 @@ func (m *Machine) Stop(now time.Duration) []Event {
 	m.shown, m.deadline = Offline, Never
 	m.emitChange(now, previous)
 	return m.events
-}
-
-// take records an input, and returns the event that announces it, if it has one of its own.
-func (m *Machine) take(now time.Duration, in Input) (notice Event, fresh bool) {
-	if in.Kind.FromPlayer() {
-		m.reply.speaker.Player(now, in.Kind, in.ID)
-		return Event{}, true
-	}
-	if m.ids.repeated(in.ID) {
-		return Event{}, false
-	}
-	switch in.Kind {
-	case SetListening, SetThinking, SetSpeaking:
-		if !m.setFlag(now, in) {
-			return Event{}, false
-		}
-		if in.On && m.link == linkDown {
-			notice.Type = m.setLink(now, true) // the event came over it
-		}
-	case SetMuted:
-		notice.Type = m.setMuted(in.On)
-	case SetLink:
-		notice.Type = m.setLink(now, in.On)
-	case Clear:
-		m.clear(now)
-	case Interrupt:
-		// A barge-in from before this reply began belongs to the last one.
-		if !behind(in.Stamp, m.speech.trueStamp, maxLeapMS) {
-			m.reply.interrupt(now)
-		}
-		notice.Type = Interrupted
-	case Error:
-		notice = Event{Type: Failed, Fault: in.Fault}
-	case ButtonPress:
-		notice.Type = ButtonPressed
-	case RequestInterrupt:
-		notice.Type = InterruptRequested
-	}
-	return notice, true
-}
-
-func (m *Machine) setFlag(now time.Duration, in Input) (fresh bool) {
-	if in.Kind == SetSpeaking {
-		return m.setSpeaking(now, in)
-	}
-	f := &m.thinking
-	if in.Kind == SetListening {
-		f = &m.listening
-	}
-	if !m.inOrder(now, &f.order, in.Stamp) {
-		return false
-	}
-	f.on = in.On
-	if in.On {
-		f.roseAt = now
-		if in.Kind == SetListening && !behind(in.Stamp, m.speech.trueStamp, maxLatenessMS) {
-			m.reply.answered = true
-		}
-	}
-	return true
-}
-
-func (m *Machine) setSpeaking(now time.Duration, in Input) (fresh bool) {
-	s := &m.speech
-	switch {
-	case !m.inOrder(now, &s.order, in.Stamp):
-		overtaken := in.On && in.Stamp > s.trueStamp && in.Stamp < s.falseStamp && now-s.falseAt <= overtakeWindow
-		if !overtaken {
-			return false
-		}
-		s.trueStamp = in.Stamp
-		m.reply.begin(now, in.Stamp)
-		m.reply.serverFalse(now, s.falseStamp, 0)
-	case in.On:
-		s.trueStamp = in.Stamp
-		m.reply.begin(now, in.Stamp)
-	default:
-		s.falseStamp, s.falseAt = in.Stamp, now
-		m.reply.serverFalse(now, in.Stamp, in.Remaining)
-	}
-	return true
-}
-
-func (m *Machine) inOrder(now time.Duration, order *highWater, stamp int64) bool {
-	if order.stale(stamp) {
-		return false
-	}
-	if stamp != 0 {
-		order.accept(stamp, m.clock.leaps(now, stamp))
-	}
-	return true
-}
-
-func (m *Machine) setMuted(muted bool) EventType {
-	if muted == m.muted {
-		return ""
-	}
-	m.muted = muted
-	if muted {
-		return Muted
-	}
-	return Unmuted
-}
-
-func (m *Machine) setLink(now time.Duration, up bool) EventType {
-	was := m.link
-	switch {
-	case up && was != linkUp:
-		m.link = linkUp
-		return Connected
-	case !up && was != linkDown:
-		m.link = linkDown
-		m.clear(now)
-		return Disconnected
-	}
-	return ""
-}
-
-// clear forgets the conversation. A reply that can be heard still finishes.
-func (m *Machine) clear(now time.Duration) {
-	m.listening, m.thinking, m.speech, m.clock = flag{}, flag{}, speech{}, sourceClock{}
-	m.reply.finish(now, 0)
 }

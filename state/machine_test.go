@@ -56,7 +56,30 @@ func TestConversations(t *testing.T) {
 		{"nor one a minute ahead of the others", 0,
 			[]step{unlisten(0).stamped(1000), listen(100).stamped(61000), unlisten(1000).stamped(2000)},
 			"100 listening, 1250 idle"},
-		{"nor one far in the past", 0,
+		{"nor a first one that is two minutes ahead", 0,
+			[]step{unlisten(0).stamped(120_000), listen(1000).stamped(1000)},
+			"1000 listening"},
+		{"a backlog that arrives at once is still put in order", 0,
+			[]step{unlisten(0).stamped(1000), unlisten(10).stamped(90_000), listen(20).stamped(30_000)}, ""},
+		{"a repeated true does not reopen a reply that has ended", 0,
+			[]step{speak(0).stamped(1000), interrupt(500), speak(2000).stamped(1000)},
+			"0 speaking, 500 !interrupted, 750 (interrupt+0) idle"},
+		{"nor does a true that its own barge-in overtook", 0,
+			[]step{interrupt(0).stamped(1900), speak(50).stamped(1000), speak(3000).stamped(4000), unspeak(4000).stamped(5000)},
+			"0 !interrupted, 3000 speaking, 4250 (server+0) idle"},
+		{"a barge-in just after the false still names the end", 0,
+			[]step{speak(0), unspeak(1000), interrupt(1010), listen(1020)},
+			"0 speaking, 1010 !interrupted, 1020 (interrupt+0) listening"},
+		{"the gap holds when the sound stops inside it", 1010,
+			[]step{speak(0), unspeak(1000), listen(1050)},
+			"0 speaking, 1050 (silence+10) listening"},
+		{"mute is ordered too", 0, []step{mute(0).stamped(2000), unmute(10).stamped(1000)}, "0 !muted"},
+		{"a late event does not undo a lost link", 0,
+			[]step{unlisten(0).stamped(500), drop(100), listen(200).stamped(100)}, "100 !disconnected"},
+		{"a new link may use old ids again", 0,
+			[]step{connect(0).id("1"), unlisten(10).id("2"), drop(100), connect(200).id("1"), listen(300).id("2")},
+			"0 !connected, 100 !disconnected, 200 !connected, 300 listening"},
+		{"a stamp far in the past wedges nothing", 0,
 			[]step{listen(0).stamped(1_700_000_000_000), unlisten(1000).stamped(1_700_000_001)},
 			"0 listening, 1250 idle"},
 		{"nor stamps at both ends of the range", 0,
@@ -155,7 +178,7 @@ func TestPresentBringsANewMachineUpToDate(t *testing.T) {
 	for _, s := range []step{connect(0), mute(0), listen(0), speak(0)} {
 		old.Apply(0, s.Input)
 	}
-	for _, input := range old.Present() {
+	for _, input := range old.Present(0) {
 		fresh.Apply(0, input)
 	}
 	assert.True(t, fresh.Muted())

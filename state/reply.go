@@ -31,6 +31,8 @@ type outcome struct {
 	endedBy  EndedBy
 	tail     time.Duration
 	heard    bool
+	// doneAt is when the server's false came, if it has.
+	doneAt   time.Duration
 	deadline time.Duration
 }
 
@@ -90,7 +92,7 @@ func (r *reply) judge(now time.Duration) outcome {
 
 	out := outcome{endedBy: verdict.EndedBy, heard: verdict.LastSound > 0, deadline: Never}
 	if r.done {
-		out.tail = max(0, verdict.LastSound-r.doneAt)
+		out.doneAt, out.tail = r.doneAt, max(0, verdict.LastSound-r.doneAt)
 	}
 	switch {
 	case verdict.Hearing == Over:

@@ -63,11 +63,15 @@ func (m *Machine) holds(now time.Duration, next State, cause Kind) bool {
 	if !inGap || cause == Clear {
 		return false
 	}
-	if m.holdUntil == 0 && (cause.SetsFlag() || cause == Interrupt) {
-		m.holdUntil = now + Gap
-		if m.shown == Speaking && m.ending.heard {
-			m.holdUntil = now + heardGap
+	switch {
+	case m.holdUntil != 0:
+	case m.shown == Speaking && m.ending.heard:
+		// The player's word is exact, and is not kept waiting for a false that came before it.
+		if m.ending.doneAt != 0 && m.ending.endedBy != ByPlayer {
+			m.holdUntil = m.ending.doneAt + heardGap
 		}
+	case cause.SetsFlag() || cause == Interrupt:
+		m.holdUntil = now + Gap
 	}
 	return now < m.holdUntil
 }

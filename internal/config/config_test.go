@@ -67,7 +67,7 @@ func TestFaultsAreRefusedWithFileLineAndFix(t *testing.T) {
 		"leds:\n  driver: file\n  count: 2.5":        `a.yaml:3: leds.count: want a whole number, got "2.5"`,
 		"device:\n  id: my/kitchen":                  `a.yaml:2: device.id: "my/kitchen" cannot be part of an MQTT topic; use only letters, digits, _ and -, as in "my-kitchen"`,
 		"socket: /" + strings.Repeat("x", 200):       `a.yaml:1: socket: too long for a Unix socket`,
-		"device:\n\tid: kitchen":                     `a.yaml:2: not valid YAML: found character that cannot start any token; indent with spaces`,
+		"device:\n\tid: kitchen":                     `a.yaml:2: not valid YAML, here or just below: found character that cannot start any token; indent with spaces`,
 		"just some words":                            `a.yaml:1: want keys and values`,
 		"socket: a\n---\nsocket: b":                  `a.yaml:2: a second YAML document starts here`,
 		"sources:\n  lva:":                           `a.yaml:2: sources.lva.url: want the WebSocket address`,

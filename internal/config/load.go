@@ -118,7 +118,7 @@ func syntaxError(err error) error {
 	if _, err := fmt.Sscanf(message, "line %d:", &line); err == nil {
 		_, message, _ = strings.Cut(message, ": ")
 	}
-	return lineError{line, "not valid YAML: " + message + "; indent with spaces, not tabs, put a space after each colon, and close each quote and bracket"}
+	return lineError{line, "not valid YAML, here or just below: " + message + "; indent with spaces, not tabs, put a space after each colon, and close each quote and bracket"}
 }
 
 // fillEmptySources makes a source that is named with nothing under it count as on, instead of silently off.

@@ -14,13 +14,15 @@ type origin struct {
 	live   *liveSource
 }
 
-func (o origin) inUse() bool { return o.live == nil || !o.live.standingBy() }
+func (o origin) isLinkedSource() bool { return o.live != nil && !o.live.standingBy() }
+
+func (o origin) inUse() bool { return o.client != nil || o.isLinkedSource() }
 
 // links knows who holds a link to an agent, since the machine has only one link and a device may have several.
 type links struct {
 	owners []origin
-	// driver is whoever set a flag last.
-	driver origin
+	// driver is whoever raised a flag last, and muter whoever last set the mute.
+	driver, muter origin
 }
 
 func (l *links) owns(from origin) bool { return slices.Contains(l.owners, from) }
@@ -38,8 +40,11 @@ func (d *daemon) handleMessage(from origin, message source.Message) {
 		from.live.status.Messages++
 	}
 	for _, input := range message.Inputs {
-		if input.Kind.SetsFlag() {
+		if input.Kind.SetsFlag() && input.On {
 			d.links.driver = from
+		}
+		if input.Kind == state.SetMuted {
+			d.links.muter = from
 		}
 		if input.Kind == state.SetLink {
 			fresh = d.setLink(from, message.Type, input) || fresh
@@ -53,27 +58,39 @@ func (d *daemon) handleMessage(from origin, message source.Message) {
 }
 
 func (d *daemon) setLink(from origin, messageType string, input state.Input) (fresh bool) {
+	// A vendor's word on the link, forwarded over the socket, does not make the client that forwards it an owner.
+	ownWord := from.live != nil || messageType == source.LinkConnected
+	if from.client != nil && ownWord && input.On != d.links.owns(from) {
+		d.engine.ResetDecoders()
+	}
 	switch {
-	case from.live != nil && !input.On:
+	case input.On:
+		if from.live != nil {
+			from.live.down = false
+		}
+		if ownWord {
+			d.links.set(from, true)
+		}
+	case from.live != nil:
 		if !from.live.down {
 			from.live.down = true
 			d.loseLink(from)
 		}
 		return true
-	case from.live != nil:
-		from.live.down = false
-		d.links.set(from, true)
-	case messageType == source.LinkConnected:
-		// A vendor's word on the link passes through, but does not make the client that forwards it the owner.
-		if input.On != d.links.owns(from) {
-			d.engine.ResetDecoders()
+	case ownWord && d.links.owns(from):
+		d.loseLink(from)
+		return true
+	case slices.ContainsFunc(d.links.owners, origin.isLinkedSource):
+		// It speaks for the apps on the socket, but not for a source that has a connection of its own.
+		if d.links.driver.live == nil {
+			d.apply(state.Input{Kind: state.Clear})
 		}
-		d.links.set(from, input.On)
+		return true
 	}
 	return d.apply(input)
 }
 
-// loseLink goes offline only if no other link is left. Otherwise it drops just the flags that the lost one set.
+// loseLink goes offline only if no other link is left. Otherwise it drops just the flags that the lost one raised.
 func (d *daemon) loseLink(from origin) {
 	d.links.set(from, false)
 	switch {

@@ -26,7 +26,7 @@ func (d *daemon) startRecording(client *socket.Client) {
 	for _, observation := range d.engine.Detector.Present(now) {
 		client.Send(recording.Entry(0, playback.AppendLine(nil, observation)))
 	}
-	for _, input := range d.engine.Present() {
+	for _, input := range d.engine.Present(now) {
 		client.Send(recording.Entry(0, recording.InputLine(input)))
 	}
 }

@@ -35,12 +35,12 @@ func livePart[C any, L source.Live](name string, section func(config.Sources) *C
 	}
 	changed := differ(func(c config.Config) setup { return setup{section(c.Sources), c.MQTT.Transcripts} })
 	return part{name, changed, func(d *daemon, ctx context.Context, health health.Part) func() {
-		d.forgetSource(name)
 		cfg := section(d.cfg.Sources)
+		wasDown := d.forgetSource(name, cfg == nil)
 		if cfg == nil {
 			return func() {}
 		}
-		live := &liveSource{Live: open(*cfg, d.cfg.MQTT.Transcripts, health), status: SourceStatus{Name: name}}
+		live := &liveSource{Live: open(*cfg, d.cfg.MQTT.Transcripts, health), status: SourceStatus{Name: name}, down: wasDown}
 		d.sources = append(d.sources, live)
 		return spawn(func() {
 			live.Run(ctx, func(message source.Message) {
@@ -52,10 +52,10 @@ func livePart[C any, L source.Live](name string, section func(config.Sources) *C
 }
 
 // forgetSource undoes what a source that a reload has stopped did to the state.
-func (d *daemon) forgetSource(name string) {
+func (d *daemon) forgetSource(name string, forGood bool) (wasDown bool) {
 	i := slices.IndexFunc(d.sources, func(live *liveSource) bool { return live.status.Name == name })
 	if i < 0 {
-		return
+		return false
 	}
 	from := origin{live: d.sources[i]}
 	d.sources = slices.Delete(d.sources, i, i+1)
@@ -63,9 +63,13 @@ func (d *daemon) forgetSource(name string) {
 	if d.links.driver == from {
 		d.apply(state.Input{Kind: state.Clear})
 	}
-	if from.live.down && len(d.sources) == 0 {
+	if forGood && d.links.muter.live != nil && d.links.muter.live.status.Name == name {
+		d.apply(state.Input{Kind: state.SetMuted})
+	}
+	if forGood && from.live.down && len(d.sources) == 0 {
 		d.apply(state.Input{Kind: state.SetLink, On: true}) // nothing is left to be offline from
 	}
+	return from.live.down
 }
 
 func (d *daemon) rtmLogin() (*rtm.Client, error) {

@@ -49,7 +49,7 @@ func InputLine(input state.Input) []byte {
 	line := eventLine{ID: id, Type: eventType(input.Kind)}
 	switch {
 	case input.Kind.FromPlayer():
-		line.ID, line.Payload.Sound = "", id
+		line.Payload.Sound = anonymous(input.Sound)
 	case input.Kind.SetsFlag() || input.Kind == state.SetMuted || input.Kind == state.SetLink:
 		line.Payload.Value = &input.On
 		line.Payload.Timestamp = input.Stamp

@@ -45,7 +45,7 @@ func TestTheFirstReleasesRecordingReplaysHoweverItWasSaved(t *testing.T) {
 		assert.Equal(t, []string{
 			"0 connected", "500 listening_started", "2020 listening_ended", "2020 thinking_started",
 			"3020 thinking_ended", "3020 speaking_started", "6800 speaking_ended stream",
-			"9000 speaking_started", "9600 interrupted", "9650 speaking_ended interrupt", "12000 error",
+			"9000 speaking_started", "9600 interrupted", "9700 speaking_ended interrupt", "12000 error",
 		}, events)
 	}
 }
@@ -73,6 +73,8 @@ func TestEveryInputSurvivesBeingRecorded(t *testing.T) {
 			input.Stamp, input.Remaining = 5, time.Second
 		case kind.SetsFlag():
 			input.Stamp, input.On = 5, true
+		case kind.FromPlayer():
+			input.Sound = "more words"
 		case kind == state.Interrupt:
 			input.Stamp = 5
 		case kind == state.Error:
@@ -82,7 +84,7 @@ func TestEveryInputSurvivesBeingRecorded(t *testing.T) {
 		require.NoError(t, err)
 		line, err := engine.New(defaults).Decode(0, object)
 		require.NoError(t, err)
-		input.ID = anonymous(input.ID)
+		input.ID, input.Sound = anonymous(input.ID), anonymous(input.Sound)
 		assert.Equal(t, []state.Input{input}, line.Inputs)
 	}
 }

@@ -29,6 +29,9 @@ func (c *Config) Validate() error {
 	if c.MaxTail <= 0 {
 		return setting.Errorf("max_tail", "%s leaves no time for a reply to finish; the default is 30s", c.MaxTail)
 	}
+	if c.MaxTail > time.Hour {
+		return setting.Errorf("max_tail", "%s would let music pass for a reply; use at most 1h", c.MaxTail)
+	}
 	return cmp.Or(
 		setting.OneOf("monitor", &c.Monitor, playback.Auto, playback.Pulse, playback.ALSA, playback.Tap, playback.Player, playback.None),
 		setting.Under("pulse", c.Pulse.Validate()),
