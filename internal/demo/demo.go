@@ -3,7 +3,6 @@ package demo
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"log/slog"
@@ -16,14 +15,11 @@ import (
 	"agentd/internal/backoff"
 	"agentd/internal/config"
 	"agentd/internal/daemon"
-	"agentd/internal/payload"
 	"agentd/internal/socket"
 	"agentd/led"
 	"agentd/playback"
 	"agentd/playback/tap"
 )
-
-const eventTopic = "agentd/demo/event"
 
 // Run plays the conversation on out, and on the given LEDs. With terminal set, it uses colour and draws the LEDs.
 func Run(ctx context.Context, leds led.Config, out io.Writer, terminal bool) error {
@@ -33,14 +29,15 @@ func Run(ctx context.Context, leds led.Config, out io.Writer, terminal bool) err
 	}
 	defer os.RemoveAll(dir)
 
-	mqttBroker, url, err := startBroker()
+	mqttBroker, err := startRelay()
 	if err != nil {
 		return err
 	}
 	defer mqttBroker.Close()
+	url := mqttBroker.url()
 
 	view := &screen{out: out, terminal: terminal}
-	subscriber, err := subscribe(url, eventTopic, func(_ string, message []byte) { view.say(broker, summary(message)) })
+	subscriber, err := subscribe(url, view)
 	if err != nil {
 		return err
 	}
@@ -101,16 +98,4 @@ func converse(ctx context.Context, cfg config.Config, view *screen) error {
 	}
 	backoff.Sleep(ctx, time.Until(start.Add(length)))
 	return nil
-}
-
-// summary shortens an event to what fits a line.
-func summary(message []byte) string {
-	var event payload.Event
-	if err := json.Unmarshal(message, &event); err != nil {
-		return err.Error()
-	}
-	if event.TailMS == nil {
-		return string(event.Type)
-	}
-	return fmt.Sprintf("%s  ended_by=%s tail_ms=%d", event.Type, event.EndedBy, *event.TailMS)
 }
