@@ -19,6 +19,8 @@ const (
 	voiceRange = 0.01
 	// dipDepth is how far speech falls between its words, and music does not: 30 dB.
 	dipDepth = 0.03
+	// sheerDrop is how far above the noise a sound must stop to be told from one that faded into it: 18 dB.
+	sheerDrop = 8
 	// standsOut is how far above the noise a reply must get, and outshouts how far above music: 4.6 and 8 dB.
 	standsOut, outshouts = 1.7, 2.5
 )
@@ -75,7 +77,7 @@ func (t *track) tonal() bool { return t.smooth > 2 && 3*t.smooth > 2*(t.sounding
 
 // cutOff reports whether the sound stopped dead, where a word would have faded.
 func (t *track) cutOff() bool {
-	return t.edge > max(t.loudness*voiceRange, 3*t.floor()) && t.empty >= t.quiet-FrameLength
+	return t.edge > max(t.loudness*voiceRange, sheerDrop*t.floor()) && t.empty >= t.quiet-FrameLength
 }
 
 // prelude reports whether all that has sounded so far could be a chime or a click ahead of the reply.
