@@ -31,10 +31,10 @@ func TestMain(m *testing.M) {
 func conversation(t *rapid.T) []step {
 	var steps []step
 	at := int64(0)
-	add := func(make func(int64) step, longest int64) {
+	add := func(event func(int64) step, longest int64) {
 		// A true and a false with one stamp have no order to restore.
 		at += rapid.Int64Range(1, longest).Draw(t, "wait")
-		steps = append(steps, make(at).stamped(1_700_000_000_000+at).id(fmt.Sprint(len(steps))))
+		steps = append(steps, event(at).stamped(1_700_000_000_000+at).id(fmt.Sprint(len(steps))))
 	}
 	for range rapid.IntRange(1, 5).Draw(t, "turns") {
 		if rapid.Bool().Draw(t, "asked") {

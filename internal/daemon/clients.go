@@ -19,14 +19,11 @@ type audience []*socket.Client
 
 func (a audience) has(client *socket.Client) bool { return slices.Contains(a, client) }
 
-// add reports whether the client is new.
-func (a *audience) add(client *socket.Client) bool {
-	if a.has(client) {
-		return false
+func (a *audience) add(client *socket.Client) {
+	if !a.has(client) {
+		a.prune()
+		*a = append(*a, client)
 	}
-	a.prune()
-	*a = append(*a, client)
-	return true
 }
 
 // remove reports whether the client was there.

@@ -27,7 +27,7 @@ func Run(ctx context.Context, leds led.Config, out io.Writer, terminal bool) err
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
+	defer func() { _ = os.RemoveAll(dir) }()
 
 	mqttBroker, err := startRelay()
 	if err != nil {
