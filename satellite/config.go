@@ -7,10 +7,8 @@ import (
 	"strings"
 
 	"agentd/internal/setting"
+	"agentd/internal/socketfile"
 )
-
-// maxSocketPath is the longest path that Linux can bind.
-const maxSocketPath = 107
 
 // WyomingConfig is the sources.wyoming section.
 type WyomingConfig struct {
@@ -24,8 +22,8 @@ func (c *WyomingConfig) Validate() error {
 	network, address := c.endpoint()
 	switch network {
 	case "unix":
-		if !filepath.IsAbs(address) || len(address) > maxSocketPath {
-			return setting.Errorf("listen", "the socket needs a full path of at most %d bytes; write it as unix:///run/agentd/wyoming.sock", maxSocketPath)
+		if !filepath.IsAbs(address) || len(address) > socketfile.MaxPath {
+			return setting.Errorf("listen", "the socket needs a full path of at most %d bytes; write it as unix:///run/agentd/wyoming.sock", socketfile.MaxPath)
 		}
 	case "tcp":
 		if u, err := url.Parse("tcp://" + address); err != nil || u.Host != address || u.Hostname() == "" || !isPort(u.Port()) {

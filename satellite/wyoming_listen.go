@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net"
-	"os"
-	"path/filepath"
 	"syscall"
 	"time"
 
 	"agentd/health"
+	"agentd/internal/socketfile"
 )
 
 // keepAlive lets the kernel notice a satellite on another machine that lost power, at no cost in wake-ups.
@@ -20,38 +18,9 @@ var keepAlive = net.KeepAliveConfig{Enable: true, Idle: 10 * time.Second, Interv
 func (c *WyomingConfig) listen(ctx context.Context) (net.Listener, error) {
 	network, address := c.endpoint()
 	if network == "unix" {
-		if taken, err := socketTaken(ctx, address); err != nil {
-			return nil, err
-		} else if !taken {
-			_ = os.Remove(address) // a crash leaves one behind; if it stays, listening fails and says so
-		}
+		return socketfile.Listen(address)
 	}
-	listener, err := (&net.ListenConfig{KeepAliveConfig: keepAlive}).Listen(ctx, network, address)
-	if err != nil || network != "unix" {
-		return listener, err
-	}
-	if err := os.Chmod(address, 0o660); err != nil {
-		listener.Close()
-		return nil, err
-	}
-	return listener, nil
-}
-
-// socketTaken tells a socket with a listener from a stale or missing one.
-func socketTaken(ctx context.Context, path string) (bool, error) {
-	file, err := os.Lstat(path)
-	switch {
-	case err != nil:
-		_, err = os.Stat(filepath.Dir(path))
-		return false, err
-	case file.Mode().Type() != fs.ModeSocket:
-		return false, errors.New("a file that is not a socket is in the way")
-	}
-	conn, err := new(net.Dialer).DialContext(ctx, "unix", path)
-	if err == nil {
-		conn.Close()
-	}
-	return !errors.Is(err, syscall.ECONNREFUSED), nil
+	return (&net.ListenConfig{KeepAliveConfig: keepAlive}).Listen(ctx, network, address)
 }
 
 func (c *WyomingConfig) problem(err error) error {
@@ -82,7 +51,7 @@ func CheckWyoming(ctx context.Context, cfg WyomingConfig) (summary string, err e
 
 func (c *WyomingConfig) taken(ctx context.Context) (bool, error) {
 	if network, address := c.endpoint(); network == "unix" {
-		return socketTaken(ctx, address)
+		return socketfile.Taken(address)
 	}
 	listener, err := c.listen(ctx)
 	switch {

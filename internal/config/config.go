@@ -8,7 +8,7 @@ import (
 
 	"agentd/internal/engine"
 	"agentd/internal/setting"
-	"agentd/internal/socket"
+	"agentd/internal/socketfile"
 	"agentd/led"
 	"agentd/mqtt"
 	"agentd/playback/monitor"
@@ -86,8 +86,8 @@ func (c *Config) validate() error {
 		return setting.Errorf("device.id", "too long; use at most %d characters", maxDeviceID)
 	case id != topicSafe(id):
 		return setting.Errorf("device.id", "%q cannot be part of an MQTT topic; use only letters, digits, _ and -, as in %q", id, topicSafe(id))
-	case len(c.Socket) > socket.MaxPath:
-		return setting.Errorf("socket", "too long for a Unix socket; use a path of at most %d bytes", socket.MaxPath)
+	case len(c.Socket) > socketfile.MaxPath:
+		return setting.Errorf("socket", "too long for a Unix socket; use a path of at most %d bytes", socketfile.MaxPath)
 	}
 	return cmp.Or(
 		setting.Under("leds", c.LEDs.Validate()),

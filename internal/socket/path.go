@@ -9,13 +9,12 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"agentd/internal/socketfile"
 )
 
 // SystemPath is where the system service listens.
 const SystemPath = "/run/agentd/agentd.sock"
-
-// MaxPath is the kernel's limit on the length of a socket's path.
-const MaxPath = 107
 
 // DefaultPath is where a daemon of this user listens when its config does not say.
 func DefaultPath() string {
@@ -57,47 +56,15 @@ func dial(path string) (*net.UnixConn, error) {
 }
 
 // Listen opens the socket at path. It replaces the file of a daemon that died, but never that of one that runs.
-func Listen(path string) (net.Listener, error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return nil, fmt.Errorf("%w; set socket in the config to a path that this user can write", err)
+func Listen(path string) (listener net.Listener, err error) {
+	if err = os.MkdirAll(filepath.Dir(path), 0o755); err == nil {
+		listener, err = socketfile.Listen(path)
 	}
-	// The lock keeps two daemons that start together from both finding the file stale.
-	dir, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return nil, err
-	}
-	defer dir.Close()
-	if err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX); err != nil {
-		return nil, fmt.Errorf("lock %s: %w", dir.Name(), err)
-	}
-	if err := removeStale(path); err != nil {
-		return nil, err
-	}
-	listener, err := net.Listen("unix", path)
-	if err != nil {
-		return nil, err
-	}
-	if err := os.Chmod(path, 0o660); err != nil {
-		listener.Close()
-		return nil, err
+	switch {
+	case errors.Is(err, syscall.EADDRINUSE):
+		return nil, fmt.Errorf("%s is in use: another agentd is already running; stop it, or set socket in the config to another path", path)
+	case err != nil:
+		return nil, fmt.Errorf("%w; set socket in the config to a free path that this user can write", err)
 	}
 	return listener, nil
-}
-
-func removeStale(path string) error {
-	info, err := os.Lstat(path)
-	if err != nil {
-		return nil // nothing is there, or listening will say what is wrong
-	}
-	if info.Mode().Type() != fs.ModeSocket {
-		return fmt.Errorf("%s exists and is not a socket; move it, or set socket in the config to another path", path)
-	}
-	conn, err := net.Dial("unix", path)
-	if errors.Is(err, syscall.ECONNREFUSED) {
-		return os.Remove(path)
-	}
-	if err == nil {
-		conn.Close()
-	}
-	return fmt.Errorf("%s is in use: another agentd is already running; stop it, or set socket in the config to another path", path)
 }
