@@ -6,17 +6,10 @@ set -eu
 here=$(dirname "$(readlink -f "$0")")
 out=$(realpath -m "$1")
 recipe=$(cat "$here/image.sh" "$here"/guest/* | sha256sum)
-tools='qemu-system-arm mmdebstrap device-tree-compiler cpio kmod gcc-aarch64-linux-gnu libc6-dev-arm64-cross'
 packages=linux-image-arm64,base-files,base-passwd,systemd,udev,dbus,libpam-systemd,kmod,passwd
 packages=$packages,dpkg,init-system-helpers,perl-base,libc-bin,coreutils,dash,grep,sed,diffutils,findutils,gzip
 packages=$packages,util-linux,mount,alsa-utils,mosquitto,pulseaudio,pulseaudio-utils
 modules='spi-gpio snd-aloop leds-gpio'
-
-have_tools() {
-	for tool in $tools; do
-		dpkg-query -W -f '${Status}' "$tool" 2>/dev/null | grep -q 'ok installed' || return 1
-	done
-}
 
 # Packages are only unpacked, which needs no emulation. This does what their scripts would have.
 unpack_root() {
@@ -92,17 +85,14 @@ trim_root() {
 	cd "$root"
 }
 
-if have_tools && [ "$(cat "$out/recipe" 2>/dev/null)" = "$recipe" ]; then
+"$here/../scripts/install-packages.sh" qemu-system-arm mmdebstrap device-tree-compiler cpio kmod systemd \
+	gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+if [ "$(cat "$out/recipe" 2>/dev/null)" = "$recipe" ]; then
 	exit 0
 fi
 mkdir -p "$out"
 if [ "$(id -u)" != 0 ]; then
 	exec sudo "$0" "$out"
-fi
-if ! have_tools; then
-	apt-get update -q
-	# shellcheck disable=SC2086
-	DEBIAN_FRONTEND=noninteractive apt-get install -y -q --no-install-recommends $tools
 fi
 
 umask 022

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"agentd/health"
 	"agentd/internal/config"
@@ -93,7 +94,7 @@ func playbackCheck(cfg monitor.Config, svc service, soundServers string) check {
 	c.try = func(context.Context) (string, error) {
 		return fmt.Sprintf("monitor %s; in use: %s (%s)", cfg.Monitor, svc.status.Playback.Monitor, svc.status.Playback.Why), nil
 	}
-	heard := svc.status.Playback.Monitor != playback.None
+	heard := slices.ContainsFunc(svc.status.Playback.Monitors, func(m playback.MonitorStatus) bool { return m.Heard > 0 })
 	if servers, _ := filepath.Glob(soundServers); len(servers) > 0 && cfg.Monitor == playback.Auto && cfg.Pulse.Server == "" && !heard {
 		c.warning = &health.Problem{
 			Message: "the system service cannot hear replies that play through " + servers[0],

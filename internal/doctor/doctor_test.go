@@ -39,7 +39,7 @@ FAIL  light     damaged
 func TestSystemServiceBesideAUsersSoundServer(t *testing.T) {
 	server := filepath.Join(t.TempDir(), "native")
 	svc := service{system: true}
-	svc.status.Playback.Monitor = playback.None
+	svc.status.Playback.Monitors = []playback.MonitorStatus{{Monitor: playback.ALSA, Ready: true}}
 	warning := func() *health.Problem {
 		return playbackCheck(monitor.DefaultConfig(), svc, server).result(t.Context()).warning
 	}
@@ -49,6 +49,6 @@ func TestSystemServiceBesideAUsersSoundServer(t *testing.T) {
 	require.NotNil(t, warning())
 	assert.Contains(t, warning().Fix, "user unit")
 
-	svc.status.Playback.Monitor = playback.Tap
+	svc.status.Playback.Monitors[0].Heard = 1
 	assert.Nil(t, warning(), "replies are heard another way")
 }
