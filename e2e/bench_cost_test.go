@@ -97,6 +97,7 @@ func BenchmarkFlood(b *testing.B) {
 	require.EqualValues(b, sent, status.Seq, "each line makes one event")
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(sent)/took.Seconds(), "lines/s")
+	b.ReportMetric(float64(testbed.UsageOf(b, d.PID()).CPU.Microseconds())/float64(sent), "cpu-µs/line")
 	b.ReportMetric(float64(status.MQTT.Dropped), "mqtt-events-dropped")
 	b.ReportMetric(float64(status.Socket.Dropped), "watcher-events-dropped")
 }
