@@ -9,13 +9,16 @@ import (
 )
 
 // Check tries everything short of logging in, which would throw a running daemon out:
-// the bridge, the library and its symbols, the licence file and the source of tokens.
+// the bridge, the library and its symbols, the app id's form, the licence file and the source of tokens.
 func Check(ctx context.Context, cfg Config) (summary string, err error) {
 	if !cfg.LogsIn() {
 		return "no login of its own; Agora's lines come over the socket", nil
 	}
 	version, err := probe(ctx, cfg.Library)
 	if err != nil {
+		return "", err
+	}
+	if err := cfg.checkAppID(); err != nil {
 		return "", err
 	}
 	if _, err := cfg.license(); err != nil {

@@ -3,7 +3,9 @@ package rtm
 import (
 	"net/url"
 	"strings"
+	"unicode"
 
+	"agentd/health"
 	"agentd/internal/setting"
 )
 
@@ -39,7 +41,7 @@ func (c *Config) Validate() error {
 		return setting.Errorf("library", "missing; give the path of libagora-rtc-sdk.so from Agora's RTSA Lite SDK, 1.10.1 or later")
 	case c.AppID == "":
 		return setting.Errorf("app_id", "missing; copy the project's App ID from the Agora console")
-	case len(c.AppID) > maxName || !printable(c.AppID):
+	case len(c.AppID) > maxName || strings.ContainsFunc(c.AppID, unicode.IsControl):
 		return setting.Errorf("app_id", "not an App ID; copy its 32 characters from the Agora console")
 	case c.Channel != "" && c.UserID == "":
 		return setting.Errorf("user_id", "missing; choose an id that neither the voice app nor another device uses, such as kitchen-leds")
@@ -49,6 +51,14 @@ func (c *Config) Validate() error {
 		return setting.Errorf("token_url", "not a web address; write it like https://example.com/rtm-token?user={user_id}")
 	}
 	return nil
+}
+
+// checkAppID finds a placeholder. That fails the login alone, so an unfinished section does not stop the daemon.
+func (c Config) checkAppID() error {
+	if printable(c.AppID) {
+		return nil
+	}
+	return &health.Problem{Code: "bad_app_id", Message: "sources.rtm.app_id is not an App ID", Fix: copyAppID}
 }
 
 func isWebAddress(address string) bool {

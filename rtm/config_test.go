@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"agentd/health"
+	"agentd/internal/testbed"
 	"agentd/rtm"
 )
 
@@ -24,7 +25,7 @@ func TestValidate(t *testing.T) {
 	for want, cfg := range map[string]rtm.Config{
 		"library: missing":      {AppID: "a"},
 		"app_id: missing":       {Library: "l"},
-		"app_id: not":           {Library: "l", AppID: "…"},
+		"app_id: not":           {Library: "l", AppID: "a\nb"},
 		"user_id: missing":      {Library: "l", AppID: "a", Channel: "c"},
 		"user_id: not":          {Library: "l", AppID: "a", UserID: strings.Repeat("u", 64)},
 		"user_id: the same":     {Library: "l", AppID: "a", UserID: "7", AgentID: "7"},
@@ -35,6 +36,16 @@ func TestValidate(t *testing.T) {
 	} {
 		assert.ErrorContains(t, cfg.Validate(), want)
 	}
+}
+
+func TestAPlaceholderAppIDFailsOnlyTheLogin(t *testing.T) {
+	r := newRig(t, testbed.AgoraNative)
+	r.cfg.AppID = "…"
+	require.NoError(t, r.cfg.Validate())
+	_, err := rtm.Check(t.Context(), r.cfg)
+	require.ErrorContains(t, err, "not an App ID")
+	r.start()
+	assert.Contains(t, r.awaitProblem("bad_app_id").Message, "not an App ID")
 }
 
 func TestJoinRefusesABadSession(t *testing.T) {

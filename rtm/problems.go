@@ -17,6 +17,7 @@ const (
 	codeUserIDInUse = "user_id_in_use"
 
 	getLibrary   = "get RTSA Lite 1.10.1 or later for this device from Agora, and set sources.rtm.library to its libagora-rtc-sdk.so"
+	copyAppID    = "copy the project's App ID from the Agora console into sources.rtm.app_id"
 	checkNetwork = "check that this device can reach the internet, and that no firewall blocks Agora"
 )
 
@@ -70,7 +71,7 @@ func loginProblem(session Session, why bridge.Payload) *health.Problem {
 	case why.Step == bridge.License:
 		return problem("bad_license", "Agora refused the device's licence", "put this device's own, active RTSA licence in sources.rtm.license_file")
 	case why.Code == bridge.CodeBadAppID:
-		return problem("bad_app_id", "Agora refused the app id", "copy the project's App ID from the Agora console into sources.rtm.app_id")
+		return problem("bad_app_id", "Agora refused the app id", copyAppID)
 	case why.Step == bridge.Init:
 		return problem("init_failed", "Agora's library would not start", "check sources.rtm.app_id and sources.rtm.license_file")
 	case why.Code == bridge.CodeTokenExpired:

@@ -113,7 +113,10 @@ func (s *supervisor) logIn(ctx context.Context, session Session, decoder *Decode
 	if err != nil {
 		return err
 	}
-	token, err := s.freshToken(ctx)
+	var token string
+	if err = s.cfg.checkAppID(); err == nil {
+		token, err = s.freshToken(ctx)
+	}
 	for err == nil {
 		l := &login{supervisor: s, process: p, session: session.withToken(token), decoder: decoder}
 		if token, err = l.run(ctx, license); err != nil {

@@ -6,13 +6,14 @@ import (
 
 // sdk is the part of RTSA Lite's C interface that agentd uses. A negative result is an error code.
 type sdk struct {
-	version   func() string
-	start     func(appID *byte, handler *rtcHandler, options *serviceOptions) int32
-	finish    func() int32
-	login     func(userID, token *byte, handler *rtmHandler) int32
-	logout    func() int32
-	subscribe func(channel *byte) int32
-	send      func(userID, body *byte, length uintptr, id uint32, kind int32, customType *byte) int32
+	version     func() string
+	start       func(appID *byte, handler *rtcHandler, options *serviceOptions) int32
+	finish      func() int32
+	login       func(userID, token *byte, handler *rtmHandler) int32
+	logout      func() int32
+	subscribe   func(channel *byte) int32
+	unsubscribe func(channel *byte) int32
+	send        func(userID, body *byte, length uintptr, id uint32, kind int32, customType *byte) int32
 }
 
 // bind finds each function in the library, and returns the name of the first that is missing.
@@ -28,6 +29,7 @@ func (s *sdk) bind(library uintptr) (missing string) {
 		{"agora_rtc_fini", &s.finish},
 		{"agora_rtm_login", &s.login},
 		{"agora_rtm_logout", &s.logout},
+		{"agora_rtm_unsubscribe", &s.unsubscribe},
 		{"agora_rtm_send_data", &s.send},
 	} {
 		address, err := purego.Dlsym(library, symbol.name)

@@ -91,6 +91,7 @@ func (s *session) logIn(join bridge.Request) {
 
 func (s *session) logOut() {
 	if s.appID != nil {
+		s.sdk.unsubscribe(s.channel)
 		s.sdk.logout()
 		s.sdk.finish()
 	}

@@ -132,7 +132,8 @@ int agora_rtm_logout(void)
 {
 	while (hung)
 		pause();
-	dprintf(cloud, "logout\n");
+	if (!subscribed)
+		dprintf(cloud, "logout\n"); /* only the documented order counts as a clean logout */
 	return 0;
 }
 
@@ -143,6 +144,14 @@ int agora_rtm_subscribe(const char *name)
 		return -1009;
 	channel = name;
 	dprintf(cloud, "subscribe\t%s\n", name);
+	return 0;
+}
+
+int agora_rtm_unsubscribe(const char *name)
+{
+	if (!channel || strcmp(name, channel))
+		return -1;
+	subscribed = false;
 	return 0;
 }
 #endif
