@@ -16,6 +16,7 @@ const (
 	// fileVersion rises only when an older release would misread the file. A new field does not need that.
 	fileVersion = 1
 	maxFileSize = 64 << 10
+	draftSuffix = ".new"
 )
 
 var (
@@ -64,7 +65,7 @@ func writeFile(path string, settings Settings) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
 		return err
 	}
-	draft, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o640)
+	draft, err := os.OpenFile(path+draftSuffix, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o640)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -21,6 +22,8 @@ const (
 	// An automation that never stops changing the light gets writeBurst writes, and then one each writeInterval.
 	writeBurst    = 10
 	writeInterval = time.Minute
+	// promptWrites of that burst do not wait for settleTime, so that a change outlives a crash right after it.
+	promptWrites = 3
 )
 
 // Store keeps the Settings in a file. It is safe for concurrent use.
@@ -44,15 +47,22 @@ func OpenStore(dir string, part health.Part) (*Store, Settings) {
 	}
 	settings := s.load()
 	s.written = settings
+	// A whole draft is a write that a crash cut short, and so is the newer of the two.
+	if draft, err := readFile(s.path + draftSuffix); err == nil {
+		settings = draft
+		s.wake()
+	}
 	s.wanted.Store(&settings)
 	go s.run(ctx)
 	return s, settings
 }
 
-// Save writes the settings soon. It never waits.
+// Save writes the settings soon. It never waits for the disk.
 func (s *Store) Save(settings Settings) {
 	s.wanted.Store(&settings)
 	s.wake()
+	// On one processor, the write would otherwise begin only after the caller had confirmed the change.
+	runtime.Gosched()
 }
 
 // Close writes what is not yet written.
@@ -97,7 +107,8 @@ func (s *Store) run(ctx context.Context) {
 		if *s.wanted.Load() == s.written {
 			continue
 		}
-		if !s.settle(ctx) || writes.Wait(ctx) != nil {
+		prompt := writes.Tokens() >= writeBurst-promptWrites+1
+		if !prompt && !s.settle(ctx) || writes.Wait(ctx) != nil {
 			return
 		}
 		s.flush()

@@ -55,7 +55,7 @@ func TestAChangeSetsOnlyItsOwnFields(t *testing.T) {
 	assert.Equal(t, night, light.Default().With(light.Change{On: &night.On, Color: &night.Color, Effect: &night.Effect, Brightness: &night.Brightness}))
 }
 
-func TestALoneChangeIsOnDiskWithinASecond(t *testing.T) {
+func TestALoneChangeIsWrittenAtOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		dir := filepath.Join(t.TempDir(), "state")
 		store, settings, _ := open(t, dir)
@@ -64,9 +64,38 @@ func TestALoneChangeIsOnDiskWithinASecond(t *testing.T) {
 		assert.NoDirExists(t, dir, "nothing has changed yet")
 
 		store.Save(night)
+		synctest.Wait()
+		assert.JSONEq(t, nightFile, read(dir, "light.json"))
+	})
+}
+
+func TestASliderDragEndsOnDiskWithinASecond(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir := t.TempDir()
+		store, _, _ := open(t, dir)
+		versions := map[string]bool{}
+		for dragged := (light.Settings{Effect: light.Solid}); dragged.Brightness < 200; dragged.Brightness++ {
+			store.Save(dragged)
+			pass(20 * time.Millisecond)
+			versions[read(dir, "light.json")] = true
+		}
+		assert.Len(t, versions, 3)
+		store.Save(night)
 		pass(time.Second)
 		assert.JSONEq(t, nightFile, read(dir, "light.json"))
 	})
+}
+
+func TestAWriteThatACrashCutShortIsFinishedIfItIsWhole(t *testing.T) {
+	for draft, want := range map[string]light.Settings{nightFile: night, nightFile[:30]: light.Default()} {
+		dir := dirWith(t, `{"version":1}`)
+		require.NoError(t, os.WriteFile(filepath.Join(dir, "light.json.new"), []byte(draft), 0o600))
+		store, settings, board := open(t, dir)
+		store.Close()
+		assert.Equal(t, want, settings)
+		assert.Empty(t, board.Problems())
+		assert.Equal(t, want == night, read(dir, "light.json") == nightFile)
+	}
 }
 
 func TestCloseWritesTheLastChange(t *testing.T) {
