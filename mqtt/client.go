@@ -47,7 +47,7 @@ func newClientID(deviceID string) string { return "agentd-" + deviceID + "-" + r
 // client is one connection. It is never reopened.
 type client struct {
 	broker endpoint
-	socket net.Conn
+	socket *net.TCPConn
 	wire   *wire
 	paho   paho.Client
 	lost   chan struct{}
@@ -81,7 +81,7 @@ func (c *client) handshake(ctx context.Context, secrets *credentials, as login) 
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { c.socket.Close() })()
 
-	conn := c.socket
+	var conn net.Conn = c.socket
 	if c.broker.secure {
 		var err error
 		if conn, err = secrets.encrypt(ctx, conn, c.broker.host); err != nil {
@@ -172,6 +172,8 @@ func (c *client) leave() {
 
 // abandon hangs up, so that the broker publishes the will. It is harmless after leave.
 func (c *client) abandon() {
+	// A frozen broker reads what it was sent whenever it wakes. After a reset its first answer fails, and it stops there.
+	_ = c.socket.SetLinger(0)
 	c.socket.Close()
 	c.paho.Disconnect(0)
 }

@@ -20,6 +20,8 @@ func TestLightCommands(t *testing.T) {
 		},
 		`{"state":"OFF","transition":2}`:            {On: new(false)},
 		`{"brightness": 127.5 }`:                    {Brightness: new(uint8(128))},
+		`{"effect":"off"}`:                          {Effect: new(light.Solid)},
+		`{"effect":"None"}`:                         {Effect: new(light.Solid)},
 		`{"brightness":0}`:                          {Brightness: new(uint8(0))},
 		"\ufeff {\"Effect\":\"Breathe\"}\r\n":       {Effect: new(light.Breathe)},
 		`{"state":"on","color_mode":"rgb"}`:         {On: new(true)},

@@ -25,7 +25,7 @@ const (
 )
 
 // dial opens a TCP connection to the first of the broker's addresses that answers.
-func dial(ctx context.Context, broker endpoint) (net.Conn, error) {
+func dial(ctx context.Context, broker endpoint) (*net.TCPConn, error) {
 	// The lookup is apart, so that a slow name server is not held to dialTimeout.
 	addresses, err := lookup(ctx, broker.host)
 	if err != nil {
@@ -41,7 +41,7 @@ func dial(ctx context.Context, broker endpoint) (net.Conn, error) {
 	for _, address := range addresses {
 		conn, err := dialer.DialContext(ctx, "tcp", broker.at(address))
 		if err == nil {
-			return conn, nil
+			return conn.(*net.TCPConn), nil
 		}
 		if failure == nil || errors.Is(err, syscall.ECONNREFUSED) {
 			failure = err

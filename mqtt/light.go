@@ -98,6 +98,10 @@ func (c lightCommand) change() (light.Change, error) {
 		change.On = new(*c.State == "on")
 	}
 	if c.Effect != nil {
+		// These are how Home Assistant and its scripts end an effect.
+		if name := strings.ToLower(string(*c.Effect)); name == "off" || name == "none" {
+			*c.Effect = light.Solid
+		}
 		errs = append(errs, setting.OneOf("effect", c.Effect, light.Effects()...))
 	}
 	if c.Brightness != nil {

@@ -81,8 +81,7 @@ func TestALongFreezeIsReportedAndLeavesNothingStale(t *testing.T) {
 	broker.Thaw()
 
 	subscriber.Await(eventTopic, numbered(6))
-	events := sequence(subscriber.Payloads(eventTopic))
-	assert.Equal(t, span(1, 6), events[len(events)-6:], "the abandoned connection may deliver some before these")
+	assert.Equal(t, span(1, 6), sequence(subscriber.Payloads(eventTopic)), "the abandoned connection delivers none, however late the broker wakes")
 	require.EventuallyWithT(t, func(c *assert.CollectT) {
 		assert.Equal(c, map[string]string{availabilityTopic: "online", stateTopic: numbered(6)}, broker.Retained("agentd/#"))
 	}, patience, 20*glance)

@@ -57,7 +57,7 @@ func Remove(ctx context.Context, cfg Config, deviceID string) error {
 		return &health.Problem{
 			Code:    "still_online",
 			Message: deviceID + " is removed, but its daemon is still online and will put it back",
-			Fix:     "sudo systemctl stop agentd, then run this again; or set mqtt.discovery to false to keep it out of Home Assistant",
+			Fix:     "sudo systemctl stop agentd.socket agentd, then run this again; or set mqtt.discovery to false to keep it out of Home Assistant",
 		}
 	}
 	return nil
