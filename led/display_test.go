@@ -77,7 +77,7 @@ func TestAFloodIsCappedAndEndsOnTheRightFrame(t *testing.T) {
 			display.Show(scene([]state.State{state.Listening, state.Thinking}[i%2]))
 			time.Sleep(100 * time.Microsecond)
 		}
-		assert.InDelta(t, 60+burst, len(strip.take()), 1)
+		assert.Contains(t, []int{59, 60}, len(strip.take()))
 		display.Show(scene(state.Speaking))
 		pass(frameCost)
 		frames := strip.take()

@@ -13,10 +13,12 @@ import (
 )
 
 const (
-	// frameCost is the time that each write uses up, which caps them at 60 a second.
-	frameCost = time.Second/60 + 1
-	// burst is how many changes of scene may be written ahead of that cap, and how many may wait.
+	// maxFrames is the most that any one second holds, a burst included.
+	maxFrames = 60
+	// burst is how many changes of scene may be written ahead of the steady rate, and how many may wait.
 	burst = 8
+	// frameCost is the time that each write uses up, which sets that rate.
+	frameCost = time.Second / (maxFrames - burst - 1)
 
 	closeTimeout = 500 * time.Millisecond
 	// hungAfter is how long a write may take before it is reported.

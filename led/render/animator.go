@@ -49,6 +49,7 @@ type Animator struct {
 	scene      Scene
 	stateSince time.Duration
 	mutedSince time.Duration
+	glowSince  time.Duration
 	flash      flash
 	voice      voice
 
@@ -85,11 +86,20 @@ func (a *Animator) Show(now time.Duration, scene Scene) {
 	if scene.Muted != a.scene.Muted || a.scene.State.Busy() {
 		a.mutedSince = now
 	}
+	if scene.State != a.scene.State || scene.Muted != a.scene.Muted || !sameGlow(scene.Light, a.scene.Light) {
+		a.glowSince = now
+	}
 	a.scene = scene
 	copy(a.fading, a.frame)
 	if a.fading.Lit() && a.layout.Dim && a.layout.Lamps == nil {
 		a.fadeUntil = now + FadeTime
 	}
+}
+
+// sameGlow leaves brightness out, so that dragging its slider does not restart the effect.
+func sameGlow(a, b light.Settings) bool {
+	a.Brightness = b.Brightness
+	return a == b
 }
 
 // SetDim corrects the layout, once the LEDs have said whether they can dim.

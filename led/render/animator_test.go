@@ -277,6 +277,37 @@ func TestGlow(t *testing.T) {
 	assert.False(t, newStage(t, led.Config{Board: "aiy-v1"}).show(glow).Lit(), "a lone LED that glowed would say listening")
 }
 
+func TestAGlowStartsLit(t *testing.T) {
+	for _, effect := range light.Effects() {
+		for wait := time.Duration(0); wait < 6*time.Second; wait += 500 * time.Millisecond {
+			s, glow := newStage(t, pixels(1)), scene(state.Idle)
+			s.now += wait
+			glow.Light = light.Settings{On: true, Color: light.Color{R: 255}, Effect: effect, Brightness: 255}
+			assert.Equal(t, render.Frame{red}, s.show(glow), "%s after %s", effect, wait)
+		}
+	}
+}
+
+func TestNoBrightnessDimsAPrivacySignalOutOfSight(t *testing.T) {
+	for _, count := range []int{1, 3} {
+		for _, signal := range []render.Scene{scene(state.Listening), muted(state.Idle), muted(state.Thinking)} {
+			for brightness := range 256 {
+				if count == 1 && signal.State == state.Thinking && brightness > 25 {
+					break // A lone LED shows the turn once that is bright enough to see.
+				}
+				signal.Light.Brightness = uint8(brightness)
+				s := newStage(t, pixels(count))
+				s.show(signal)
+				dimmest := uint8(255)
+				for _, frame := range s.film(5 * time.Second) {
+					dimmest = min(dimmest, max(frame[0].R, frame[0].B))
+				}
+				require.GreaterOrEqual(t, dimmest, uint8(12), "%+v on %d", signal, count)
+			}
+		}
+	}
+}
+
 func TestNoGlowPassesForListeningOrMuted(t *testing.T) {
 	for _, count := range []int{1, 3, 12} {
 		for color, signal := range map[light.Color]render.Scene{{R: 255}: muted(state.Idle), {G: 0x70, B: 255}: scene(state.Listening)} {

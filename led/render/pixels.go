@@ -10,6 +10,8 @@ import (
 const (
 	// privacyGain is the least light at which listening and muted show, whatever the brightness.
 	privacyGain = 0.1
+	// privacyFloor is the perceived level that gives half the light. Dimmed to privacyGain, they sink no lower.
+	privacyFloor = 0.73
 
 	// The perceived level under which each kind of picture does not sink.
 	listeningFloor = 0.45
@@ -46,7 +48,7 @@ func (a *Animator) top(now time.Duration) layer {
 	case a.scene.Muted:
 		return a.muted()
 	case a.scene.Light.On && a.layout.Glows():
-		return layer{Look: glow(a.scene.Light), since: a.stateSince}
+		return layer{Look: glow(a.scene.Light), since: a.glowSince}
 	}
 	return layer{Look: a.theme.Idle, since: a.stateSince}
 }
@@ -76,8 +78,8 @@ func glow(settings light.Settings) Look {
 
 func (a *Animator) drawPixels(now time.Duration) (holds time.Duration) {
 	top, count := a.top(now), a.layout.Count
-	if a.scene.Muted && count == 1 && (top.Pattern == Off || a.gain(top) == 0) {
-		top = a.muted() // A state that shows nothing does not cover muted.
+	if a.scene.Muted && count == 1 && (top.Pattern == Off || a.gain(top) < privacyGain) {
+		top = a.muted() // A state that can hardly be seen does not cover muted.
 	}
 	voice := a.voice.at(now)
 	if !a.layout.Dim {
@@ -87,6 +89,10 @@ func (a *Animator) drawPixels(now time.Duration) (holds time.Duration) {
 	gain := a.gain(top)
 	if top.Pattern == Off || gain == 0 || top.Color == (light.Color{}) {
 		top.Pattern, top.floor = Off, 0
+	}
+	if top.private && top.floor > 0 && a.layout.Dim {
+		// The dimmer the signal, the shallower its motion, so that it never sinks out of sight.
+		top.floor = max(top.floor, privacyFloor*(1-(gain-privacyGain)))
 	}
 	motion := top.at(now-top.since, count, voice)
 	for i := range count {
