@@ -84,9 +84,10 @@ func (d *Decoder) stateEvent(now time.Duration, publisher string, event source.O
 	var echo struct {
 		eventHeader
 		Payload struct {
-			Value     bool  `json:"value"`
-			Timestamp int64 `json:"timestamp,omitempty"`
-			Remaining int64 `json:"remaining_ms,omitempty"`
+			Value      bool  `json:"value"`
+			Timestamp  int64 `json:"timestamp,omitempty"`
+			Remaining  int64 `json:"remaining_ms,omitempty"`
+			Unmeasured bool  `json:"unmeasured,omitempty"`
 		} `json:"payload"`
 	}
 	echo.eventHeader = readEventHeader(event)
@@ -95,6 +96,7 @@ func (d *Decoder) stateEvent(now time.Duration, publisher string, event source.O
 	echo.Payload.Timestamp = payload.Int("timestamp")
 	if flag == speaking && !echo.Payload.Value {
 		echo.Payload.Remaining = min(max(payload.Int("remaining_ms"), 0), state.AudibleLimit.Milliseconds())
+		echo.Payload.Unmeasured = payload.Bool("unmeasured")
 	}
 	if event.Err() != nil {
 		return source.Message{}
@@ -105,11 +107,12 @@ func (d *Decoder) stateEvent(now time.Duration, publisher string, event source.O
 	}
 	d.flags.report(now, byStateEvent, flag, echo.Payload.Value)
 	return source.Message{Echo: source.Echo(&echo), Inputs: []state.Input{{
-		Kind:      flagKinds[flag],
-		On:        echo.Payload.Value,
-		ID:        event.String("event_id"),
-		Stamp:     echo.Payload.Timestamp,
-		Remaining: time.Duration(echo.Payload.Remaining) * time.Millisecond,
+		Kind:       flagKinds[flag],
+		On:         echo.Payload.Value,
+		ID:         event.String("event_id"),
+		Stamp:      echo.Payload.Timestamp,
+		Remaining:  time.Duration(echo.Payload.Remaining) * time.Millisecond,
+		Unmeasured: echo.Payload.Unmeasured,
 	}}}
 }
 

@@ -134,7 +134,8 @@ func (d *lvaDecoder) endReply(inputs []state.Input, cutShort bool) []state.Input
 	if cutShort {
 		inputs = append(inputs, state.Input{Kind: state.Interrupt})
 	}
-	return append(inputs, lower(state.SetSpeaking))
+	// tts_speaking comes before the audio is even fetched, and tts_finished before the player's buffer has run out.
+	return append(inputs, state.Input{Kind: state.SetSpeaking, Unmeasured: true})
 }
 
 // stopRequested notes that stop_pipeline is being sent, since the server confirms it with a plain tts_finished.

@@ -50,7 +50,9 @@ type Input struct {
 	Stamp int64
 	// Remaining postpones a SetSpeaking false, for servers that send a reply faster than it plays.
 	Remaining time.Duration
-	Fault     Fault
+	// Unmeasured goes with a SetSpeaking false whose distance from its true is no guide to the audio's length.
+	Unmeasured bool
+	Fault      Fault
 }
 
 // Fault describes an Error.

@@ -167,6 +167,20 @@ func TestSuspendedReplyResumesUnlessTheAgentListensAgain(t *testing.T) {
 	}
 }
 
+func TestTheSpeakerIsToldTheServersLength(t *testing.T) {
+	for want, end := range map[time.Duration]state.Input{
+		1900 * ms: {Stamp: 2900},
+		2000 * ms: {Stamp: 1001},
+		2500 * ms: {Remaining: 500 * ms},
+		0:         {Unmeasured: true},
+	} {
+		ear := new(speaker)
+		end.Kind = state.SetSpeaking
+		play(state.New(ear, maxTail), []step{speak(0).stamped(1000), {2000, end}})
+		assert.Equal(t, want, ear.length)
+	}
+}
+
 func TestStopEndsWhatIsUnderWay(t *testing.T) {
 	machine := state.New(&speaker{until: time.Minute}, maxTail)
 	machine.Apply(0, speak(0).Input)

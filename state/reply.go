@@ -7,6 +7,8 @@ const (
 	UnheardLimit = 3 * time.Minute
 	// AudibleLimit ends a reply whose false was lost while some sound goes on and on.
 	AudibleLimit = 15 * time.Minute
+	// shortestReplyMS is the least that a reply lasts. Stamps closer together are a counter, not a clock.
+	shortestReplyMS = 50
 )
 
 // reply joins the server's account of the open reply with the speaker's, and decides when it ends.
@@ -45,17 +47,17 @@ func (r *reply) begin(now time.Duration, stamp int64) {
 }
 
 // serverFalse takes the server's word that the reply is complete, once its remaining audio could have played.
-func (r *reply) serverFalse(now time.Duration, stamp int64, remaining time.Duration) {
-	if remaining > 0 {
-		r.doneDue = now + min(remaining, AudibleLimit)
-		return
+func (r *reply) serverFalse(now time.Duration, in Input) {
+	switch ms := in.Stamp - r.beganStamp; {
+	case in.Remaining > 0:
+		r.doneDue = now + min(in.Remaining, AudibleLimit)
+	case in.Unmeasured:
+		r.finish(now, 0)
+	case in.Stamp != 0 && r.beganStamp != 0 && ms >= shortestReplyMS && ms <= AudibleLimit.Milliseconds():
+		r.finish(now, time.Duration(ms)*time.Millisecond) // the source's own stamps are free of delivery jitter
+	default:
+		r.finish(now, now-r.beganAt)
 	}
-	// The source's own stamps are free of delivery jitter, unless one of them is wild.
-	length := now - r.beganAt
-	if ms := stamp - r.beganStamp; stamp != 0 && r.beganStamp != 0 && ms >= 0 && ms <= AudibleLimit.Milliseconds() {
-		length = time.Duration(ms) * time.Millisecond
-	}
-	r.finish(now, length)
 }
 
 func (r *reply) finish(now, length time.Duration) {

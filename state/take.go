@@ -79,10 +79,10 @@ func (m *Machine) setSpeaking(now time.Duration, in Input) (fresh bool) {
 			return false
 		}
 		m.begin(now, in.Stamp)
-		m.reply.serverFalse(now, s.falseStamp, 0)
+		m.reply.serverFalse(now, Input{Stamp: s.falseStamp})
 	case !in.On:
 		s.on, s.falseStamp, s.falseAt = false, in.Stamp, now
-		m.reply.serverFalse(now, in.Stamp, in.Remaining)
+		m.reply.serverFalse(now, in)
 	case s.on && in.ID == "" && in.Stamp != 0 && in.Stamp == s.trueStamp:
 		return false // a repeat must not reopen a reply that the speaker has ended
 	default:

@@ -37,12 +37,13 @@ func (s step) id(id string) step        { s.ID = id; return s }
 
 // speaker hears a reply until a set time, and is deaf if that is zero.
 type speaker struct {
-	until time.Duration
-	done  bool
+	until  time.Duration
+	done   bool
+	length time.Duration
 }
 
 func (s *speaker) Begin(time.Duration)                    { s.done = false }
-func (s *speaker) Done(_, _ time.Duration)                { s.done = true }
+func (s *speaker) Done(_, length time.Duration)           { s.done, s.length = true, length }
 func (s *speaker) Interrupt(time.Duration)                { s.done = true }
 func (*speaker) Player(time.Duration, state.Kind, string) {}
 func (*speaker) End(time.Duration, state.EndedBy)         {}

@@ -24,6 +24,7 @@ type eventLine struct {
 		Value       *bool  `json:"value,omitempty"`
 		Timestamp   int64  `json:"timestamp,omitempty"`
 		RemainingMS int64  `json:"remaining_ms,omitempty"`
+		Unmeasured  bool   `json:"unmeasured,omitempty"`
 		Sound       string `json:"id,omitempty"`
 	} `json:"payload,omitzero"`
 }
@@ -54,6 +55,7 @@ func InputLine(input state.Input) []byte {
 		line.Payload.Value = &input.On
 		line.Payload.Timestamp = input.Stamp
 		line.Payload.RemainingMS = input.Remaining.Milliseconds()
+		line.Payload.Unmeasured = input.Unmeasured
 	}
 	return encode.JSON(line)
 }

@@ -70,7 +70,7 @@ func TestEveryInputSurvivesBeingRecorded(t *testing.T) {
 		input := state.Input{Kind: kind, ID: "words"}
 		switch {
 		case kind == state.SetSpeaking:
-			input.Stamp, input.Remaining = 5, time.Second
+			input.Stamp, input.Remaining, input.Unmeasured = 5, time.Second, true
 		case kind.SetsFlag():
 			input.Stamp, input.On = 5, true
 		case kind.FromPlayer():
