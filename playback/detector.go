@@ -68,6 +68,9 @@ func (d *Detector) SetMonitor(choice Monitor) {
 
 func (d *Detector) uses(monitor Monitor) bool { return d.choice == Auto || d.choice == monitor }
 
+// onDuty reports whether the ear should hear the next reply. A chosen tap may only start when the reply does.
+func (d *Detector) onDuty(e *ear) bool { return d.uses(e.monitor) && (e.ready || d.choice == Tap) }
+
 // Observe takes a monitor's report. Call the machine's Advance afterwards.
 // Levels of a stream that was never opened imply Ready, and Opened with UnknownAge.
 func (d *Detector) Observe(now time.Duration, o Observation) {
@@ -168,7 +171,7 @@ func (d *Detector) End(now time.Duration, by state.EndedBy) {
 	for i := range d.ears {
 		e := &d.ears[i]
 		lead, claim := e.lead()
-		if heard := claim != noClaim; e.ready && d.uses(e.monitor) && (heard || !r.interrupted) {
+		if heard := claim != noClaim; d.onDuty(e) && (heard || !r.interrupted) {
 			e.tally.count(heard)
 		}
 		if lead != nil && lead.track.backdrop != music && by != state.ByTimeout && by != state.ByServer {

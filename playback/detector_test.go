@@ -56,6 +56,15 @@ func TestTheNextBestEvidenceTakesOver(t *testing.T) {
 		},
 	})
 
+	t.Run("from a chosen tap that has never run", func(t *testing.T) {
+		s := newScene(t, playback.Tap)
+		for at := 10_000; at <= 40_000; at += 10_000 {
+			s.reply(at, at+2000)
+		}
+		s.expect(end{state.ByNoAudio, 15_000, 0}, end{state.ByNoAudio, 25_000, 0}, end{state.ByNoAudio, 35_000, 0}, end{state.ByServer, 42_000, 0})
+		assert.Equal(t, []playback.Monitor{playback.Tap}, s.detector.Deaf())
+	})
+
 	t.Run("from a chosen player that never reports", func(t *testing.T) {
 		s := newScene(t, playback.Player)
 		for at := 10_000; at <= 40_000; at += 10_000 {
@@ -68,6 +77,15 @@ func TestTheNextBestEvidenceTakesOver(t *testing.T) {
 		s.detector.SetMonitor(playback.Auto)
 		assert.Empty(t, s.detector.Deaf())
 	})
+}
+
+func TestAChosenTapMayFirstStartAfterTheFalse(t *testing.T) {
+	s := newScene(t, playback.Tap)
+	s.reply(2000, 2400)
+	s.observe(3200, playback.Observation{Monitor: playback.Tap, Sign: playback.Opened})
+	s.levels(playback.Tap, 0, 3200, 3600, speech(3200, 3600))
+	s.observe(3601, playback.Observation{Monitor: playback.Tap, Sign: playback.Closed})
+	s.expect(end{state.ByStream, 3600, 1})
 }
 
 // converse plays eight replies of three seconds, ten seconds apart, and returns how late each one ended.

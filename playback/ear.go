@@ -107,7 +107,7 @@ func (e *ear) lead() (*stream, claim) {
 
 // expects reports whether the ear would notice a reply that has not begun yet.
 func (e *ear) expects() bool {
-	if !e.ready || e.tally.deaf() {
+	if e.tally.deaf() {
 		return false
 	}
 	// A sound server gives the reply a stream of its own. Elsewhere, what is playing may hide it.

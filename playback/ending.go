@@ -58,13 +58,19 @@ func (r *reply) overruns(t *track, end time.Duration) bool {
 }
 
 // fades reports whether the voice's words die away, so that stopping dead means a stall.
-// Some synthesisers stop dead all the time.
-func (h *habits) fades(t *track) bool { return t.drops <= 2 && !h.stopsDead && !t.tonal() }
+// Some synthesisers stop dead all the time, and so does a steady sound.
+func (h *habits) fades(t *track) bool { return t.worded && t.drops <= 2 && !h.stopsDead && !t.tonal() }
 
 // stalls reports whether the sound has stopped as it does when audio arrives late.
 // A voice that has not been heard before may have had its last fade trimmed off.
 func (h *habits) stalls(t *track) bool {
 	return t.cutOff() && h.fades(t) && (len(h.deadStops) > 0 || t.edge > t.loudness*dipDepth)
+}
+
+// mayHaveStalled reports whether more of the reply is due if one of its gaps was a stall.
+// It is for a voice that stops dead by itself, whose stalls nominalEnd cannot count.
+func (h *habits) mayHaveStalled(t *track, offset time.Duration) bool {
+	return t.worded && !h.fades(t) && t.spliced > 0 && offset < h.bias+t.spliced-overdue
 }
 
 // masked is how much of a fading word is likely to have been played below the threshold.
@@ -89,19 +95,25 @@ func (h *habits) silenceEnds(now time.Duration, r *reply, t *track, d drained, q
 		return false // the stream is likely to close, which is exact
 	case h.stalls(t) && quiet < longestStall:
 		return false
+	case t.leadsIn() && quiet < t.emptiest+longestLeadIn:
+		return false
 	case h.falseIsLate() && t.lastSound <= r.doneAt && !r.continued:
 		return true
 	case now-r.doneAt < shortestPause && quiet < plainPause:
 		return false // a barge-in's false may arrive ahead of the barge-in
+	case !h.seenLateFalse && t.lastSound <= r.doneAt && offset < -shortestPause && !t.trails(quiet) && quiet < plainPause:
+		return false // a false usually comes ahead of the end, so one that falls in silence has likely met a pause
 	case !known:
 		return pause >= max(plainPause, max(t.longest, h.pause)+quickest) && offset+quiet > -longestLeadIn
+	case h.mayHaveStalled(t, offset) && !t.trails(quiet) && quiet < plainPause:
+		return false
 	case offset > max(h.bias, 0)+overdue:
 		return quiet >= plainPause
-	case t.empty < 3*FrameLength && offset+quiet > shortestPause && quiet < plainPause:
+	case t.empty < roomToneGap && offset+quiet > shortestPause && quiet < plainPause:
 		return false // a recording's room tone is still playing, past where the audio should have run out
 	}
 
-	mayTrail := t.empty < quiet/2 || t.floor() > faintest || !h.fades(t)
+	mayTrail := t.trails(quiet) || t.floor() > faintest || !h.fades(t)
 	goesOn, odds := h.weigh(silence{from: offset, nextEnd: offset + quiet + shortestWord, mayTrail: mayTrail}, r.length)
 	if goesOn > moreIsDue || t.fresh && odds > 1 {
 		return false

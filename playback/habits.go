@@ -42,7 +42,8 @@ type habits struct {
 	bias, delay, pause time.Duration
 	stopsDead          bool
 
-	endedBeforeFalse int // replies in a row
+	endedBeforeFalse int  // replies in a row
+	seenLateFalse    bool // some reply has ended before its false
 	// reopenGap is the last reply's longest gap between streams, or zero if it had only one.
 	reopenGap time.Duration
 	// streamsClose is set if the last reply ended with its stream, and streamsLinger once one has outlasted
@@ -78,4 +79,5 @@ func (h *habits) learn(r *reply, lead *stream, d drained) {
 	if h.endedBeforeFalse++; lastSound > r.doneAt+shortestPause/2 {
 		h.endedBeforeFalse = 0
 	}
+	h.seenLateFalse = h.seenLateFalse || h.endedBeforeFalse > 0
 }

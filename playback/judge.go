@@ -74,7 +74,7 @@ func (d *Detector) witness() (witness *ear, lead *stream) {
 // expectant is the best ear that could yet hear the reply begin.
 func (d *Detector) expectant() *ear {
 	for i := range d.ears {
-		if e := &d.ears[i]; d.uses(e.monitor) && e.expects() {
+		if e := &d.ears[i]; d.onDuty(e) && e.expects() {
 			return e
 		}
 	}

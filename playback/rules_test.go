@@ -28,6 +28,11 @@ func TestTheSpeakerEndsSpeaking(t *testing.T) {
 			s.tap(speech(2800, 5800).times(0.01))
 			s.expect(end{state.BySilence, 5800, 300})
 		},
+		"a steady sound that stops dead": func(s *scene) {
+			s.reply(2000, 5000)
+			s.tap(music(2800, 5800))
+			s.expect(end{state.BySilence, 5800, 250})
+		},
 		"a voice with trailing silence": func(s *scene) {
 			s.reply(2000, 5450)
 			s.tap(speech(2800, 5800), noise(5800, 6250).times(0.1))
@@ -188,6 +193,23 @@ func TestAPauseIsNotTheEnd(t *testing.T) {
 			s.reply(2000, 6400)
 			s.tap(speech(3000, 6000), speech(6900, 7400))
 			s.expect(end{state.BySilence, 7400, 250})
+		},
+		"a short server's false in the pause": func(s *scene) {
+			s.reply(2000, 4500)
+			s.tap(tone(2300, 4300), tone(4750, 6000))
+			s.expect(end{state.BySilence, 6000, 700})
+		},
+		"the room tone ahead of the next sentence": func(s *scene) {
+			s.reply(2000, 4500)
+			s.tap(speech(2300, 4300), noise(4850, 5050).times(0.1), speech(5050, 6000))
+			s.expect(end{state.BySilence, 6000, 1000})
+		},
+		"a closing sentence after a stall, in a voice that stops dead": func(s *scene) {
+			words := func(at int) float64 { return 0.3 * min(1, float64(at%250/50)) * (1 + 0.2*uneven(at)) }
+			stalled := func(at int) float64 { return words(at + 150) }
+			s.reply(2000, 5000)
+			s.tap(between(2800, 3700, words), between(4200, 5790, stalled), between(6090, 6330, words))
+			s.expect(end{state.BySilence, 6330, 700})
 		},
 		"a stall in the last word": func(s *scene) {
 			s.reply(2000, 5000)

@@ -80,7 +80,7 @@ func (d *Detector) Deaf() []Monitor {
 	var deaf []Monitor
 	for i := range d.ears {
 		switch e := &d.ears[i]; {
-		case !e.ready || !d.uses(e.monitor):
+		case !d.onDuty(e):
 		case e.tally.deaf():
 			deaf = append(deaf, e.monitor)
 		case e.tally.heard > 0:

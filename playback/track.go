@@ -12,6 +12,8 @@ const (
 	longestClick = 60 * time.Millisecond
 	// longestStall is the longest gap that is put down to audio arriving late.
 	longestStall = 550 * time.Millisecond
+	// roomToneGap is how long a faint room tone may stay under the floor while it is still playing.
+	roomToneGap = 3 * FrameLength
 	// hissLength is how long a faint sound must stay even to be noise.
 	hissLength = 500 * time.Millisecond
 
@@ -21,6 +23,8 @@ const (
 	dipDepth = 0.03
 	// sheerDrop is how far above the noise a sound must stop to be told from one that faded into it: 18 dB.
 	sheerDrop = 8
+	// sameLevel is how far two neighbouring frames of one vowel differ: 3 dB.
+	sameLevel = 1.4
 	// standsOut is how far above the noise a reply must get, and outshouts how far above music: 4.6 and 8 dB.
 	standsOut, outshouts = 1.7, 2.5
 )
@@ -49,13 +53,16 @@ type utterance struct {
 	lastSound time.Duration
 	quiet     time.Duration // frames seen since lastSound
 	empty     time.Duration // of which the last held nothing but noise, not even a recording's room tone
+	emptiest  time.Duration // the longest that empty has been
 	edge      float32       // the level from which the sound fell silent
 	stalled   time.Duration
+	spliced   time.Duration // the longest stall after which the sound went on at the very level it had left
 	longest   time.Duration // pause
 	dipped    bool
-	drops     int // times that the sound stopped dead
-	sounding  int // frames
-	smooth    int // of those, the ones that ran as a tone does
+	worded    bool // it has come back from a brief dip, as speech does between words
+	drops     int  // times that the sound stopped dead
+	sounding  int  // frames
+	smooth    int  // of those, the ones that ran as a tone does
 }
 
 // floor is the level that the stream stays under when it is empty.
@@ -79,6 +86,12 @@ func (t *track) tonal() bool { return t.smooth > 2 && 3*t.smooth > 2*(t.sounding
 func (t *track) cutOff() bool {
 	return t.edge > max(t.loudness*voiceRange, sheerDrop*t.floor()) && t.empty >= t.quiet-FrameLength
 }
+
+// trails reports whether most of the quiet has held a recording's room tone, as a voice's own trailing silence does.
+func (t *track) trails(quiet time.Duration) bool { return t.emptiest < quiet/2 }
+
+// leadsIn reports whether room tone has come back after an empty gap, as it does ahead of the next sentence.
+func (t *track) leadsIn() bool { return t.emptiest >= shortestPause && t.empty < roomToneGap }
 
 // prelude reports whether all that has sounded so far could be a chime or a click ahead of the reply.
 func (t *track) prelude() bool {
@@ -107,6 +120,7 @@ func (t *track) hear(past levels, at time.Duration) {
 		if level > t.floor() {
 			t.empty = 0
 		}
+		t.emptiest = max(t.emptiest, t.empty)
 		if t.quiet == 2*FrameLength && t.cutOff() {
 			t.drops++
 		}
@@ -123,8 +137,10 @@ func (t *track) hear(past levels, at time.Duration) {
 		}
 	case paused:
 		t.resume(level)
+	case past.before(FrameLength).last(FrameLength).peak() < t.loudness*dipDepth && level >= t.loudness*dipDepth:
+		t.worded = true
 	}
-	t.lastSound, t.quiet, t.empty = at, 0, 0
+	t.lastSound, t.quiet, t.empty, t.emptiest = at, 0, 0, 0
 	t.edge = past.last(2 * FrameLength).peak()
 	t.sounding++
 	if past.smooth() {
@@ -150,6 +166,9 @@ func (t *track) resume(level float32) {
 	t.longest = max(t.longest, t.quiet)
 	if t.cutOff() && level > t.edge/10 && t.quiet <= longestStall {
 		t.stalled = min(t.stalled+t.quiet, longestStall)
+		if level > t.edge/sameLevel && level < t.edge*sameLevel {
+			t.spliced = max(t.spliced, t.quiet)
+		}
 	}
 }
 
