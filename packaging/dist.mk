@@ -12,6 +12,7 @@ build: ## Build agentd and agentd-rtm into bin/
 	packaging/build.sh '$(VERSION)' '$(BIN)'
 
 dist: ## Build .deb packages and tarballs into dist/
+	rm -f '$(DIST)'/agentd_*.deb '$(DIST)'/agentd_*.tar.gz
 	packaging/dist.sh '$(VERSION)' '$(DIST)' $(ARCHES)
 
 # After "make build", "sudo make install" finds this up to date, and so root needs no Go.
