@@ -63,14 +63,11 @@ func (h *habits) fades(t *track) bool { return t.worded && t.drops <= 2 && !h.st
 
 // stalls reports whether the sound has stopped as it does when audio arrives late.
 // A voice that has not been heard before may have had its last fade trimmed off.
-func (h *habits) stalls(t *track) bool {
-	return t.cutOff() && h.fades(t) && (len(h.deadStops) > 0 || t.edge > t.loudness*dipDepth)
-}
-
-// mayHaveStalled reports whether more of the reply is due if one of its gaps was a stall.
-// It is for a voice that stops dead by itself, whose stalls nominalEnd cannot count.
-func (h *habits) mayHaveStalled(t *track, offset time.Duration) bool {
-	return t.worded && !h.fades(t) && t.spliced > 0 && offset < h.bias+t.spliced-overdue
+// One that stops dead by itself must have been in full voice, with more of the reply due.
+func (h *habits) stalls(t *track, offset time.Duration) bool {
+	wouldFade := h.fades(t) && (len(h.deadStops) > 0 || t.edge > t.loudness*dipDepth)
+	cutShort := t.worded && t.edge > t.loudness*fullVoice && offset < h.bias-overdue
+	return t.cutOff() && (wouldFade || cutShort)
 }
 
 // masked is how much of a fading word is likely to have been played below the threshold.
@@ -93,7 +90,7 @@ func (h *habits) silenceEnds(now time.Duration, r *reply, t *track, d drained, q
 	switch {
 	case t.fresh && (h.streamsClose || !h.streamsLinger && quiet < plainPause):
 		return false // the stream is likely to close, which is exact
-	case h.stalls(t) && quiet < longestStall:
+	case h.stalls(t, offset) && quiet < longestStall:
 		return false
 	case t.leadsIn() && quiet < t.emptiest+longestLeadIn:
 		return false
@@ -105,8 +102,6 @@ func (h *habits) silenceEnds(now time.Duration, r *reply, t *track, d drained, q
 		return false // a false usually comes ahead of the end, so one that falls in silence has likely met a pause
 	case !known:
 		return pause >= max(plainPause, max(t.longest, h.pause)+quickest) && offset+quiet > -longestLeadIn
-	case h.mayHaveStalled(t, offset) && !t.trails(quiet) && quiet < plainPause:
-		return false
 	case offset > max(h.bias, 0)+overdue:
 		return quiet >= plainPause
 	case t.empty < roomToneGap && offset+quiet > shortestPause && quiet < plainPause:

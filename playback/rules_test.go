@@ -204,17 +204,15 @@ func TestAPauseIsNotTheEnd(t *testing.T) {
 			s.tap(speech(2300, 4300), noise(4850, 5050).times(0.1), speech(5050, 6000))
 			s.expect(end{state.BySilence, 6000, 1000})
 		},
-		"a closing sentence after a stall, in a voice that stops dead": func(s *scene) {
-			words := func(at int) float64 { return 0.3 * min(1, float64(at%250/50)) * (1 + 0.2*uneven(at)) }
-			stalled := func(at int) float64 { return words(at + 150) }
-			s.reply(2000, 5000)
-			s.tap(between(2800, 3700, words), between(4200, 5790, stalled), between(6090, 6330, words))
-			s.expect(end{state.BySilence, 6330, 700})
-		},
 		"a stall in the last word": func(s *scene) {
 			s.reply(2000, 5000)
 			s.tap(between(0, 5650, speech(2800, 5800)), speech(6100, 6250))
 			s.expect(end{state.BySilence, 6250, 250})
+		},
+		"a stall in the last word of a voice that stops dead": func(s *scene) {
+			s.reply(2000, 5000)
+			s.tap(between(2800, 5650, clipped), between(6100, 6300, clipped))
+			s.expect(end{state.BySilence, 6300, 700})
 		},
 		"a server that is well short": func(s *scene) {
 			s.reply(2000, 6000)

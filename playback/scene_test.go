@@ -62,6 +62,9 @@ func speech(from, to int) sound {
 	})
 }
 
+// clipped is a voice whose words start and stop dead.
+func clipped(at int) float64 { return 0.3 * min(1, float64(at%250/50)) * (1 + 0.2*uneven(at)) }
+
 func tone(from, to int) sound { return between(from, to, func(int) float64 { return 0.3 }) }
 
 func chime(from, to int) sound {

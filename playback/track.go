@@ -21,10 +21,10 @@ const (
 	voiceRange = 0.01
 	// dipDepth is how far speech falls between its words, and music does not: 30 dB.
 	dipDepth = 0.03
+	// fullVoice is how far below its loudest a voice is still in a vowel: 14 dB.
+	fullVoice = 0.2
 	// sheerDrop is how far above the noise a sound must stop to be told from one that faded into it: 18 dB.
 	sheerDrop = 8
-	// sameLevel is how far two neighbouring frames of one vowel differ: 3 dB.
-	sameLevel = 1.4
 	// standsOut is how far above the noise a reply must get, and outshouts how far above music: 4.6 and 8 dB.
 	standsOut, outshouts = 1.7, 2.5
 )
@@ -56,7 +56,6 @@ type utterance struct {
 	emptiest  time.Duration // the longest that empty has been
 	edge      float32       // the level from which the sound fell silent
 	stalled   time.Duration
-	spliced   time.Duration // the longest stall after which the sound went on at the very level it had left
 	longest   time.Duration // pause
 	dipped    bool
 	worded    bool // it has come back from a brief dip, as speech does between words
@@ -166,9 +165,6 @@ func (t *track) resume(level float32) {
 	t.longest = max(t.longest, t.quiet)
 	if t.cutOff() && level > t.edge/10 && t.quiet <= longestStall {
 		t.stalled = min(t.stalled+t.quiet, longestStall)
-		if level > t.edge/sameLevel && level < t.edge*sameLevel {
-			t.spliced = max(t.spliced, t.quiet)
-		}
 	}
 }
 
