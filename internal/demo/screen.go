@@ -30,11 +30,11 @@ type screen struct {
 	lit   bool
 }
 
-// begin starts the clock that stamps each line.
+// begin sets the moment from which each line is stamped.
 func (s *screen) begin() time.Time {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.start = time.Now()
+	s.start = time.Now().Add(warmUp)
 	return s.start
 }
 

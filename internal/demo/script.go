@@ -24,7 +24,7 @@ var sentences = []sentence{
 	{12000 * ms, 13250 * ms}, // cut short
 }
 
-const length = 14800 * ms
+const length = 14600 * ms
 
 func script() []cue {
 	flag := func(at time.Duration, name string, on bool) string {
