@@ -224,3 +224,15 @@ func BenchmarkSpeaking(b *testing.B) {
 		detector.Judge(ms(at))
 	}
 }
+
+func TestOnlyTheRepliesOwnStreamIsTheReply(t *testing.T) {
+	s := newScene(t, playback.Auto)
+	s.reply(2000, 5000)
+	s.stream(playback.Pulse, always, always, music(0, sceneEnd))
+	s.stream(playback.Pulse, 2500, 5500, speech(2500, 5500))
+	s.check(4000, func() {
+		assert.False(t, s.detector.IsReply(playback.Observation{Monitor: playback.Pulse, Stream: 1}))
+		assert.True(t, s.detector.IsReply(playback.Observation{Monitor: playback.Pulse, Stream: 2}))
+	})
+	s.run()
+}

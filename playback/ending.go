@@ -28,8 +28,9 @@ const (
 	overdue = 130 * time.Millisecond
 	// moreIsDue is the chance of more speech above which only longSilence ends a reply.
 	moreIsDue = 0.7
-	// fadePerDecibel is how quickly a last word dies away.
+	// fadePerDecibel is how quickly a last word dies away, and longestFade how long that takes at most.
 	fadePerDecibel = 6 * time.Millisecond
+	longestFade    = 100 * time.Millisecond
 	// streamSlack is how much shorter than the server's length a stream may be and still be the whole reply.
 	streamSlack = 300 * time.Millisecond
 )
@@ -76,7 +77,7 @@ func (t *track) masked() time.Duration {
 		return 0
 	}
 	hidden := decibels(t.threshold()) - decibels(t.loudness*voiceRange/2)
-	return time.Duration(max(0, hidden) * float64(fadePerDecibel))
+	return min(time.Duration(max(0, hidden)*float64(fadePerDecibel)), longestFade)
 }
 
 // silenceEnds reports whether this much quiet, after the server's false, is the end of the reply and not a pause.

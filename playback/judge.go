@@ -167,6 +167,8 @@ func (d *Detector) judgeLevels(now time.Duration, s *stream, closed drained) sta
 		ended = min(quiet, now-r.interruptedAt) >= interruptQuiet || quiet >= longSilence
 	case t.backdrop != silent && r.done && r.overruns(t, end):
 		return d.deaf(whyMusic)
+	case r.isTones(t) && quiet >= plainPause:
+		ended = true
 	case r.stillToCome(t) && now < r.beganAt+d.startTimeout():
 	case quiet >= longSilence && !r.done:
 		return suspended(t.lastSound)
@@ -178,6 +180,11 @@ func (d *Detector) judgeLevels(now time.Duration, s *stream, closed drained) sta
 	}
 	// While levels keep coming, each of them brings a new verdict.
 	return playing(t.lastSound, max(now+recheckEvery, s.stoppedAt(r)))
+}
+
+// isTones reports whether what passed for chimes was the reply itself, such as a timer's beeps: together they fill its length.
+func (r *reply) isTones(t *track) bool {
+	return r.done && t.tonal() && t.firstOnset > r.beganAt && (t.lastSound-t.firstOnset-r.length).Abs() < quickest
 }
 
 // stillToCome reports whether what has sounded so far was a chime or the last reply's tail, and not this reply.

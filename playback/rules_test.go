@@ -351,6 +351,11 @@ func TestOtherSoundIsNotTheReply(t *testing.T) {
 			s.tap(chime(1400, 1800), speech(3200, 3800))
 			s.expect(end{state.BySilence, 3800, 250})
 		},
+		"a reply of nothing but beeps": func(s *scene) {
+			s.reply(2000, 4400)
+			s.tap(tone(2500, 3500), tone(3900, 4900))
+			s.expect(end{state.BySilence, 4900, 650})
+		},
 		"a chime across the true": func(s *scene) {
 			s.reply(2000, 2600)
 			s.tap(tone(1400, 2200), speech(3400, 4000))

@@ -68,6 +68,12 @@ func (t *tally) status(monitor Monitor, ready bool, streams int) MonitorStatus {
 // InUse is Status's Monitor alone.
 func (d *Detector) InUse() Monitor { return d.inUse }
 
+// IsReply reports whether the observation is of the stream that carries the open reply, and not of music beside it.
+func (d *Detector) IsReply(o Observation) bool {
+	e, lead := d.witness()
+	return d.reply.open && lead != nil && e.monitor == o.Monitor && lead.id == o.Stream
+}
+
 // Deaf lists the monitors that have heard nothing of the last few replies.
 // Under Auto it is empty while some other evidence works, since they are then not needed.
 func (d *Detector) Deaf() []Monitor {

@@ -1,6 +1,9 @@
 package playback
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 const (
 	// shortestPause is the least silence that is more than the closure of a consonant.
@@ -43,6 +46,8 @@ type track struct {
 	noise    float32 // what the stream stays under when nothing plays
 	hiss     float32 // the same, for noise that came with the reply
 	loudness float32 // the reply's highest level
+	// firstOnset is that of the first sound that was put down as a chime, if there was one.
+	firstOnset time.Duration
 
 	utterance
 }
@@ -130,6 +135,7 @@ func (t *track) hear(past levels, at time.Duration) {
 	case !wasHeard:
 		t.start(past, at)
 	case paused && t.prelude():
+		t.firstOnset = cmp.Or(t.firstOnset, t.onset)
 		t.start(past, at)
 		if t.backdrop == unsure {
 			t.backdrop = hushed

@@ -45,7 +45,7 @@ func (d *daemon) showScene() {
 }
 
 func (d *daemon) showLoudness(observation playback.Observation) {
-	if d.engine.State() == state.Speaking && len(observation.Peaks) > 0 {
+	if len(observation.Peaks) > 0 && d.engine.Detector.IsReply(observation) {
 		d.display.Level(slices.Max(observation.Peaks))
 	}
 }
