@@ -35,5 +35,6 @@ bench: test-tools ## Measure the built daemon, in about ten minutes
 	$(BENCH) 'Memory|^BenchmarkFlood' -benchtime 1x
 	$(BENCH) 'Start|Send' -benchtime 100x
 	$(BENCH) 'EventTo' -benchtime 600x
-	$(BENCH) 'Idle|Speaking' -benchtime 20x
+	$(BENCH) 'Idle' -benchtime 60x
+	$(BENCH) 'Speaking' -benchtime 20x
 	$(BENCH) 'Replay' -benchtime 3x

@@ -7,12 +7,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 
 	"agentd/internal/daemon"
 	"agentd/internal/testbed"
@@ -116,15 +118,27 @@ func reportCost(b *testing.B, pid int) {
 	b.ReportMetric(float64(after.DiskBytes-before.DiskBytes), "disk-bytes")
 }
 
+// useUnitsTimerSlack gives the processes that the benchmark goes on to start the TimerSlackNSec of the shipped units.
+func useUnitsTimerSlack(b *testing.B) {
+	runtime.LockOSThread() // for good, so that the thread ends with the benchmark
+	require.NoError(b, unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(2*time.Millisecond), 0, 0, 0))
+}
+
 // BenchmarkIdle has the default monitors and systemd's watchdog.
 func BenchmarkIdle(b *testing.B) {
 	const monitors, watchdog = "playback: {alsa: {proc: $DIR}}", "WATCHDOG_USEC=30000000"
-	b.Run("connected", func(b *testing.B) {
+	connected := func(b *testing.B) {
 		d, _ := benchDaemon(b, monitors, watchdog, "PULSE_SERVER="+testbed.StartPulseAudio(b).Address)
 		soundAwaitMonitor(d, playback.Pulse, true, 0)
 		reportCost(b, d.PID())
+	}
+	b.Run("connected, run by hand", connected)
+	b.Run("connected", func(b *testing.B) {
+		useUnitsTimerSlack(b)
+		connected(b)
 	})
 	b.Run("no broker or sound server", func(b *testing.B) {
+		useUnitsTimerSlack(b)
 		d := testbed.StartDaemon(b, fmt.Sprintf("%s\nmqtt: {broker: %q}", monitors, testbed.NewMosquitto(b).URL), watchdog)
 		time.Sleep(5 * time.Second)
 		reportCost(b, d.PID())
