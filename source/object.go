@@ -22,7 +22,15 @@ const maxID = 4096
 type Object struct {
 	path    string
 	members []member
-	err     *error // the first error, shared with nested objects
+	doc     *document
+}
+
+// document is what an object shares with those nested in it.
+type document struct {
+	err error // the first
+	// members has every object's, one after another. Those of most lines fit in room.
+	members []member
+	room    [8]member
 }
 
 type member struct {
@@ -41,28 +49,29 @@ func Parse(text string) (Object, error) {
 	if !value.IsObject() {
 		return Object{}, fmt.Errorf("want a JSON object, got %s", describe(value))
 	}
-	return newObject("", value, new(error)), nil
+	doc := new(document)
+	doc.members = doc.room[:0]
+	return doc.object("", value), nil
 }
 
-func newObject(path string, value gjson.Result, err *error) Object {
-	o := Object{path: path, err: err}
+func (d *document) object(path string, value gjson.Result) Object {
+	first := len(d.members)
 	if value.IsObject() {
-		o.members = make([]member, 0, 4)
 		value.ForEach(func(key, value gjson.Result) bool {
-			o.members = append(o.members, member{key.Str, value})
+			d.members = append(d.members, member{key.Str, value})
 			return true
 		})
 	}
-	return o
+	return Object{path: path, members: d.members[first:], doc: d}
 }
 
 // Err is the first fault found by any read of this object, or of one nested in it.
-func (o Object) Err() error { return *o.err }
+func (o Object) Err() error { return o.doc.err }
 
 // Fail records that the field is not what it should be, as in Fail("state", "want 1, 2 or 3").
 func (o Object) Fail(key, cause string) {
-	if *o.err == nil {
-		*o.err = errors.New(o.path + key + ": " + cause)
+	if o.doc.err == nil {
+		o.doc.err = errors.New(o.path + key + ": " + cause)
 	}
 }
 
@@ -123,7 +132,7 @@ func (o Object) Int(key string) int64 {
 // Object reads a nested object.
 func (o Object) Object(key string) Object {
 	value := o.Value(key)
-	return newObject(o.path+key+".", o.checked(key, value, value.IsObject(), "an object"), o.err)
+	return o.doc.object(o.path+key+".", o.checked(key, value, value.IsObject(), "an object"))
 }
 
 // Objects reads a list of objects.
@@ -131,7 +140,7 @@ func (o Object) Objects(key string) []Object {
 	var objects []Object
 	list := o.Value(key)
 	for _, item := range o.checked(key, list, list.IsArray(), "a list").Array() {
-		objects = append(objects, newObject(o.path+key+"[].", o.checked(key+"[]", item, item.IsObject(), "an object"), o.err))
+		objects = append(objects, o.doc.object(o.path+key+"[].", o.checked(key+"[]", item, item.IsObject(), "an object")))
 	}
 	return objects
 }

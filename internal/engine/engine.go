@@ -54,16 +54,16 @@ func (e *Engine) Configure(settings Settings) {
 
 // Decode offers a line to each decoder in turn. It returns source.ErrUnknown if none knows it.
 func (e *Engine) Decode(now time.Duration, line source.Object) (Line, error) {
-	observation, err := playback.DecodeLine(line)
-	if !errors.Is(err, source.ErrUnknown) {
-		return Line{Observation: new(observation)}, err
-	}
-	message, err := source.DecodeDevice(line)
+	message, err := e.agora.Decode(now, line)
 	if errors.Is(err, source.ErrUnknown) {
 		message, err = e.alibaba.Decode(line)
 	}
 	if errors.Is(err, source.ErrUnknown) {
-		message, err = e.agora.Decode(now, line)
+		message, err = source.DecodeDevice(line)
+	}
+	if errors.Is(err, source.ErrUnknown) {
+		observation, err := playback.DecodeLine(line)
+		return Line{Observation: &observation}, err
 	}
 	return Line{Message: message}, err
 }
