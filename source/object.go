@@ -110,7 +110,7 @@ func (o Object) ID(key string) string {
 		o.Fail(key, fmt.Sprintf("longer than %d bytes", maxID))
 		return ""
 	}
-	return strings.Clone(id)
+	return Clip(id, maxID)
 }
 
 // Bool reads true or false.
