@@ -49,11 +49,12 @@ type daemon struct {
 	eventLog *slog.Logger
 	lineLog  *slog.Logger
 
-	engine      *engine.Engine
-	published   payload.State
-	diagnostics mqtt.Diagnostics
-	light       light.Settings
-	links       links
+	engine         *engine.Engine
+	published      payload.State
+	diagnostics    mqtt.Diagnostics
+	light          light.Settings
+	links          links
+	detectorHealth health.Part
 
 	server    *socket.Server
 	lines     LineCounts
@@ -110,6 +111,7 @@ func start(options Options, wall func() time.Time) *daemon {
 		engine:   engine.New(options.Config.Engine()),
 		inbox:    make(chan func()),
 	}
+	d.detectorHealth = d.board.Part("detector")
 	d.store, d.light = light.OpenStore(d.cfg.StateDir, d.board.Part("light"))
 	d.startParts()
 	return d

@@ -68,13 +68,12 @@ func (d *daemon) publishDiagnostics() {
 }
 
 func (d *daemon) reportDeafMonitors() {
-	part := d.board.Part("detector")
 	deaf := d.engine.Detector.Deaf()
 	if len(deaf) == 0 {
-		part.OK()
+		d.detectorHealth.OK()
 		return
 	}
-	part.Fail(&health.Problem{
+	d.detectorHealth.Fail(&health.Problem{
 		Code:    "hears_nothing",
 		Message: "the " + string(deaf[0]) + " monitor has heard nothing for several replies, so weaker evidence ends them",
 		Fix:     "check that the voice app plays through it, or set playback.monitor to the way that it does play",
