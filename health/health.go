@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"agentd/internal/wake"
 )
 
 // Problem is an error with a stable code and, where one is known, the way to fix it.
@@ -100,7 +102,7 @@ func (p Part) Retire() {
 	b.problems = slices.DeleteFunc(b.problems, func(problem Problem) bool {
 		return problem.Part == p.name || strings.HasPrefix(problem.Part, p.name+".")
 	})
-	b.signal()
+	wake.Signal(b.changed)
 }
 
 func (p Part) set(problem *Problem) (changed bool) {
@@ -119,14 +121,7 @@ func (p Part) set(problem *Problem) (changed bool) {
 		b.problems, changed = slices.Insert(b.problems, i, *problem), true
 	}
 	if changed {
-		b.signal()
+		wake.Signal(b.changed)
 	}
 	return changed
-}
-
-func (b *Board) signal() {
-	select {
-	case b.changed <- struct{}{}:
-	default:
-	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"agentd/health"
 	"agentd/internal/backoff"
+	"agentd/internal/wake"
 	"agentd/led/render"
 )
 
@@ -59,13 +60,6 @@ func startOutput(cfg *Config, open func() (*device, error), part health.Part) *o
 
 func (o *output) now() time.Duration { return time.Since(o.epoch) }
 
-func (o *output) signal() {
-	select {
-	case o.wake <- struct{}{}:
-	default:
-	}
-}
-
 // show queues a scene, and reports whether its frame can be written now.
 func (o *output) show(scene Scene) (due bool) {
 	o.mu.Lock()
@@ -77,7 +71,7 @@ func (o *output) show(scene Scene) (due bool) {
 	first := len(o.pending) == 0
 	o.pending = append(o.pending[:min(len(o.pending), burst-1)], scene)
 	if first {
-		o.signal()
+		wake.Signal(o.wake)
 	}
 	o.noticeHang()
 	return first
@@ -87,7 +81,7 @@ func (o *output) flash() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.animator.Flash(o.now())
-	o.signal()
+	wake.Signal(o.wake)
 }
 
 func (o *output) hear(peak float32) {
@@ -113,7 +107,7 @@ func (o *output) noticeHang() {
 
 func (o *output) close() {
 	o.cancel()
-	o.signal()
+	wake.Signal(o.wake)
 	select {
 	case <-o.done:
 	case <-time.After(closeTimeout):

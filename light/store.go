@@ -14,6 +14,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"agentd/health"
+	"agentd/internal/wake"
 )
 
 const (
@@ -144,10 +145,7 @@ func (s *Store) flush() {
 }
 
 func (s *Store) wake() {
-	select {
-	case s.changed <- struct{}{}:
-	default:
-	}
+	wake.Signal(s.changed)
 }
 
 func (s *Store) problem(code, verb string, err error) error {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"agentd/internal/wake"
 )
 
 const (
@@ -63,7 +65,7 @@ func (o *outbox) retain(topic string, payload []byte) {
 		o.changes = slices.DeleteFunc(o.changes, sameTopic)
 	}
 	o.changes = append(o.changes, m)
-	signal(o.filled)
+	wake.Signal(o.filled)
 }
 
 // addEvent reports whether the session needs the processor to keep up.
@@ -88,7 +90,7 @@ func (o *outbox) add(q *queue, e entry) {
 	e.born = time.Since(o.opened)
 	q.push(e)
 	q.trim(e.born, o.connected)
-	signal(o.filled)
+	wake.Signal(o.filled)
 }
 
 // flooded is true while more events wait than any outage leaves.
@@ -183,12 +185,4 @@ func (o *outbox) trim() {
 
 func retained(topic string, payload []byte) message {
 	return message{topic: topic, payload: payload, qos: 1, retained: true}
-}
-
-// signal leaves one wake-up in a channel with room for one.
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"agentd/health"
 	"agentd/internal/encode"
+	"agentd/internal/wake"
 )
 
 const (
@@ -42,7 +43,7 @@ func (s *session) filters() []string {
 
 // assert publishes every retained topic afresh. "online" follows the values, so that no one acts on an old one.
 func (s *session) assert() error {
-	signal(s.outbox.filled)
+	wake.Signal(s.outbox.filled)
 	return s.send(append(s.outbox.snapshot(), retained(s.topics.availability, []byte(online)), s.hello(true))...)
 }
 

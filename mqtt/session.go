@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"agentd/internal/wake"
+
 	paho "github.com/eclipse/paho.mqtt.golang"
 )
 
@@ -111,7 +113,7 @@ func (s *session) sendWaiting() error {
 		return nil
 	}
 	defer clear(s.batch)
-	signal(s.outbox.filled) // There may be more.
+	wake.Signal(s.outbox.filled) // There may be more.
 	return s.send(s.batch...)
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"agentd/health"
 	"agentd/internal/encode"
+	"agentd/internal/wake"
 )
 
 // echoTimeout is how long a visitor waits for a hello that may never come.
@@ -104,9 +105,9 @@ func (v *visitor) receive(m message) {
 		v.held[m.topic] = string(m.payload)
 	} else if h, ok := decodeHello(m); ok && m.topic == v.topics.hello {
 		if h.Client == "" {
-			signal(v.echo)
+			wake.Signal(v.echo)
 		} else {
-			signal(v.daemon)
+			wake.Signal(v.daemon)
 		}
 	}
 }

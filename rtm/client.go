@@ -9,6 +9,7 @@ import (
 
 	"agentd/health"
 	"agentd/internal/setting"
+	"agentd/internal/wake"
 )
 
 // Phase is how far a Client has come.
@@ -100,7 +101,7 @@ func (c *Client) Join(session Session) error {
 	case session == c.wanted && c.status.Phase == Connecting:
 	case same && c.status.Phase == Connected:
 		c.wanted = session
-		signal(c.newToken)
+		wake.Signal(c.newToken)
 	default:
 		c.want(session)
 	}
@@ -135,7 +136,7 @@ func (c *Client) want(session Session) {
 // Interrupt asks the agent to stop talking. It does nothing unless connected.
 func (c *Client) Interrupt() {
 	if c.Status().Phase == Connected {
-		signal(c.interrupts)
+		wake.Signal(c.interrupts)
 	}
 }
 
@@ -168,12 +169,5 @@ func (c *Client) update(ctx context.Context, change func(*Status)) {
 	defer c.mu.Unlock()
 	if ctx.Err() == nil {
 		change(&c.status)
-	}
-}
-
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"agentd/health"
 	"agentd/internal/backoff"
+	"agentd/internal/wake"
 	"agentd/source"
 	"agentd/state"
 )
@@ -50,10 +51,7 @@ func NewLVA(cfg LVAConfig, transcripts bool, part health.Part) *LVA {
 
 // Interrupt sends stop_pipeline. Without a connection it is dropped, since it would stop some later reply.
 func (l *LVA) Interrupt() {
-	select {
-	case l.interrupts <- struct{}{}:
-	default:
-	}
+	wake.Signal(l.interrupts)
 }
 
 // Run dials the server until ctx ends.

@@ -10,6 +10,7 @@ import (
 	"github.com/ebitengine/purego"
 	"golang.org/x/sys/unix"
 
+	"agentd/internal/wake"
 	"agentd/rtm/bridge"
 )
 
@@ -118,10 +119,7 @@ func (s *session) onEvent(_ *byte, event, code int32) {
 	case event == eventKickOut && code != bridge.CodeTokenExpired:
 		s.fail(bridge.Payload{Step: bridge.KickedOut})
 	case event == eventLogin && code == 0:
-		select {
-		case s.loggedIn <- struct{}{}:
-		default:
-		}
+		wake.Signal(s.loggedIn)
 	case event == eventLogin || bridge.BlamesToken(int(code)):
 		s.check(bridge.Login, code)
 	case event == eventExit:

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"agentd/internal/wake"
+
 	paho "github.com/eclipse/paho.mqtt.golang"
 	"github.com/stretchr/testify/require"
 )
@@ -120,10 +122,7 @@ func (s *Subscriber) receive(_ paho.Client, m paho.Message) {
 	s.mu.Lock()
 	s.messages[message.Topic] = append(s.messages[message.Topic], message)
 	s.mu.Unlock()
-	select {
-	case s.arrived <- struct{}{}:
-	default:
-	}
+	wake.Signal(s.arrived)
 }
 
 func (s *Subscriber) next(topic, text string) (MQTTMessage, bool) {

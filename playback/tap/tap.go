@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"agentd/internal/wake"
 	"agentd/playback"
 )
 
@@ -38,10 +39,7 @@ func Run(ctx context.Context, in io.Reader, format playback.Format, dial func() 
 				failed <- err
 			}
 			mu.Unlock()
-			select {
-			case changed <- struct{}{}:
-			default:
-			}
+			wake.Signal(changed)
 		}
 	}()
 
