@@ -39,6 +39,14 @@ func StartPulseAudio(t testing.TB) *SoundServer {
 	return s
 }
 
+// StartPipeWire runs PipeWire, WirePlumber and pipewire-pulse until the test ends.
+func StartPipeWire(t testing.TB) *SoundServer {
+	t.Helper()
+	s := NewSoundServer(t, true)
+	s.Restart()
+	return s
+}
+
 // EachSoundServer runs test on PulseAudio and then on PipeWire.
 func EachSoundServer(t *testing.T, test func(*testing.T, *SoundServer)) {
 	for _, name := range []string{"PulseAudio", "PipeWire"} {
@@ -60,13 +68,16 @@ func NewSoundServer(t testing.TB, pipewire bool) *SoundServer {
 		s.Kill()
 		_ = os.RemoveAll(dir)
 	})
-	// WirePlumber is to link streams, and leave the machine's devices and buses alone.
+	// WirePlumber is to link streams, and leave the machine's devices and buses alone. 0.4 reads the Lua, and 0.5 the rest.
 	for name, text := range map[string]string{
 		"main.lua.d/89-private.lua": `alsa_monitor.enabled = false
 			v4l2_monitor.enabled = false
 			libcamera_monitor.enabled = false
 			default_access.properties["enable-flatpak-portal"] = false`,
 		"bluetooth.lua.d/90-enable-all.lua": "",
+		"wireplumber.conf.d/private.conf": `wireplumber.profiles = { main = {
+			hardware.audio = disabled, hardware.bluetooth = disabled, hardware.video-capture = disabled
+			support.dbus = disabled, support.logind = disabled } }`,
 	} {
 		path := filepath.Join(dir, ".config/wireplumber", name)
 		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))

@@ -126,7 +126,8 @@ func (f sampling) recorderArgs(input uint32, monitor string) args {
 	a = a.flag(false) // variable rate
 	a = a.flag(f == peakSampling)
 	a = a.flag(true) // lower the sink's latency to a batch
-	a = a.properties("media.name", "Speaker level", "stream.capture.sink", "true").number(input)
+	// WirePlumber 0.5 needs dont-fallback as well, or it links the whole sink in place of a stream that has just gone.
+	a = a.properties("media.name", "Speaker level", "stream.capture.sink", "true", "node.dont-fallback", "true").number(input)
 	a = a.flag(false)    // early requests
 	a = a.flag(true)     // let an idle sink suspend
 	return a.flag(false) // fail on suspend

@@ -36,6 +36,8 @@ type session struct {
 	// lead is the last one measured, and the best guess for a new stream.
 	lead       time.Duration
 	quietTicks int
+	// linksDue fires when pollLinks has work.
+	linksDue <-chan time.Time
 }
 
 // run returns why the connection ended.
@@ -60,6 +62,10 @@ func (s *session) run(ctx context.Context, arm <-chan bool) (err error) {
 			s.receive(p, ok)
 		case s.armed = <-arm:
 			s.reconcile()
+			s.refreshSinks()
+		case <-s.linksDue:
+			s.linksDue = nil
+			s.pollLinks()
 		case <-s.speaker.due():
 			s.speaker.release()
 		case <-tick:
@@ -147,6 +153,7 @@ func (s *session) tick() {
 	if s.listed && (s.armed || len(s.conn.pending) > 0) {
 		// The answer shows that the server is alive, and retries any recorder that it refused.
 		s.findSink()
+		s.refreshSinks()
 		for _, st := range s.streams {
 			s.measureLead(st)
 		}

@@ -7,8 +7,13 @@ import (
 	"agentd/playback"
 )
 
-// maxStreams bounds the playback streams that are followed at once.
-const maxStreams = 64
+const (
+	// maxStreams bounds the playback streams that are followed at once.
+	maxStreams = 64
+	// A stream with no sink is asked about every linkPoll, up to maxLinkPolls times. After that, ticks ask.
+	linkPoll     = 10 * time.Millisecond
+	maxLinkPolls = 100
+)
 
 // stream is one sink input.
 type stream struct {
@@ -20,6 +25,8 @@ type stream struct {
 	// lead is how long before the speaker its recorder gets the sound.
 	lead     time.Duration
 	recorder *recorder
+	// linkPolls is how often it has been asked about since it last had a sink.
+	linkPolls int
 }
 
 func (s *session) find(index uint32) *stream {
@@ -37,6 +44,30 @@ func (s *session) refresh(index uint32) {
 			s.update(readSinkInput(v, s.cfg.Application))
 		}
 	})
+}
+
+// pollLinks asks again about the streams that have no sink yet. PipeWire sends an event when a stream changes,
+// but none when it is linked. Most streams start to run once linked, which is a change. mpv's runs before that.
+func (s *session) pollLinks() {
+	for _, st := range s.streams {
+		if st.awaitsLink() {
+			st.linkPolls++
+			s.refresh(st.index)
+		}
+	}
+}
+
+func (st *stream) awaitsLink() bool {
+	return st.sink == none && !st.corked && st.linkPolls < maxLinkPolls
+}
+
+// refreshSinks finds the streams that PipeWire has linked or moved without an event.
+func (s *session) refreshSinks() {
+	if s.pipewire {
+		for _, st := range s.streams {
+			s.refresh(st.index)
+		}
+	}
 }
 
 // track returns the stream, which starts as corked if it is new, or nil if there is no room.
@@ -65,6 +96,11 @@ func (s *session) update(in sinkInput) {
 		st.since = time.Now()
 	}
 	st.sinkInput = in
+	if st.sink != none {
+		st.linkPolls = 0
+	} else if st.awaitsLink() && s.linksDue == nil {
+		s.linksDue = time.After(linkPoll)
+	}
 	s.follow(st)
 }
 
@@ -93,7 +129,8 @@ func (s *session) follow(st *stream) {
 	wanted := s.wanted(st)
 	if !wanted || !s.armed {
 		s.stop(&st.recorder)
-	} else if st.recorder == nil && st.sink != none { // PipeWire is to link the speaker first
+	} else if st.recorder == nil && st.sink != none {
+		// The sink comes first, since WirePlumber settles a stream's channels at its first link.
 		s.start(&st.recorder, st.index, "")
 	}
 	s.setOpen(st, wanted && !st.corked)
