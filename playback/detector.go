@@ -7,6 +7,9 @@ import (
 	"agentd/state"
 )
 
+// DefaultBlindTail is about how far a server's false comes ahead of the end of the sound.
+const DefaultBlindTail = 700 * time.Millisecond
+
 // reply is what the server has said of the open reply.
 type reply struct {
 	open    bool
@@ -31,7 +34,9 @@ func (r *reply) fits(played time.Duration) bool { return r.done && played >= r.l
 // Detector decides from the monitors' observations and the player's reports when a reply has ended.
 // It is the state.Speaker of a state.Machine, and as pure: it has no I/O, goroutine or clock.
 type Detector struct {
-	choice Monitor
+	choice    Monitor
+	blindTail time.Duration
+
 	ears   [3]ear // best first
 	player player
 	habits habits
@@ -39,6 +44,8 @@ type Detector struct {
 
 	inUse Monitor
 	why   string
+	// unheard is why the last reply could not be heard, until that may have changed.
+	unheard Unheard
 }
 
 var _ state.Speaker = (*Detector)(nil)
@@ -47,10 +54,11 @@ var _ state.Speaker = (*Detector)(nil)
 // The player's reports count under every choice but None.
 func NewDetector(choice Monitor) *Detector {
 	return &Detector{
-		choice: choice,
-		ears:   [...]ear{{monitor: Pulse}, {monitor: Tap}, {monitor: ALSA}},
-		player: player{seed: maphash.MakeSeed()},
-		inUse:  None,
+		choice:    choice,
+		blindTail: DefaultBlindTail,
+		ears:      [...]ear{{monitor: Pulse}, {monitor: Tap}, {monitor: ALSA}},
+		player:    player{seed: maphash.MakeSeed()},
+		inUse:     None,
 	}
 }
 
@@ -59,12 +67,15 @@ func (d *Detector) SetMonitor(choice Monitor) {
 	if choice == d.choice {
 		return
 	}
-	d.choice, d.inUse, d.why = choice, None, ""
+	d.choice, d.inUse, d.why, d.unheard = choice, None, "", ""
 	d.player.tally.missedInARow = 0
 	for i := range d.ears {
 		d.ears[i].tally.missedInARow = 0
 	}
 }
+
+// SetBlindTail sets how long after the server's false a reply ends under Auto, if nothing can hear it.
+func (d *Detector) SetBlindTail(tail time.Duration) { d.blindTail = tail }
 
 func (d *Detector) uses(monitor Monitor) bool { return d.choice == Auto || d.choice == monitor }
 
@@ -74,14 +85,31 @@ func (d *Detector) onDuty(e *ear) bool { return d.uses(e.monitor) && (e.ready ||
 // Observe takes a monitor's report. Call the machine's Advance afterwards.
 // Levels of a stream that was never opened imply Ready, and Opened with UnknownAge.
 func (d *Detector) Observe(now time.Duration, o Observation) {
+	d.playQueues(now)
 	for i := range d.ears {
 		if e := &d.ears[i]; e.monitor == o.Monitor {
 			if s := e.find(o.Stream); o.Sign == Closed && s != nil && s.justReplied(now) {
 				d.habits.streamsClose = true // it only had some silence left to play
 			}
+			if o.Sign == Ready && !e.ready && e.monitor != ALSA {
+				d.unheard = "" // there is a new way to hear
+			}
 			e.observe(now, o, &d.reply)
 		}
 	}
+}
+
+// playQueues hears what the timed streams have played by now, and reports whether there are any.
+func (d *Detector) playQueues(now time.Duration) (timed bool) {
+	for i := range d.ears {
+		for _, s := range d.ears[i].streams {
+			if s.queue.timed {
+				s.play(now, &d.reply)
+				timed = true
+			}
+		}
+	}
+	return timed
 }
 
 // Present returns the observations that tell a new Detector which monitors are ready and which streams are open.
@@ -92,7 +120,7 @@ func (d *Detector) Present(now time.Duration) []Observation {
 			present = append(present, Observation{Monitor: e.monitor, Sign: Ready})
 		}
 		for _, s := range e.streams {
-			present = append(present, Observation{Monitor: e.monitor, Sign: Opened, Stream: s.id, Age: min(now-s.openedAt, UnknownAge)})
+			present = append(present, Observation{Monitor: e.monitor, Sign: Opened, Stream: s.id, Age: min(now-s.openedAt, UnknownAge), Timed: s.queue.timed})
 		}
 	}
 	return present
@@ -100,6 +128,7 @@ func (d *Detector) Present(now time.Duration) []Observation {
 
 // Begin implements state.Speaker.
 func (d *Detector) Begin(now time.Duration) {
+	d.playQueues(now)
 	last := d.reply
 	d.reply = reply{open: true, beganAt: now}
 	d.player.begin(now, last.open)
@@ -167,12 +196,20 @@ func (d *Detector) End(now time.Duration, by state.EndedBy) {
 		d.habits.learn(r, lead, e.drained)
 	}
 
+	d.noteUnheard(by)
+
 	// A reply that was cut short may never have been played, so missing it is no fault.
 	for i := range d.ears {
 		e := &d.ears[i]
 		lead, claim := e.lead()
 		if heard := claim != noClaim; d.onDuty(e) && (heard || !r.interrupted) {
 			e.tally.count(heard)
+		}
+		switch {
+		case lead == nil && claim != noClaim:
+			e.closedReplies++
+		case len(e.streams) > 0 && (by == state.ByServer || by == state.ByTimeout):
+			e.closedReplies = 0
 		}
 		if lead != nil && lead.track.backdrop != music && by != state.ByTimeout && by != state.ByServer {
 			lead.repliedUntil = now

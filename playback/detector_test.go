@@ -28,7 +28,7 @@ func TestTheNextBestEvidenceTakesOver(t *testing.T) {
 			s.reply(2000, 5000)
 			s.levels(playback.Pulse, 1, 0, 4000, speech(2500, 5500))
 			s.observe(4000, lost)
-			s.expect(end{state.ByServer, 5000, 0})
+			s.expect(end{state.ByServer, 5700, 0})
 			assert.Equal(s.t, playback.None, s.detector.InUse())
 		},
 		"from a sound server that the app bypasses, until it hears again": func(s *scene) {
@@ -40,7 +40,7 @@ func TestTheNextBestEvidenceTakesOver(t *testing.T) {
 			s.check(29_000, func() { assert.Empty(s.t, s.detector.Deaf()) })
 			s.check(39_000, func() { assert.Equal(s.t, []playback.Monitor{playback.Pulse}, s.detector.Deaf()) })
 			s.expect(end{state.ByNoAudio, 15_000, 0}, end{state.ByNoAudio, 25_000, 0}, end{state.ByNoAudio, 35_000, 0},
-				end{state.ByServer, 42_000, 0}, end{state.ByStream, 52_500, 1})
+				end{state.ByServer, 42_700, 0}, end{state.ByStream, 52_500, 1})
 			assert.Empty(s.t, s.detector.Deaf())
 		},
 		"and a monitor that is not needed is no problem": func(s *scene) {
@@ -179,7 +179,7 @@ func TestAFloodOfStreamsIsBoundedAndSparesTheReply(t *testing.T) {
 // Whatever the monitors, the player and the server say, deadlines move on, speaking ends and status can be sent.
 func TestSpeakingAlwaysEnds(t *testing.T) {
 	monitors := rapid.SampledFrom([]playback.Monitor{playback.Pulse, playback.Tap, playback.ALSA})
-	signs := rapid.SampledFrom([]playback.Sign{playback.Ready, playback.Lost, playback.Opened, playback.Closed})
+	signs := rapid.SampledFrom([]playback.Sign{playback.Ready, playback.Lost, playback.Opened, playback.Rewound, playback.Closed})
 	levels := rapid.SampledFrom([]float32{0, 0.001, 0.02, 0.5, -1, 7, float32(math.NaN()), float32(math.Inf(1))})
 	kinds := rapid.SampledFrom([]state.Kind{
 		state.SetSpeaking, state.SetSpeaking, state.SetSpeaking, state.SetListening, state.SetLink, state.Interrupt,
@@ -190,6 +190,9 @@ func TestSpeakingAlwaysEnds(t *testing.T) {
 		for range rapid.IntRange(0, 100).Draw(r, "steps") {
 			at += rapid.IntRange(0, 1500).Draw(r, "wait")
 			o := playback.Observation{Monitor: monitors.Draw(r, "monitor"), Stream: rapid.Uint32Max(2).Draw(r, "stream")}
+			if o.Timed = rapid.Bool().Draw(r, "timed"); o.Timed {
+				o.Ahead = ms(rapid.IntRange(-3000, 3000).Draw(r, "ahead"))
+			}
 			switch rapid.IntRange(0, 3).Draw(r, "what") {
 			case 0:
 				in := state.Input{Kind: kinds.Draw(r, "kind"), On: rapid.Bool().Draw(r, "on"), Stamp: int64(at)}
@@ -225,14 +228,17 @@ func BenchmarkSpeaking(b *testing.B) {
 	}
 }
 
-func TestOnlyTheRepliesOwnStreamIsTheReply(t *testing.T) {
+func TestLevelIsTheReplysOwn(t *testing.T) {
 	s := newScene(t, playback.Auto)
 	s.reply(2000, 5000)
 	s.stream(playback.Pulse, always, always, music(0, sceneEnd))
-	s.stream(playback.Pulse, 2500, 5500, speech(2500, 5500))
-	s.check(4000, func() {
-		assert.False(t, s.detector.IsReply(playback.Observation{Monitor: playback.Pulse, Stream: 1}))
-		assert.True(t, s.detector.IsReply(playback.Observation{Monitor: playback.Pulse, Stream: 2}))
+	s.stream(playback.Pulse, 2500, 5500, speech(2500, 5500).times(0.1))
+	s.check(4005, func() {
+		peak, played := s.detector.Level()
+		assert.True(t, played)
+		assert.InDelta(t, 0.06, peak, 0.005, "the music is louder")
+		_, played = s.detector.Level()
+		assert.False(t, played, "nothing more has played")
 	})
 	s.run()
 }

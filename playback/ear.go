@@ -22,6 +22,8 @@ type ear struct {
 	streams []*stream
 	drained drained
 	tally   tally
+	// closedReplies counts the replies in a row that ended when their stream closed.
+	closedReplies int
 }
 
 // tally counts the replies that a monitor did and did not hear.
@@ -49,6 +51,8 @@ type drained struct {
 	played    time.Duration
 	// gap is the longest wait between two of them, for a player that opens a stream for each sentence.
 	gap time.Duration
+	// dropped is set if the player threw away the rest of the last one's sound.
+	dropped bool
 }
 
 // claim is how strongly a stream's sound is believed to be the reply.
@@ -122,19 +126,30 @@ func (e *ear) observe(now time.Duration, o Observation, r *reply) {
 	case Ready:
 		e.ready = true
 	case Lost:
-		*e = ear{monitor: e.monitor, tally: e.tally}
+		if o.Stream == 0 {
+			*e = ear{monitor: e.monitor, tally: e.tally, closedReplies: e.closedReplies}
+		}
+		e.remove(s)
 	case Opened:
 		openedAt := now - min(max(o.Age, 0), UnknownAge)
 		if s == nil || o.Age < UnknownAge && openedAt > s.openedAt+earlyStart { // or else it is a repeat
 			e.remove(s)
-			e.open(now, o.Stream, openedAt, r)
+			e.open(now, o.Stream, openedAt, r).queue = queue{timed: o.Timed, checkedAt: now}
 		}
 	case Levels:
 		if s == nil {
 			s = e.open(now, o.Stream, now-UnknownAge, r)
 		}
-		if len(o.Peaks) > 0 {
+		switch {
+		case len(o.Peaks) == 0:
+		case o.Timed || s.queue.timed:
+			s.enqueue(now, o.Peaks, o.Ahead, r)
+		default:
 			s.add(now, o.Peaks, r)
+		}
+	case Rewound:
+		if s != nil {
+			s.queue.truncate(now + max(0, o.Ahead))
 		}
 	case Closed:
 		if lead, _ := e.lead(); r.open && s != nil && s == lead {
@@ -180,6 +195,7 @@ func (e *ear) drain(now time.Duration, s *stream, r *reply) {
 	}
 	d.played += max(0, now-max(s.startedAt(), r.tailUntil))
 	d.claim, d.at, d.lastSound = max(d.claim, c), now, s.track.lastSound
+	d.dropped = c > maybeChime && s.queue.holdsSound()
 	if c == justOpened {
 		d.lastSound = now
 	}

@@ -13,6 +13,13 @@ const (
 	interruptQuiet = 110 * time.Millisecond
 	// interruptLimit is how long after a barge-in a player or a stream without levels is waited for.
 	interruptLimit = time.Second
+	// openLimit is how long past the server's estimate an open stream without levels is taken for the reply.
+	// An app may open the device for its first reply, and never close it.
+	openLimit = 2500 * time.Millisecond
+	// trustedCloses is how many replies in a row must end with their stream to lift openLimit.
+	trustedCloses = 2
+	// restartGap is how long a player that has dropped its sound may take to start again, as after a seek.
+	restartGap = 50 * time.Millisecond
 	// recheckEvery paces the verdicts while time alone is running out on a sound that has stopped.
 	recheckEvery = 2 * FrameLength
 )
@@ -21,6 +28,7 @@ const (
 const (
 	whyOff     = "monitoring is turned off, so the server's estimate ends each reply"
 	whyNothing = "no monitor could hear the reply, so the server's estimate ends it"
+	whyHeld    = "the sound card stayed open after the reply, so the server's estimate ends it"
 	whyMusic   = "other sound hides the reply, so the server's estimate ends it"
 	whyPlayer  = "the app's player reports when the reply ends"
 	whyLevels  = "it hears the reply's sound"
@@ -30,11 +38,20 @@ const (
 
 // Judge implements state.Speaker.
 func (d *Detector) Judge(now time.Duration) state.Verdict {
+	timed := d.playQueues(now)
+	verdict := d.judge(now)
+	if timed {
+		verdict.Recheck = min(verdict.Recheck, now+recheckEvery)
+	}
+	return verdict
+}
+
+func (d *Detector) judge(now time.Duration) state.Verdict {
 	r := &d.reply
 	e, lead := d.witness()
 	switch {
 	case d.choice == None:
-		return d.deaf(whyOff)
+		return d.deaf(now, whyOff)
 	case d.player.ended(r):
 		d.inUse, d.why = Player, whyPlayer
 		return r.over(state.ByPlayer, d.player.finishedAt)
@@ -46,8 +63,7 @@ func (d *Detector) Judge(now time.Duration) state.Verdict {
 		d.inUse, d.why = e.monitor, whyStream
 		return d.judgeDrained(now, e.drained)
 	case lead.track.seen == 0:
-		d.inUse, d.why = e.monitor, whyStream
-		return r.playingBlind(now)
+		return d.judgeOpen(now, e, lead)
 	}
 	d.inUse, d.why = e.monitor, whyLevels
 	return d.judgeLevels(now, lead, e.drained)
@@ -81,8 +97,12 @@ func (d *Detector) expectant() *ear {
 	return nil
 }
 
-func (d *Detector) deaf(why string) state.Verdict {
+// deaf leaves the end to the server. Its false usually comes early, so under Auto the blind tail is added.
+func (d *Detector) deaf(now time.Duration, why string) state.Verdict {
 	d.inUse, d.why = None, why
+	if r := &d.reply; d.choice == Auto && r.done && !r.interrupted && now < r.doneAt+d.blindTail {
+		return state.Verdict{Hearing: state.Awaited, Recheck: r.doneAt + d.blindTail}
+	}
 	return state.Verdict{Hearing: state.Deaf, Recheck: state.Never}
 }
 
@@ -122,7 +142,7 @@ func (d *Detector) judgeUnheard(now time.Duration) state.Verdict {
 	case e != nil:
 		d.inUse, d.why = e.monitor, whyWaiting
 	default:
-		return d.deaf(whyNothing)
+		return d.deaf(now, whyNothing)
 	}
 	giveUp := r.doneAt + d.startTimeout()
 	switch {
@@ -134,6 +154,20 @@ func (d *Detector) judgeUnheard(now time.Duration) state.Verdict {
 	return state.Verdict{Hearing: state.Awaited, Recheck: giveUp}
 }
 
+// judgeOpen judges a reply whose stream is open and has no levels.
+func (d *Detector) judgeOpen(now time.Duration, e *ear, s *stream) state.Verdict {
+	r := &d.reply
+	d.inUse, d.why = e.monitor, whyStream
+	if !r.done || r.interrupted || e.closedReplies >= trustedCloses {
+		return r.playingBlind(now)
+	}
+	limit := max(max(s.startedAt(), r.tailUntil)+r.length, r.doneAt) + openLimit
+	if now < limit {
+		return playing(now, limit)
+	}
+	return d.deaf(now, whyHeld)
+}
+
 // judgeDrained judges a reply whose stream has closed.
 func (d *Detector) judgeDrained(now time.Duration, closed drained) state.Verdict {
 	r := &d.reply
@@ -143,6 +177,9 @@ func (d *Detector) judgeDrained(now time.Duration, closed drained) state.Verdict
 	}
 	if closed.played < longestChime && !r.fits(closed.played) && (closed.claim <= justOpened || r.continued || r.length > 2*closed.played) {
 		end = max(end, r.beganAt+d.startTimeout()) // that was probably a chime, with the reply still to come
+	}
+	if closed.dropped {
+		end = closed.at + restartGap
 	}
 	switch {
 	case now < end && !r.interrupted:
@@ -166,7 +203,7 @@ func (d *Detector) judgeLevels(now time.Duration, s *stream, closed drained) sta
 		// In a pause, the player gets a moment to flush before the next word.
 		ended = min(quiet, now-r.interruptedAt) >= interruptQuiet || quiet >= longSilence
 	case t.backdrop != silent && r.done && r.overruns(t, end):
-		return d.deaf(whyMusic)
+		return d.deaf(now, whyMusic)
 	case r.isTones(t) && quiet >= plainPause:
 		ended = true
 	case r.stillToCome(t) && now < r.beganAt+d.startTimeout():

@@ -17,6 +17,9 @@ const LineType = "playback.monitor"
 // MaxLinePeaks is the most frames that one line may carry: ten seconds.
 const MaxLinePeaks = 1000
 
+// maxAhead is the most sound that a stream may have queued.
+const maxAhead = 5 * time.Minute
+
 // silenceDB stands for digital silence, since JSON has no minus infinity.
 const silenceDB = -120
 
@@ -27,7 +30,7 @@ func AppendLine(dst []byte, o Observation) []byte {
 	dst = append(dst, `","sign":"`...)
 	dst = append(dst, o.Sign...)
 	dst = append(dst, '"')
-	if o.Sign != Ready && o.Sign != Lost {
+	if o.Sign != Ready && (o.Sign != Lost || o.Stream != 0) {
 		dst = strconv.AppendUint(append(dst, `,"stream":`...), uint64(o.Stream), 10)
 	}
 	switch o.Sign {
@@ -42,6 +45,9 @@ func AppendLine(dst []byte, o Observation) []byte {
 			dst = strconv.AppendFloat(dst, lineLevel(peak), 'f', -1, 64)
 		}
 		dst = append(dst, ']')
+	}
+	if o.Timed {
+		dst = strconv.AppendInt(append(dst, `,"ahead_ms":`...), o.Ahead.Milliseconds(), 10)
 	}
 	return append(dst, "}}"...)
 }
@@ -69,9 +75,15 @@ func DecodeLine(line source.Object) (Observation, error) {
 	}
 	o := Observation{
 		Monitor: lineChoice(payload, "monitor", Pulse, ALSA, Tap),
-		Sign:    lineChoice(payload, "sign", Ready, Lost, Opened, Levels, Closed),
+		Sign:    lineChoice(payload, "sign", Ready, Lost, Opened, Levels, Rewound, Closed),
 		Stream:  uint32(stream),
+		Timed:   payload.Has("ahead_ms"),
 	}
+	ahead := payload.Int("ahead_ms")
+	if limit := maxAhead.Milliseconds(); ahead < -limit || ahead > limit {
+		payload.Fail("ahead_ms", fmt.Sprintf("want a number from %d to %d", -limit, limit))
+	}
+	o.Ahead = time.Duration(ahead) * time.Millisecond
 	switch o.Sign {
 	case Opened:
 		age := payload.Int("age_ms")

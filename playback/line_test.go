@@ -27,11 +27,14 @@ func monitorLine(fields string) string {
 
 func TestLineRoundTrip(t *testing.T) {
 	for fields, o := range map[string]playback.Observation{
-		`"monitor":"pulse","sign":"ready"`:                             {Monitor: playback.Pulse, Sign: playback.Ready},
-		`"monitor":"pulse","sign":"lost"`:                              {Monitor: playback.Pulse, Sign: playback.Lost},
-		`"monitor":"alsa","sign":"opened","stream":7,"age_ms":1500`:    {Monitor: playback.ALSA, Sign: playback.Opened, Stream: 7, Age: 1500 * time.Millisecond},
-		`"monitor":"tap","sign":"levels","stream":1,"db":[0,-20,-120]`: {Monitor: playback.Tap, Sign: playback.Levels, Stream: 1, Peaks: []float32{1, 0.1, 0}},
-		`"monitor":"tap","sign":"closed","stream":4294967295`:          {Monitor: playback.Tap, Sign: playback.Closed, Stream: math.MaxUint32},
+		`"monitor":"pulse","sign":"ready"`:                                   {Monitor: playback.Pulse, Sign: playback.Ready},
+		`"monitor":"pulse","sign":"lost"`:                                    {Monitor: playback.Pulse, Sign: playback.Lost},
+		`"monitor":"alsa","sign":"opened","stream":7,"age_ms":1500`:          {Monitor: playback.ALSA, Sign: playback.Opened, Stream: 7, Age: 1500 * time.Millisecond},
+		`"monitor":"tap","sign":"levels","stream":1,"db":[0,-20,-120]`:       {Monitor: playback.Tap, Sign: playback.Levels, Stream: 1, Peaks: []float32{1, 0.1, 0}},
+		`"monitor":"pulse","sign":"lost","stream":3`:                         {Monitor: playback.Pulse, Sign: playback.Lost, Stream: 3},
+		`"monitor":"tap","sign":"rewound","stream":1,"ahead_ms":0`:           {Monitor: playback.Tap, Sign: playback.Rewound, Stream: 1, Timed: true},
+		`"monitor":"tap","sign":"levels","stream":1,"db":[0],"ahead_ms":-80`: {Monitor: playback.Tap, Sign: playback.Levels, Stream: 1, Peaks: []float32{1}, Timed: true, Ahead: ms(-80)},
+		`"monitor":"tap","sign":"closed","stream":4294967295`:                {Monitor: playback.Tap, Sign: playback.Closed, Stream: math.MaxUint32},
 	} {
 		assert.Equal(t, monitorLine(fields), string(playback.AppendLine(nil, o)))
 		got, err := decodeLine(monitorLine(fields))
@@ -54,10 +57,11 @@ func TestLineRefusals(t *testing.T) {
 		`"monitor":"tap","sign":"loud"`:               "payload.sign: want one of",
 		`"monitor":"tap","sign":"closed","stream":-1`: "payload.stream",
 		`"monitor":"tap","sign":"opened","age_ms":-1`: "payload.age_ms",
-		levels:                  "payload.db",
-		levels + `,"db":[]`:     "payload.db",
-		levels + `,"db":-3`:     "payload.db",
-		levels + `,"db":["-3"]`: "payload.db",
+		levels + `,"db":[0],"ahead_ms":300001`:        "payload.ahead_ms",
+		levels:                                        "payload.db",
+		levels + `,"db":[]`:                           "payload.db",
+		levels + `,"db":-3`:                           "payload.db",
+		levels + `,"db":["-3"]`:                       "payload.db",
 		levels + `,"db":[` + strings.Repeat("0,", playback.MaxLinePeaks) + `0]`: "payload.db",
 	} {
 		_, err := decodeLine(monitorLine(fields))

@@ -26,12 +26,15 @@ const (
 	// Ready means that the monitor works, and would notice a reply if one were played through it.
 	Ready Sign = "ready"
 	// Lost means that the monitor no longer works. Its streams are forgotten, which is not the same as closed.
+	// With a Stream other than zero, only that stream is forgotten.
 	Lost Sign = "lost"
 	// Opened means that a stream began to play, or was found playing.
 	Opened Sign = "opened"
 	// Levels carries the next frames of an open stream. ALSA status has none.
 	Levels Sign = "levels"
-	// Closed means that a stream drained, closed or was paused.
+	// Rewound means that the player took back the queued sound that is more than Ahead from being played.
+	Rewound Sign = "rewound"
+	// Closed means that a stream drained, closed or was paused. What it had queued is never played.
 	Closed Sign = "closed"
 )
 
@@ -45,8 +48,12 @@ type Observation struct {
 	// A monitor that cannot tell, for a stream that was there before it looked, gives UnknownAge.
 	Age time.Duration
 	// Peaks goes with Levels: the highest magnitude in each FrameLength, from 0 to 1 (full scale).
-	// The last frame has just been played. The receiver owns the slice.
+	// The receiver owns the slice.
 	Peaks []float32
+	// Ahead is how long it is until the last of Peaks has been played. It is negative for levels of the past.
+	Ahead time.Duration
+	// Timed is set by a monitor that knows when its levels play. On its stream, time with no levels is silence.
+	Timed bool
 }
 
 // UnknownAge is the Age of a stream that was already open when its monitor first looked.

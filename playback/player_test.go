@@ -36,10 +36,10 @@ func TestPlayerReports(t *testing.T) {
 		},
 		"an app that reports only ends is waited for from then on": func(s *scene) {
 			s.reply(2000, 5000)
-			s.finished(5600, "")
+			s.finished(5900, "")
 			s.reply(12_000, 15_000)
 			s.finished(15_600, "")
-			s.expect(end{state.ByServer, 5000, 0}, end{state.ByPlayer, 15_600, 0})
+			s.expect(end{state.ByServer, 5700, 0}, end{state.ByPlayer, 15_600, 0})
 		},
 		"a start after the false": func(s *scene) {
 			s.reply(2000, 5000)

@@ -121,7 +121,7 @@ func TestTheSpeakerEndsSpeaking(t *testing.T) {
 		},
 		"no monitor": func(s *scene) {
 			s.reply(2000, 3000)
-			s.expect(end{state.ByServer, 3000, 0})
+			s.expect(end{state.ByServer, 3700, 0})
 		},
 		"sound without end": func(s *scene) {
 			s.reply(2000, 3000)
@@ -324,12 +324,12 @@ func TestOtherSoundIsNotTheReply(t *testing.T) {
 		"music that hides the reply": func(s *scene) {
 			s.reply(4000, 7000)
 			s.tap(music(0, sceneEnd), speech(4500, 7500))
-			s.expect(end{state.ByServer, 7000, 0})
+			s.expect(end{state.ByServer, 7700, 0})
 		},
 		"music that began a second before": func(s *scene) {
 			s.reply(4000, 7000)
 			s.tap(music(3000, sceneEnd), speech(4500, 7500))
-			s.expect(end{state.ByServer, 7000, 0})
+			s.expect(end{state.ByServer, 7700, 0})
 		},
 		"music that the reply is louder than": func(s *scene) {
 			s.reply(4000, 7000)
@@ -402,7 +402,7 @@ func TestOtherSoundIsNotTheReply(t *testing.T) {
 		"a device held open since before the turn": func(s *scene) {
 			s.reply(2000, 5000)
 			s.open(playback.ALSA, always, always)
-			s.expect(end{state.ByServer, 5000, 0})
+			s.expect(end{state.ByServer, 5700, 0})
 		},
 		"a device that a sound server holds open after the reply": func(s *scene) {
 			s.reply(2000, 5000)

@@ -173,17 +173,21 @@ func (s *scene) open(monitor playback.Monitor, from, to int) uint32 {
 
 // levels reports the mix of the sounds on a stream, over one stretch of time.
 func (s *scene) levels(monitor playback.Monitor, stream uint32, from, to int, sounds ...sound) {
-	var peaks []float32
+	for peaks := range slices.Chunk(mix(from, to, sounds), s.batch) {
+		from += 10 * len(peaks)
+		s.observe(from, playback.Observation{Monitor: monitor, Sign: playback.Levels, Stream: stream, Peaks: peaks})
+	}
+}
+
+func mix(from, to int, sounds []sound) (peaks []float32) {
 	for at := from + 10; at <= to; at += 10 {
 		var level float64
 		for _, sound := range sounds {
 			level = math.Hypot(level, sound(at))
 		}
-		if peaks = append(peaks, float32(level)); len(peaks) == s.batch || at+10 > to {
-			s.observe(at, playback.Observation{Monitor: monitor, Sign: playback.Levels, Stream: stream, Peaks: peaks})
-			peaks = nil
-		}
+		peaks = append(peaks, float32(level))
 	}
+	return peaks
 }
 
 // stream gives a monitor a stream that has levels for as long as it is open.
@@ -199,13 +203,16 @@ func (s *scene) stream(monitor playback.Monitor, from, to int, sounds ...sound) 
 func (s *scene) tap(sounds ...sound) { s.stream(playback.Tap, always, always, sounds...) }
 
 // run plays the scene until no deadline is left.
-func (s *scene) run() {
+func (s *scene) run() { s.runUntil(state.Never) }
+
+// runUntil plays every step, and then the deadlines before a time.
+func (s *scene) runUntil(until time.Duration) {
 	slices.SortStableFunc(s.steps, func(a, b step) int { return cmp.Compare(a.at, b.at) })
 	for _, step := range s.steps {
 		s.advanceTo(step.at)
 		s.note(step.do(step.at))
 	}
-	s.advanceTo(state.Never)
+	s.advanceTo(until)
 	s.steps = nil
 }
 

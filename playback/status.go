@@ -68,30 +68,14 @@ func (t *tally) status(monitor Monitor, ready bool, streams int) MonitorStatus {
 // InUse is Status's Monitor alone.
 func (d *Detector) InUse() Monitor { return d.inUse }
 
-// IsReply reports whether the observation is of the stream that carries the open reply, and not of music beside it.
-func (d *Detector) IsReply(o Observation) bool {
-	e, lead := d.witness()
-	return d.reply.open && lead != nil && e.monitor == o.Monitor && lead.id == o.Stream
-}
-
-// Deaf lists the monitors that have heard nothing of the last few replies.
-// Under Auto it is empty while some other evidence works, since they are then not needed.
-func (d *Detector) Deaf() []Monitor {
-	if d.choice == Player && d.player.tally.deaf() {
-		return []Monitor{Player}
+// Level is the open reply's highest level since the last call, if more of it has been played. Music beside it does not count.
+func (d *Detector) Level() (peak float32, played bool) {
+	if !d.reply.open {
+		return 0, false
 	}
-	if d.choice == Auto && d.player.reliable {
-		return nil
+	if _, lead := d.witness(); lead != nil {
+		peak, played = lead.loudest, lead.hasLoudest
+		lead.loudest, lead.hasLoudest = 0, false
 	}
-	var deaf []Monitor
-	for i := range d.ears {
-		switch e := &d.ears[i]; {
-		case !d.onDuty(e):
-		case e.tally.deaf():
-			deaf = append(deaf, e.monitor)
-		case e.tally.heard > 0:
-			return nil
-		}
-	}
-	return deaf
+	return peak, played
 }

@@ -25,6 +25,11 @@ type stream struct {
 	burst    time.Duration
 	// repliedUntil is when the last reply on this stream ended. Sound before then is accounted for.
 	repliedUntil time.Duration
+	// queue holds the levels of a timed stream until they are played.
+	queue queue
+	// loudest is the highest level since Detector.Level last looked, if hasLoudest.
+	loudest    float32
+	hasLoudest bool
 	// track is the open reply's view of this stream.
 	track track
 }
@@ -58,6 +63,7 @@ func (s *stream) add(now time.Duration, peaks levels, r *reply) {
 		}
 		s.history = append(s.history, min(peak, 1))
 		if r.open {
+			s.loudest, s.hasLoudest = max(s.loudest, min(peak, 1)), true
 			s.track.hear(s.history, now-peaks[i+1:].length())
 		}
 	}
@@ -66,6 +72,9 @@ func (s *stream) add(now time.Duration, peaks levels, r *reply) {
 // quiet is how long the stream has been silent. That is counted in frames seen, since they come in bursts.
 // Levels that have stopped are silence too.
 func (s *stream) quiet(now time.Duration, r *reply) time.Duration {
+	if s.queue.timed {
+		return s.track.quiet // its silence comes as frames
+	}
 	return s.track.quiet + max(0, now-s.stoppedAt(r))
 }
 

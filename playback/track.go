@@ -153,6 +153,11 @@ func (t *track) hear(past levels, at time.Duration) {
 	}
 }
 
+// forgetSilence takes back frames that were wrongly heard as silence.
+func (t *track) forgetSilence(span time.Duration) {
+	t.quiet, t.empty, t.emptiest = max(0, t.quiet-span), max(0, t.empty-span), max(0, t.emptiest-span)
+}
+
 // start puts the onset where the audio began, before any lead-in, since the server's length counts from there.
 func (t *track) start(past levels, at time.Duration) {
 	leadIn := past.last(longestLeadIn+FrameLength).trailing(true, t.floor())

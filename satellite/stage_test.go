@@ -36,7 +36,9 @@ type stage struct {
 }
 
 func newStage() *stage {
-	return &stage{machine: state.New(playback.NewDetector(playback.Auto), 30*time.Second)}
+	detector := playback.NewDetector(playback.Auto)
+	detector.SetBlindTail(0) // so that each end shows when the decoder put it
+	return &stage{machine: state.New(detector, 30*time.Second)}
 }
 
 func (s *stage) apply(now time.Duration, message source.Message) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/coreos/go-systemd/v22/activation"
@@ -11,6 +12,8 @@ import (
 )
 
 const (
+	// monitorSocketName is the FileDescriptorName= in agentd-monitor.socket.
+	monitorSocketName = "monitor"
 	// feedsPerTimeout leaves room for one late or lost feed.
 	feedsPerTimeout = 3
 	// notifyTimeout keeps a manager that has stopped reading from holding up the daemon's loop.
@@ -35,16 +38,22 @@ func claimEnvironment() handover {
 	return h
 }
 
-// Listener returns the socket that systemd opened for the daemon, or nil if there is none.
+// Listener returns the socket that systemd opened for apps, or nil if there is none.
 // Closing it leaves the socket in place, and clients queue there until the next start.
-func Listener() (net.Listener, error) {
-	if len(manager.sockets) == 0 {
+func Listener() (net.Listener, error) { return listener(false) }
+
+// MonitorListener is Listener for the socket that takes nothing but levels.
+func MonitorListener() (net.Listener, error) { return listener(true) }
+
+func listener(forMonitors bool) (net.Listener, error) {
+	sockets := slices.DeleteFunc(slices.Clone(manager.sockets), func(f *os.File) bool { return (f.Name() == monitorSocketName) != forMonitors })
+	if len(sockets) == 0 {
 		return nil, nil
 	}
-	if n := len(manager.sockets); n > 1 {
+	if n := len(sockets); n > 1 {
 		return nil, fmt.Errorf("systemd passed %d sockets and agentd takes one; to move it, put an empty ListenStream= before the new one", n)
 	}
-	listener, err := net.FileListener(manager.sockets[0])
+	listener, err := net.FileListener(sockets[0])
 	if err != nil {
 		return nil, fmt.Errorf("systemd passed a socket that is not a ListenStream=: %w", err)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentd/internal/client"
+	"agentd/internal/config"
 	"agentd/internal/socket"
 	"agentd/playback"
 	"agentd/playback/tap"
@@ -18,7 +19,7 @@ import (
 // clientCommand is a command that is given a connection to the daemon.
 func clientCommand(use, help string, args cobra.PositionalArgs, run func(context.Context, *net.UnixConn, []string) error) *cobra.Command {
 	return command(use, help, args, func(cmd *cobra.Command, args []string) error {
-		conn, err := socket.Dial(flag(cmd, "socket"))
+		conn, err := config.Dial(flag(cmd, "socket"))
 		if err != nil {
 			return err
 		}
@@ -73,7 +74,7 @@ func tapCommand() *cobra.Command {
 		if format.Encoding, err = playback.ParseEncoding(flag(cmd, "format")); err != nil {
 			return tap.Drain(cmd.Context(), os.Stdin, err)
 		}
-		return tap.Run(cmd.Context(), os.Stdin, format, func() (net.Conn, error) { return socket.Dial(flag(cmd, "socket")) })
+		return tap.Run(cmd.Context(), os.Stdin, format, func() (net.Conn, error) { return socket.DialMonitor(flag(cmd, "socket")) })
 	})
 	cmd.Flags().IntVar(&format.Rate, "rate", 48000, "frames a second")
 	cmd.Flags().IntVar(&format.Channels, "channels", 2, "channels in a frame")

@@ -51,8 +51,12 @@ func runCommand() *cobra.Command {
 }
 
 func checkCommand() *cobra.Command {
-	return loadedCommand("check", "Validate a config, touching no hardware", func(_ context.Context, cfg config.Config) error {
-		_, err := fmt.Println(cmp.Or(cfg.File, "no config file, so the defaults apply") + ": ok")
+	return deviceCommand("check", "Validate a config, touching no hardware", func(cmd *cobra.Command, path string) error {
+		cfg, err := config.Load(config.InUse(path, flag(cmd, "socket")))
+		if err != nil {
+			return err
+		}
+		_, err = fmt.Println(cmp.Or(cfg.File, "no config file, so the defaults apply") + ": ok")
 		return err
 	})
 }

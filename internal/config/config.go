@@ -113,7 +113,7 @@ func (s Sources) validate() error {
 
 // Engine picks out the settings that decide the state.
 func (c Config) Engine() engine.Settings {
-	settings := engine.Settings{Monitor: c.Playback.Monitor, MaxTail: c.Playback.MaxTail, Transcripts: c.MQTT.Transcripts}
+	settings := engine.Settings{Monitor: c.Playback.Monitor, MaxTail: c.Playback.MaxTail, BlindTail: c.Playback.BlindTail, Transcripts: c.MQTT.Transcripts}
 	if c.Sources.RTM != nil {
 		settings.AgentID = c.Sources.RTM.AgentID
 	}

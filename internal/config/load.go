@@ -17,9 +17,6 @@ import (
 	"agentd/internal/setting"
 )
 
-// DefaultPath is read when neither the command line nor AGENTD_CONFIG names a file.
-const DefaultPath = "/etc/agentd/agentd.yaml"
-
 const maxSize = 256 << 10
 
 // Error is a config that cannot be used.
@@ -40,7 +37,7 @@ func (e *Error) Error() string {
 // Load reads and validates the file at path. With no path it reads the default file,
 // and gives the defaults if that does not exist. Any error is an *Error.
 func Load(path string) (Config, error) {
-	name := cmp.Or(path, os.Getenv("AGENTD_CONFIG"), DefaultPath)
+	name := Path(path)
 	text, err := readFile(name)
 	if path == "" && errors.Is(err, fs.ErrNotExist) {
 		return Default(), nil

@@ -9,7 +9,6 @@ import (
 	"agentd/internal/encode"
 	"agentd/internal/payload"
 	"agentd/internal/socket"
-	"agentd/playback"
 	"agentd/rtm"
 	"agentd/source"
 )
@@ -70,6 +69,9 @@ func (d *daemon) handleLine(client *socket.Client, text string) error {
 	if err != nil {
 		return err
 	}
+	if client.LevelsOnly {
+		return d.handleMonitorLine(client, object)
+	}
 	if object.Has("request") {
 		return d.handleRequest(client, object)
 	}
@@ -85,23 +87,8 @@ func (d *daemon) handleLine(client *socket.Client, text string) error {
 	return nil
 }
 
-// observeFrom takes a tap's report. Each connection is one stream, whatever number the tap gave it.
-func (d *daemon) observeFrom(client *socket.Client, observation playback.Observation) {
-	if observation.Monitor == playback.Tap {
-		observation.Stream = client.ID
-		if observation.Sign == playback.Closed {
-			d.taps.remove(client)
-		} else {
-			d.taps.add(client)
-		}
-	}
-	d.observe(observation)
-}
-
 func (d *daemon) hangUp(client *socket.Client) {
-	if d.taps.remove(client) {
-		d.observe(playback.Observation{Monitor: playback.Tap, Sign: playback.Closed, Stream: client.ID})
-	}
+	d.monitorLeft(client)
 	if from := (origin{client: client}); d.links.owns(from) {
 		d.engine.ResetDecoders()
 		d.loseLink(from)
@@ -121,6 +108,10 @@ func (d *daemon) handleRequest(client *socket.Client, line source.Object) error 
 		d.watchers.add(client)
 	case "record":
 		d.startRecording(client)
+	case monitorRequest:
+		d.addMonitor(client)
+	case "test":
+		d.testers.add(client)
 	case "rtm.join":
 		return d.joinRTM(line)
 	case "rtm.leave":
@@ -130,7 +121,7 @@ func (d *daemon) handleRequest(client *socket.Client, line source.Object) error 
 		}
 		login.Leave()
 	default:
-		return errors.New("request: unknown; want status, watch, record, rtm.join or rtm.leave")
+		return errors.New("request: unknown; want status, watch, record, monitor, test, rtm.join or rtm.leave")
 	}
 	return nil
 }

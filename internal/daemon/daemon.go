@@ -6,7 +6,6 @@ package daemon
 import (
 	"context"
 	"log/slog"
-	"net"
 	"os"
 	"time"
 
@@ -20,7 +19,6 @@ import (
 	"agentd/led"
 	"agentd/light"
 	"agentd/mqtt"
-	"agentd/playback"
 	"agentd/playback/monitor"
 	"agentd/state"
 	"agentd/systemd"
@@ -28,9 +26,10 @@ import (
 
 // Options are what a daemon needs from the process around it.
 type Options struct {
-	Config   config.Config
-	Listener net.Listener
-	Log      *slog.Logger
+	Config config.Config
+	// Listeners has at least one socket for apps, and that comes first.
+	Listeners []socket.Listener
+	Log       *slog.Logger
 	// Reload makes the daemon call Load, and take the config if it is good.
 	Reload <-chan os.Signal
 	Load   func() (config.Config, error)
@@ -61,7 +60,14 @@ type daemon struct {
 	trimmer   heapTrimmer
 	watchers  audience
 	recorders []recorder
-	taps      audience
+	// testers are the clients that only try the device out, and so are no source.
+	testers    audience
+	sourceSeen sourceSeen
+
+	merger monitor.Merger
+	// reporters are the monitors on the sockets, which are told each change of order.
+	reporters audience
+	order     payload.MonitorOrder
 
 	// inbox carries work from the parts' goroutines. It is unbuffered, so a stopped part leaves nothing in it.
 	inbox    chan func()
@@ -77,9 +83,9 @@ type daemon struct {
 // Run serves until ctx ends, and leaves the LEDs dark.
 func Run(ctx context.Context, options Options) {
 	d := start(options, time.Now)
-	d.server = socket.Serve(options.Listener)
+	d.server = socket.Serve(options.Listeners)
 	systemd.Ready()
-	d.log.Info("ready", "version", version.Version, "socket", options.Listener.Addr().String(), "config", d.cfg.File)
+	d.log.Info("ready", "version", version.Version, "socket", options.Listeners[0].Addr().String(), "config", d.cfg.File)
 
 	d.loop(ctx, d.server.Arrivals(), options.Reload)
 
@@ -111,7 +117,9 @@ func start(options Options, wall func() time.Time) *daemon {
 		engine:   engine.New(options.Config.Engine()),
 		inbox:    make(chan func()),
 	}
-	d.detectorHealth = d.board.Part("detector")
+	d.detectorHealth = d.board.Part("playback.detector")
+	d.sourceSeen.load(d.cfg.StateDir)
+	d.orderMonitors()
 	d.store, d.light = light.OpenStore(d.cfg.StateDir, d.board.Part("light"))
 	d.startParts()
 	return d
@@ -134,6 +142,7 @@ func (d *daemon) loop(ctx context.Context, arrivals <-chan socket.Arrival, reloa
 		case <-timer.C:
 			timerSetFor = state.Never
 			d.publish(d.engine.Advance(d.now()))
+			d.showLoudness()
 		case <-d.board.Changed():
 			d.publishDiagnostics()
 		case <-watchdog:
@@ -151,6 +160,7 @@ func (d *daemon) loop(ctx context.Context, arrivals <-chan socket.Arrival, reloa
 		if armed := d.engine.ExpectsSound(); armed != d.armed {
 			d.armed = armed
 			d.monitors.Arm(armed)
+			d.orderMonitors()
 		}
 	}
 }
@@ -160,6 +170,7 @@ func (d *daemon) stop() {
 	d.publishState()
 	d.stopParts()
 	d.store.Close()
+	d.sourceSeen.saving.Wait()
 }
 
 // now reads the monotonic clock.
@@ -181,13 +192,6 @@ func (d *daemon) apply(input state.Input) (fresh bool) {
 		}
 	}
 	return fresh
-}
-
-func (d *daemon) observe(observation playback.Observation) {
-	now := d.now()
-	d.recordObservation(now, observation)
-	d.publish(d.engine.Observe(now, observation))
-	d.showLoudness(observation)
 }
 
 // post runs work on the loop, unless the part that asks has been stopped.

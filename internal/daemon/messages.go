@@ -35,10 +35,13 @@ func (l *links) set(from origin, up bool) {
 }
 
 func (d *daemon) handleMessage(from origin, message source.Message) {
-	fresh := len(message.Inputs) == 0
 	if from.live != nil {
 		from.live.status.Messages++
 	}
+	if len(message.Inputs) > 0 && !d.testers.has(from.client) {
+		d.sourceSeen.set()
+	}
+	fresh := len(message.Inputs) == 0
 	for _, input := range message.Inputs {
 		if input.Kind.SetsFlag() && input.On {
 			d.links.driver = from

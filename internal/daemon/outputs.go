@@ -1,14 +1,10 @@
 package daemon
 
 import (
-	"slices"
-
-	"agentd/health"
 	"agentd/internal/encode"
 	"agentd/internal/payload"
 	"agentd/led"
 	"agentd/light"
-	"agentd/playback"
 	"agentd/state"
 )
 
@@ -32,7 +28,7 @@ func (d *daemon) publish(events []state.Event) {
 		case state.SpeakingEnded:
 			d.eventLog.Info(string(event.Type), "ended_by", string(event.EndedBy), "tail_ms", event.Tail.Milliseconds())
 			d.diagnostics.Tail, d.diagnostics.EndedBy = event.Tail, event.EndedBy
-			d.reportDeafMonitors()
+			d.reportDeafness()
 			d.publishDiagnostics()
 		default:
 			d.eventLog.Info(string(event.Type))
@@ -44,9 +40,9 @@ func (d *daemon) showScene() {
 	d.display.Show(led.Scene{State: d.engine.State(), Muted: d.engine.Muted(), Light: d.light})
 }
 
-func (d *daemon) showLoudness(observation playback.Observation) {
-	if len(observation.Peaks) > 0 && d.engine.Detector.IsReply(observation) {
-		d.display.Level(slices.Max(observation.Peaks))
+func (d *daemon) showLoudness() {
+	if peak, played := d.engine.Detector.Level(); played {
+		d.display.Level(peak)
 	}
 }
 
@@ -65,19 +61,6 @@ func (d *daemon) publishDiagnostics() {
 	d.diagnostics.Monitor = string(d.engine.Detector.InUse())
 	d.diagnostics.Problems = d.board.Problems()
 	d.mqtt.SetDiagnostics(d.diagnostics)
-}
-
-func (d *daemon) reportDeafMonitors() {
-	deaf := d.engine.Detector.Deaf()
-	if len(deaf) == 0 {
-		d.detectorHealth.OK()
-		return
-	}
-	d.detectorHealth.Fail(&health.Problem{
-		Code:    "hears_nothing",
-		Message: "the " + string(deaf[0]) + " monitor has heard nothing for several replies, so weaker evidence ends them",
-		Fix:     "check that the voice app plays through it, or set playback.monitor to the way that it does play",
-	})
 }
 
 func (d *daemon) changeLight(change light.Change) {

@@ -89,12 +89,12 @@ func (d *daemon) startButton(ctx context.Context, health health.Part) func() {
 
 func (d *daemon) startMonitors(ctx context.Context, health health.Part) func() {
 	// What earlier monitors had open is unknown to these.
-	d.observe(playback.Observation{Monitor: playback.Pulse, Sign: playback.Lost})
-	d.observe(playback.Observation{Monitor: playback.ALSA, Sign: playback.Lost})
+	d.merger.Leave(monitor.Local, d.observe)
 	d.monitors = monitor.Start(d.cfg.Playback, func(observation playback.Observation) {
-		d.post(ctx, func() { d.observe(observation) })
+		d.post(ctx, func() { d.merger.Merge(monitor.Local, observation, d.observe) })
 	}, health)
 	d.monitors.Arm(d.armed)
+	d.monitors.SetRelayed(d.merger.Relayed())
 	return d.monitors.Close
 }
 

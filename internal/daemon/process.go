@@ -3,7 +3,6 @@ package daemon
 import (
 	"cmp"
 	"context"
-	"net"
 	"os"
 	"os/signal"
 	"syscall"
@@ -11,8 +10,6 @@ import (
 
 	"agentd/internal/config"
 	"agentd/internal/logging"
-	"agentd/internal/socket"
-	"agentd/systemd"
 )
 
 // Main is the whole of `agentd run`: it takes over the process, and serves until ctx ends.
@@ -29,28 +26,14 @@ func Main(ctx context.Context, configPath, socketPath string) error {
 	if err != nil {
 		return err
 	}
-	listener, err := listen(cmp.Or(cfg.Socket, socketPath))
+	listeners, err := listen(cmp.Or(cfg.Socket, socketPath))
 	if err != nil {
 		return err
 	}
+	defer announceConfig(listeners, cfg.File)()
 	log, flush := logging.New(os.Stderr)
 	defer flush()
 	time.AfterFunc(startupSettled, releaseStartupMemory)
-	Run(ctx, Options{Config: cfg, Listener: listener, Log: log, Reload: reload, Load: load})
+	Run(ctx, Options{Config: cfg, Listeners: listeners, Log: log, Reload: reload, Load: load})
 	return nil
-}
-
-// listen takes the socket that systemd passed, unless the config names another.
-func listen(path string) (net.Listener, error) {
-	activated, err := systemd.Listener()
-	if err != nil {
-		return nil, err
-	}
-	if activated != nil {
-		if path == "" || path == activated.Addr().String() {
-			return activated, nil
-		}
-		activated.Close()
-	}
-	return socket.Listen(cmp.Or(path, socket.DefaultPath()))
 }

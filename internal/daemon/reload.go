@@ -39,5 +39,7 @@ func (d *daemon) reload() {
 		*r = d.startPart(r.part)
 	}
 	d.publish(d.engine.Advance(d.now()))
+	d.orderMonitors()
+	d.reportDeafness()
 	d.log.Info("reloaded the config", "config", cfg.File)
 }

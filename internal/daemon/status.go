@@ -27,6 +27,8 @@ type Status struct {
 	MQTT         mqtt.Status      `json:"mqtt"`
 	Socket       SocketStatus     `json:"socket"`
 	Sources      []SourceStatus   `json:"sources"`
+	// SourceSeen is set once any source has sent an event to this device, also before the daemon last started.
+	SourceSeen bool `json:"source_seen"`
 }
 
 // LineCounts count what became of the socket's lines.
@@ -69,6 +71,7 @@ func (d *daemon) status() Status {
 		MQTT:         d.mqtt.Status(),
 		Socket:       SocketStatus{d.server.Clients(), len(d.watchers), d.lines, d.server.Dropped()},
 		Sources:      []SourceStatus{},
+		SourceSeen:   d.sourceSeen.seen,
 	}
 	for _, live := range d.sources {
 		entry := live.status

@@ -17,6 +17,7 @@ import (
 type Settings struct {
 	Monitor     playback.Monitor
 	MaxTail     time.Duration
+	BlindTail   time.Duration
 	Transcripts bool
 	AgentID     string
 }
@@ -46,6 +47,7 @@ func New(settings Settings) *Engine {
 // Configure changes the settings, and keeps the state.
 func (e *Engine) Configure(settings Settings) {
 	e.Detector.SetMonitor(settings.Monitor)
+	e.Detector.SetBlindTail(settings.BlindTail)
 	e.SetMaxTail(settings.MaxTail)
 	e.agora.AgentID = settings.AgentID
 	e.agora.Transcripts = settings.Transcripts

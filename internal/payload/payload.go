@@ -40,6 +40,14 @@ func NewEvent(event state.Event, at string) Event {
 	return e
 }
 
+// MonitorOrder answers a monitor's request, at once and at each change. Clients in C read only its first field.
+type MonitorOrder struct {
+	// Levels is set while a reply is expected.
+	Levels      bool   `json:"levels"`
+	Sink        string `json:"sink"`
+	Application string `json:"application"`
+}
+
 // Rejection answers a socket line that was refused. Line counts from 1 on each connection.
 type Rejection struct {
 	Error string `json:"error"`

@@ -95,7 +95,10 @@ func (t *Timeline) Close() {
 }
 
 func (u *turn) hear(at time.Duration, observation playback.Observation) {
-	last := int((at - u.agentd.from) / playback.FrameLength)
+	last := int((at + observation.Ahead - u.agentd.from) / playback.FrameLength)
+	if observation.Monitor == playback.Tap && (observation.Sign == playback.Rewound || observation.Sign == playback.Closed) {
+		u.peaks = u.peaks[:min(len(u.peaks), max(0, last))] // what was queued beyond this was never played
+	}
 	for i, peak := range observation.Peaks {
 		if frame := last - len(observation.Peaks) + i; frame >= 0 {
 			u.peaks = append(u.peaks, make([]float32, max(0, frame+1-len(u.peaks)))...)

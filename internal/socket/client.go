@@ -20,7 +20,10 @@ const (
 
 // Client is one connection.
 type Client struct {
-	ID     uint32
+	ID uint32
+	// LevelsOnly is set for a client of the monitor socket.
+	LevelsOnly bool
+
 	server *Server
 	conn   *net.UnixConn
 	gone   atomic.Bool

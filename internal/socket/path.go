@@ -8,13 +8,18 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"agentd/internal/socketfile"
 )
 
-// SystemPath is where the system service listens.
-const SystemPath = "/run/agentd/agentd.sock"
+const (
+	// SystemPath is where the system service listens.
+	SystemPath = "/run/agentd/agentd.sock"
+	// MonitorPath is the system service's socket for monitors, which is open to the audio group.
+	MonitorPath = "/run/agentd-monitor.sock"
+)
 
 // DefaultPath is where a daemon of this user listens when its config does not say.
 func DefaultPath() string {
@@ -31,17 +36,36 @@ func userPath() string {
 	return ""
 }
 
-// Dial connects to the daemon at path. With no path, it tries this user's daemon and then the system's.
-func Dial(path string) (*net.UnixConn, error) {
+// Paths lists where to look for a daemon: at path if there is one, or else this user's and then the system's.
+func Paths(path string) []string {
 	if path != "" {
-		return dial(path)
+		return []string{path}
 	}
 	if user := userPath(); user != "" {
-		if conn, err := dial(user); err == nil {
-			return conn, nil
+		return []string{user, SystemPath}
+	}
+	return []string{SystemPath}
+}
+
+// Dial connects to the first daemon that answers at Paths.
+func Dial(path string) (*net.UnixConn, error) { return dialFirst(Paths(path)) }
+
+// DialMonitor is Dial for a monitor. It prefers the monitor socket to the system's main one, which fewer users may open.
+func DialMonitor(path string) (*net.UnixConn, error) {
+	paths := Paths(path)
+	if path == "" {
+		paths = slices.Insert(paths, len(paths)-1, MonitorPath)
+	}
+	return dialFirst(paths)
+}
+
+func dialFirst(paths []string) (conn *net.UnixConn, err error) {
+	for _, path := range paths {
+		if conn, err = dial(path); err == nil {
+			break
 		}
 	}
-	return dial(SystemPath)
+	return conn, err
 }
 
 func dial(path string) (*net.UnixConn, error) {

@@ -14,8 +14,27 @@ import (
 	"agentd/source"
 )
 
-// MaxClients is how many connections may be open at once.
-const MaxClients = 1024
+const (
+	// MaxClients is how many connections may be open at once on a socket for apps.
+	MaxClients = 1024
+	// MaxMonitors and maxMonitorLine are the limits of the monitor socket, which more users may open.
+	MaxMonitors    = 64
+	maxMonitorLine = 16 << 10
+)
+
+// Listener is one of the daemon's sockets.
+type Listener struct {
+	net.Listener
+	// LevelsOnly marks the monitor socket.
+	LevelsOnly bool
+}
+
+func (l Listener) limits() (clients, line int) {
+	if l.LevelsOnly {
+		return MaxMonitors, maxMonitorLine
+	}
+	return MaxClients, source.MaxLine
+}
 
 // Arrival is the next thing that a client did.
 type Arrival struct {
@@ -30,20 +49,23 @@ type Arrival struct {
 
 // Server reads lines from every client into one channel.
 type Server struct {
-	listener net.Listener
-	arrivals chan Arrival
-	readers  sync.WaitGroup
-	dropped  atomic.Uint64
+	listeners []Listener
+	lastID    atomic.Uint32
+	arrivals  chan Arrival
+	readers   sync.WaitGroup
+	dropped   atomic.Uint64
 
 	mu       sync.Mutex
 	clients  map[*Client]struct{}
 	stopping bool
 }
 
-// Serve starts accepting clients. The listener must be a Unix stream socket.
-func Serve(listener net.Listener) *Server {
-	s := &Server{listener: listener, arrivals: make(chan Arrival, 16), clients: map[*Client]struct{}{}}
-	s.readers.Go(s.accept)
+// Serve starts accepting clients. The listeners must be Unix stream sockets.
+func Serve(listeners []Listener) *Server {
+	s := &Server{listeners: listeners, arrivals: make(chan Arrival, 16), clients: map[*Client]struct{}{}}
+	for _, listener := range listeners {
+		s.readers.Go(func() { s.accept(listener) })
+	}
 	go func() {
 		s.readers.Wait()
 		close(s.arrivals)
@@ -66,7 +88,9 @@ func (s *Server) Dropped() uint64 { return s.dropped.Load() }
 
 // Stop takes no more clients or lines. A client's next write fails, so it knows to send the line again.
 func (s *Server) Stop() {
-	s.listener.Close()
+	for _, listener := range s.listeners {
+		listener.Close()
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.stopping = true
@@ -87,9 +111,10 @@ func (s *Server) Close() {
 	closing.Wait()
 }
 
-func (s *Server) accept() {
-	for id := uint32(1); ; id++ {
-		conn, err := s.listener.Accept()
+func (s *Server) accept(listener Listener) {
+	maxClients, maxLine := listener.limits()
+	for {
+		conn, err := listener.Accept()
 		if errors.Is(err, net.ErrClosed) {
 			return
 		}
@@ -97,20 +122,27 @@ func (s *Server) accept() {
 			time.Sleep(100 * time.Millisecond) // out of descriptors, until some client leaves
 			continue
 		}
-		client := &Client{ID: id, server: s, conn: conn.(*net.UnixConn)}
-		if s.admit(client) {
-			s.readers.Go(func() { s.read(client) })
+		client := &Client{ID: s.lastID.Add(1), LevelsOnly: listener.LevelsOnly, server: s, conn: conn.(*net.UnixConn)}
+		if s.admit(client, maxClients) {
+			s.readers.Go(func() { s.read(client, maxLine) })
 			continue
 		}
-		fmt.Fprintf(conn, `{"error":"too many clients: the limit is %d"}`+"\n", MaxClients)
+		fmt.Fprintf(conn, `{"error":"too many clients: the limit is %d"}`+"\n", maxClients)
 		conn.Close()
 	}
 }
 
-func (s *Server) admit(client *Client) bool {
+func (s *Server) admit(client *Client, limit int) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.clients) >= MaxClients {
+	// The two kinds are counted apart, so that monitors cannot keep an app out.
+	alike := 0
+	for other := range s.clients {
+		if other.LevelsOnly == client.LevelsOnly {
+			alike++
+		}
+	}
+	if alike >= limit {
 		return false
 	}
 	s.clients[client] = struct{}{}
@@ -126,8 +158,8 @@ func (s *Server) forget(client *Client) {
 	delete(s.clients, client)
 }
 
-func (s *Server) read(client *Client) {
-	reader := lines.NewReader(client.conn, source.MaxLine)
+func (s *Server) read(client *Client, maxLine int) {
+	reader := lines.NewReader(client.conn, maxLine)
 	for {
 		line, err := reader.Read()
 		if _, tooLong := errors.AsType[lines.TooLongError](err); err != nil && !tooLong {

@@ -10,18 +10,22 @@ import (
 	"agentd/playback/pulse"
 )
 
+const maxBlindTail = 10 * time.Second
+
 // Config is the playback section.
 type Config struct {
 	Monitor playback.Monitor `yaml:"monitor"`
 	// MaxTail is how long sound may hold speaking after the server has finished.
 	MaxTail time.Duration `yaml:"max_tail"`
-	Pulse   pulse.Config  `yaml:"pulse"`
-	ALSA    alsa.Config   `yaml:"alsa"`
+	// BlindTail is how long a reply that nothing can hear is taken to outlast the server's false.
+	BlindTail time.Duration `yaml:"blind_tail"`
+	Pulse     pulse.Config  `yaml:"pulse"`
+	ALSA      alsa.Config   `yaml:"alsa"`
 }
 
 // DefaultConfig takes the best evidence that the device offers.
 func DefaultConfig() Config {
-	return Config{Monitor: playback.Auto, MaxTail: 30 * time.Second, ALSA: alsa.DefaultConfig()}
+	return Config{Monitor: playback.Auto, MaxTail: 30 * time.Second, BlindTail: playback.DefaultBlindTail, ALSA: alsa.DefaultConfig()}
 }
 
 // Validate refuses the first bad value.
@@ -31,6 +35,9 @@ func (c *Config) Validate() error {
 	}
 	if c.MaxTail > time.Hour {
 		return setting.Errorf("max_tail", "%s would let music pass for a reply; use at most 1h", c.MaxTail)
+	}
+	if c.BlindTail < 0 || c.BlindTail > maxBlindTail {
+		return setting.Errorf("blind_tail", "%s is not from 0s to %s; the default is %s", c.BlindTail, maxBlindTail, playback.DefaultBlindTail)
 	}
 	return cmp.Or(
 		setting.OneOf("monitor", &c.Monitor, playback.Auto, playback.Pulse, playback.ALSA, playback.Tap, playback.Player, playback.None),

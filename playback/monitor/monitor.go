@@ -53,13 +53,17 @@ type Set struct {
 	mu    sync.Mutex
 	armed bool
 	arms  []chan bool // each holds the latest value that its monitor has yet to see
+	// pulseErr is the pulse monitor's problem. It is none while relayed, since another process hears the server.
+	pulseErr  error
+	pulsePart health.Part
+	relayed   bool
 }
 
 // Start runs the monitors in the background, unarmed. They call observe from their own goroutines,
 // and report their problems under part. The config must be valid.
 func Start(cfg Config, observe func(playback.Observation), part health.Part) *Set {
 	ctx, cancel := context.WithCancel(context.Background())
-	s := &Set{cancel: cancel}
+	s := &Set{cancel: cancel, pulsePart: part.Sub(string(playback.Pulse))}
 	for _, c := range cfg.choices() {
 		arm := make(chan bool, 1)
 		s.arms = append(s.arms, arm)
@@ -67,15 +71,37 @@ func Start(cfg Config, observe func(playback.Observation), part health.Part) *Se
 			part := part.Sub(string(c.name))
 			defer part.Retire()
 			c.run(ctx, arm, observe, func(err error) {
-				if err == nil || c.excused(err) {
-					part.OK()
-				} else {
-					part.Fail(err)
+				if err != nil && c.excused(err) {
+					err = nil
 				}
+				s.mu.Lock()
+				defer s.mu.Unlock()
+				if c.name == playback.Pulse {
+					s.pulseErr = err
+				}
+				report(part, err, c.name == playback.Pulse && s.relayed)
 			})
 		})
 	}
 	return s
+}
+
+func report(part health.Part, err error, excused bool) {
+	if err == nil || excused {
+		part.OK()
+	} else {
+		part.Fail(err)
+	}
+}
+
+// SetRelayed says whether `agentd monitor` reports a sound server, so that the daemon need not reach one itself.
+func (s *Set) SetRelayed(relayed bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if relayed != s.relayed {
+		s.relayed = relayed
+		report(s.pulsePart, s.pulseErr, relayed)
+	}
 }
 
 // Arm says whether a reply may be playing or about to play. Levels are recorded, and cards polled, only then.
@@ -106,7 +132,7 @@ func (s *Set) Close() {
 func Check(ctx context.Context, cfg Config) (summary string, err error) {
 	switch cfg.Monitor {
 	case playback.Tap:
-		return "levels come from agentd tap", nil
+		return "levels come from the ALSA device agentd, a client or agentd tap", nil
 	case playback.Player:
 		return "the app reports its own playback", nil
 	case playback.None:

@@ -1,0 +1,103 @@
+package playback_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"agentd/playback"
+	"agentd/state"
+)
+
+func (s *scene) unheardAt(at int, want playback.Unheard) {
+	s.check(at, func() { assert.Equal(s.t, want, s.detector.Unheard(), "at %d ms", at) })
+}
+
+func TestAReplyThatNothingCanHear(t *testing.T) {
+	timelines(t, map[string]func(*scene){
+		"ends a blind tail after the false, and says so until a monitor comes": func(s *scene) {
+			s.reply(2000, 5000)
+			s.unheardAt(5701, playback.NoMonitor)
+			s.observe(9000, playback.Observation{Monitor: playback.Pulse, Sign: playback.Ready})
+			s.unheardAt(9001, "")
+			s.expect(end{state.ByServer, 5700, 0})
+		},
+		"the tail is a setting": func(s *scene) {
+			s.detector.SetBlindTail(ms(1500))
+			s.reply(2000, 5000)
+			s.expect(end{state.ByServer, 6500, 0})
+		},
+		"a barge-in cuts the tail": func(s *scene) {
+			s.reply(2000, 5000)
+			s.interrupt(5100)
+			s.expect(end{state.ByInterrupt, 5100, 250})
+		},
+		"a card that is held open is named, until a reply is heard": func(s *scene) {
+			s.open(playback.ALSA, always, always)
+			s.reply(2000, 5000)
+			s.unheardAt(5701, playback.CardHeld)
+			s.reply(12_000, 15_000)
+			s.started(12_300, "")
+			s.finished(15_400, "")
+			s.unheardAt(15_401, "")
+			s.expect(end{state.ByServer, 5700, 0}, end{state.ByPlayer, 15_400, 0})
+		},
+		"a monitor that has never heard anything is not given three tries": func(s *scene) {
+			s.ready(playback.ALSA)
+			s.reply(2000, 5000)
+			s.unheardAt(8001, playback.NoMonitor)
+			s.expect(end{state.ByNoAudio, 8000, 0})
+		},
+		"one reply without sound is no deafness": func(s *scene) {
+			s.reply(2000, 5000)
+			s.stream(playback.Pulse, 2500, 5500, speech(2500, 5500))
+			s.reply(12_000, 15_000)
+			s.unheardAt(18_001, "")
+			s.expect(end{state.ByStream, 5500, 1}, end{state.ByNoAudio, 18_000, 0})
+		},
+		"nor is music over the reply": func(s *scene) {
+			s.tap(music(0, sceneEnd))
+			s.reply(5000, 7000)
+			s.unheardAt(7701, "")
+			s.expect(end{state.ByServer, 7700, 0})
+		},
+	})
+	t.Run("a named monitor has no blind tail", func(t *testing.T) {
+		s := newScene(t, playback.None)
+		s.reply(2000, 5000)
+		s.unheardAt(5701, "")
+		s.expect(end{state.ByServer, 5000, 0})
+	})
+}
+
+func TestAStreamWithoutLevelsThatStaysOpen(t *testing.T) {
+	timelines(t, map[string]func(*scene){
+		"opened at the greeting, it holds speaking for under 3 s past the voice": func(s *scene) {
+			s.reply(2000, 4000)
+			s.open(playback.ALSA, 2300, always)
+			s.unheardAt(7400, playback.CardHeld)
+			s.expect(end{state.ByServer, 4300, 3000})
+		},
+		"a sound played while setting up earns it no trust": func(s *scene) {
+			s.reply(2000, 4000)
+			s.open(playback.ALSA, 2300, 4300)
+			s.reply(12_000, 14_000)
+			s.open(playback.ALSA, 12_300, always)
+			s.expect(end{state.ByStream, 4300, 1}, end{state.ByServer, 14_300, 3000})
+		},
+		"a player that closes with each reply is waited for, until it does not": func(s *scene) {
+			for _, at := range []int{2000, 12_000} {
+				s.reply(at, at+2000)
+				s.open(playback.ALSA, at+300, at+2300)
+			}
+			s.reply(22_000, 23_000)
+			s.open(playback.ALSA, 22_300, 35_000)
+			s.reply(40_000, 42_000)
+			s.open(playback.ALSA, 40_300, 80_000)
+			s.reply(90_000, 92_000)
+			s.open(playback.ALSA, 90_300, always)
+			s.expect(end{state.ByStream, 4300, 1}, end{state.ByStream, 14_300, 1}, end{state.ByStream, 35_000, 1},
+				end{state.ByTimeout, 42_000 + maxTail, 0}, end{state.ByServer, 92_300, 3000})
+		},
+	})
+}
