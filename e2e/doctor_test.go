@@ -11,6 +11,7 @@ import (
 
 	"agentd/internal/daemon"
 	"agentd/internal/testbed"
+	"agentd/state"
 )
 
 // doctorFails runs doctor, which must fail, and returns its report.
@@ -22,8 +23,10 @@ func doctorFails(t *testing.T, d *testbed.Daemon) string {
 	return result.Stdout
 }
 
+// doctorPasses runs doctor on a device whose source has spoken.
 func doctorPasses(t *testing.T, d *testbed.Daemon) string {
 	t.Helper()
+	d.Send(testbed.Flag(state.Listening, false))
 	result := d.Run("doctor")
 	assert.Zero(t, result.Exit, result.Stdout)
 	return result.Stdout
@@ -33,7 +36,7 @@ func TestDoctorPassesAHealthyDevice(t *testing.T) {
 	t.Parallel()
 	broker := testbed.StartMosquitto(t)
 	d := testbed.StartDaemon(t, "mqtt: {broker: '"+broker.URL+"'}\nsources: {wyoming: {listen: 'unix://$DIR/wyoming'}}")
-	assert.Regexp(t, `^ok +config .*\nok +daemon .*\nok +leds +3 pixels.*\nok +playback .*\nok +mqtt +connected.*\nok +wyoming .*\n$`, doctorPasses(t, d))
+	assert.Regexp(t, `^ok +config .*\nok +daemon .*\nok +leds +3 pixels.*\nok +playback .*\nok +mqtt +connected.*\nok +wyoming .*\nok +sources .*\n$`, doctorPasses(t, d))
 }
 
 func TestDoctorGivesEveryFailureAFix(t *testing.T) {
@@ -59,6 +62,32 @@ sources:
 	}
 }
 
+func TestDoctorFailsUntilASourceHasSpoken(t *testing.T) {
+	t.Parallel()
+	d := testbed.StartDaemon(t, "")
+	d.Send(`{"request":"test"}`, testbed.Flag(state.Listening, true), testbed.Flag(state.Listening, false))
+	assert.Regexp(t, `FAIL +sources +no source has ever sent.*\n +fix: sudo agentd setup`, doctorFails(t, d))
+
+	doctorPasses(t, d)
+	d.Stop()
+	d.Start()
+	assert.True(t, d.Status().SourceSeen, "a restart forgot it")
+}
+
+func TestDoctorFailsBeforeAnyReplyIfNothingCouldHearOne(t *testing.T) {
+	t.Parallel()
+	const device = "card0/pcm0p"
+	cards := testbed.NewSoundCards(t)
+	d := testbed.StartDaemon(t, "playback: {alsa: {proc: "+cards.Proc+"}}")
+	assert.Regexp(t, `FAIL +playback +no monitor can hear.*\n +fix: sudo agentd setup\n`, doctorFails(t, d))
+
+	cards.Set(device, "RUNNING", 60)
+	assert.Regexp(t, `FAIL +playback +a program holds the sound card open.*\n +fix: sudo agentd setup\n`, doctorFails(t, d))
+
+	d.Dial().Send(`{"event_type":"playback.monitor","payload":{"monitor":"tap","sign":"opened"}}`)
+	assert.Regexp(t, `ok +playback +can hear through tap`, doctorPasses(t, d))
+}
+
 func TestDoctorNoticesAnEditThatWasNotReloaded(t *testing.T) {
 	t.Parallel()
 	d := testbed.StartDaemon(t, "")
@@ -77,6 +106,7 @@ func TestDoctorNoticesAnEditThatWasNotReloaded(t *testing.T) {
 func TestDoctorFindsTheRunningDaemonsConfig(t *testing.T) {
 	t.Parallel()
 	d := testbed.StartDaemon(t, "")
+	d.Send(testbed.Flag(state.Listening, false))
 	cmd := d.Command("doctor")
 	cmd.Env = append(cmd.Env, "AGENTD_CONFIG=")
 	result := testbed.Finish(t, cmd, nil)

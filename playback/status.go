@@ -11,6 +11,16 @@ type Status struct {
 	Monitors []MonitorStatus `json:"monitors"`
 }
 
+// Of is one monitor's status. That of a monitor which is not chosen is zero.
+func (s Status) Of(monitor Monitor) MonitorStatus {
+	for _, m := range s.Monitors {
+		if m.Monitor == monitor {
+			return m
+		}
+	}
+	return MonitorStatus{}
+}
+
 // Learned is what recent replies have shown of the device. It is zero until one has ended in silence.
 type Learned struct {
 	Replies int `json:"replies"`

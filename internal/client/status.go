@@ -11,6 +11,7 @@ import (
 
 	"agentd/internal/daemon"
 	"agentd/led"
+	"agentd/playback"
 )
 
 var errAnswered = errors.New("answered")
@@ -45,6 +46,9 @@ func printStatus(s daemon.Status, out io.Writer) {
 	row("state", fmt.Sprintf("%s%s, since %s", s.State.State, either(s.Muted, " and muted", ""), s.Since))
 	row("daemon", fmt.Sprintf("agentd %s as %s, up %s", s.Version, s.Device, time.Duration(s.UptimeS)*time.Second))
 	row("monitor", fmt.Sprintf("%s: %s", s.Playback.Monitor, s.Playback.Why))
+	for _, m := range s.Playback.Monitors {
+		row("  "+string(m.Monitor), describeMonitor(m))
+	}
 	row("leds", either(s.LEDs.Driver == led.None, "none",
 		fmt.Sprintf("%d on %s; %d frames, %d failed writes", s.LEDs.Count, s.LEDs.Driver, s.LEDs.Frames, s.LEDs.FailedWrites)))
 	row("mqtt", either(s.MQTT.Broker == "", "off",
@@ -64,6 +68,16 @@ func printStatus(s daemon.Status, out io.Writer) {
 			row("", "fix: "+problem.Fix)
 		}
 	}
+}
+
+func describeMonitor(m playback.MonitorStatus) string {
+	condition := either(m.Ready, "ready", "not there")
+	if m.Monitor == playback.Player {
+		condition = either(m.Ready, "reports replies", "does not report")
+	} else if m.Ready {
+		condition += fmt.Sprintf(", %d playing", m.Streams)
+	}
+	return fmt.Sprintf("%s; %d replies heard, %d missed", condition, m.Heard, m.Missed)
 }
 
 func connection(up bool) string { return either(up, "connected", "not connected") }

@@ -70,7 +70,9 @@ func converse(ctx context.Context, cfg config.Config, view *screen) error {
 
 	start := view.begin()
 	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	running.Go(func() { daemon.Run(ctx, daemon.Options{Config: cfg, Listeners: []socket.Listener{{Listener: listener}}, Log: log, View: view}) })
+	running.Go(func() {
+		daemon.Run(ctx, daemon.Options{Config: cfg, Listeners: []socket.Listener{{Listener: listener}}, Log: log, View: view})
+	})
 
 	dial := func() (net.Conn, error) { return net.Dial("unix", cfg.Socket) }
 	pcm, voice := io.Pipe()

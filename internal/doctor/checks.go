@@ -2,28 +2,19 @@ package doctor
 
 import (
 	"context"
-	"fmt"
-	"path/filepath"
-	"slices"
 
 	"agentd/health"
 	"agentd/internal/config"
 	"agentd/led"
 	"agentd/mqtt"
-	"agentd/playback"
-	"agentd/playback/monitor"
 	"agentd/rtm"
 	"agentd/satellite"
 )
 
-// userSoundServers matches the PipeWire or PulseAudio of each logged-in user that doctor may see.
-const userSoundServers = "/run/user/*/pulse/native"
-
 // check tries one part from doctor's own process.
 type check struct {
-	name    string
-	try     func(ctx context.Context) (summary string, err error)
-	warning *health.Problem
+	name string
+	try  func(ctx context.Context) (summary string, err error)
 }
 
 func (c check) result(ctx context.Context) result {
@@ -31,7 +22,7 @@ func (c check) result(ctx context.Context) result {
 	if err != nil {
 		return result{name: c.name, failures: []health.Problem{health.AsProblem(err)}}
 	}
-	return result{name: c.name, summary: summary, warning: c.warning}
+	return result{name: c.name, summary: summary}
 }
 
 // orVouched passes a failed check if the daemon is using the part all the same, as with a secret that only it can read.
@@ -71,7 +62,22 @@ func checksFor(cfg config.Config, svc service) []check {
 	if c := cfg.Sources.LVA; c != nil {
 		checks = append(checks, checkOf("lva", *c, satellite.CheckLVA))
 	}
+	if svc.running() {
+		checks = append(checks, sourcesCheck(svc))
+	}
 	return checks
+}
+
+func sourcesCheck(svc service) check {
+	return check{name: "sources", try: func(context.Context) (string, error) {
+		if svc.status.SourceSeen {
+			return "a source has sent events", nil
+		}
+		return "", &health.Problem{
+			Message: "no source has ever sent an event, so nothing would light the LEDs",
+			Fix:     setupCommand + "; if you have run that, start the voice app and talk to it once",
+		}
+	}}
 }
 
 func ledsCheck(cfg led.Config, inUse bool) check {
@@ -83,23 +89,4 @@ func ledsCheck(cfg led.Config, inUse bool) check {
 		}
 		return summary, err
 	}}
-}
-
-func playbackCheck(cfg monitor.Config, svc service, soundServers string) check {
-	c := checkOf("playback", cfg, monitor.Check)
-	if !svc.running() || !svc.system {
-		return c
-	}
-	// Sound servers belong to users, so what doctor can hear says nothing of what the system service can.
-	c.try = func(context.Context) (string, error) {
-		return fmt.Sprintf("monitor %s; in use: %s (%s)", cfg.Monitor, svc.status.Playback.Monitor, svc.status.Playback.Why), nil
-	}
-	heard := slices.ContainsFunc(svc.status.Playback.Monitors, func(m playback.MonitorStatus) bool { return m.Heard > 0 })
-	if servers, _ := filepath.Glob(soundServers); len(servers) > 0 && cfg.Monitor == playback.Auto && cfg.Pulse.Server == "" && !heard {
-		c.warning = &health.Problem{
-			Message: "the system service cannot hear replies that play through " + servers[0],
-			Fix:     "if the voice app plays there, move to the user unit, as docs/install.md shows",
-		}
-	}
-	return c
 }

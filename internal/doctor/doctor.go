@@ -54,22 +54,12 @@ func locate(ctx context.Context, configPath, socketPath string) (config.Config, 
 	case named:
 	case filepath.IsAbs(svc.status.Config):
 		cfg, err = config.Load(svc.status.Config)
-	case !svc.system && userConfig() != "":
-		if cfg, err = config.Load(userConfig()); !svc.running() && socketPath == "" && cfg.Socket != "" {
+	case !svc.system && config.UserPath() != "":
+		if cfg, err = config.Load(config.UserPath()); !svc.running() && socketPath == "" && cfg.Socket != "" {
 			svc = contact(ctx, cfg.Socket)
 		}
 	}
 	return cfg, svc, err
-}
-
-// userConfig is the path of the user unit's config, if this user has one.
-func userConfig() string {
-	dir, _ := os.UserConfigDir()
-	path := filepath.Join(dir, "agentd", "agentd.yaml")
-	if _, err := os.Stat(path); dir == "" || err != nil {
-		return ""
-	}
-	return path
 }
 
 func configResult(cfg config.Config, err error, svc service) result {

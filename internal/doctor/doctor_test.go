@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"agentd/health"
+	"agentd/internal/testbed"
 	"agentd/playback"
 	"agentd/playback/monitor"
 )
@@ -38,17 +39,39 @@ FAIL  light     damaged
 
 func TestSystemServiceBesideAUsersSoundServer(t *testing.T) {
 	server := filepath.Join(t.TempDir(), "native")
+	cfg := monitor.DefaultConfig()
+	cards := testbed.NewSoundCards(t)
+	cards.Close("card0/pcm0p")
+	cfg.ALSA.Proc = cards.Proc
 	svc := service{system: true}
-	svc.status.Playback.Monitors = []playback.MonitorStatus{{Monitor: playback.ALSA, Ready: true}}
-	warning := func() *health.Problem {
-		return playbackCheck(monitor.DefaultConfig(), svc, server).result(t.Context()).warning
-	}
-	assert.Nil(t, warning(), "there is no sound server")
+	svc.status.Playback.Monitors = []playback.MonitorStatus{{Monitor: playback.ALSA}, {Monitor: playback.Pulse}}
+	failures := func() []health.Problem { return playbackCheck(cfg, svc, server).result(t.Context()).failures }
+	assert.Empty(t, failures(), "there is no sound server, and the card came after the daemon started")
 
 	require.NoError(t, os.WriteFile(server, nil, 0o600))
-	require.NotNil(t, warning())
-	assert.Contains(t, warning().Fix, "user unit")
+	require.Len(t, failures(), 1)
+	assert.Equal(t, "sudo agentd setup", failures()[0].Fix)
 
-	svc.status.Playback.Monitors[0].Heard = 1
-	assert.Nil(t, warning(), "replies are heard another way")
+	svc.status.Playback.Monitors[1].Ready = true
+	assert.Empty(t, failures(), "the user's monitor has connected")
+}
+
+func TestDeafness(t *testing.T) {
+	card := playback.MonitorStatus{Monitor: playback.ALSA, Ready: true}
+	for name, test := range map[string]struct {
+		other playback.MonitorStatus
+		held  bool
+		cause string
+	}{
+		"a card that is free":              {cause: "^$"},
+		"a card that is held":              {held: true, cause: "holds the sound card open"},
+		"held through the plugin":          {playback.MonitorStatus{Monitor: playback.Tap, Ready: true, Streams: 1}, true, "^$"},
+		"held past a plugin that was used": {playback.MonitorStatus{Monitor: playback.Tap, Ready: true, Heard: 1}, true, "holds the sound card open"},
+		"held past an idle sound server":   {playback.MonitorStatus{Monitor: playback.Pulse, Ready: true}, true, "holds the sound card open"},
+		"held by music beside the replies": {playback.MonitorStatus{Monitor: playback.Pulse, Ready: true, Heard: 1}, true, "^$"},
+		"held by an app that reports":      {playback.MonitorStatus{Monitor: playback.Player, Ready: true}, true, "^$"},
+	} {
+		assert.Regexp(t, test.cause, deafness(playback.Status{Monitors: []playback.MonitorStatus{card, test.other}}, test.held, nil), name)
+	}
+	assert.Contains(t, deafness(playback.Status{}, false, nil), "no monitor can hear")
 }

@@ -14,6 +14,7 @@ import (
 	"agentd/health"
 	"agentd/internal/backoff"
 	"agentd/internal/client"
+	"agentd/internal/config"
 	"agentd/internal/daemon"
 	"agentd/internal/socket"
 	"agentd/internal/version"
@@ -62,7 +63,7 @@ func (s service) isUserUnit() bool {
 	if s.socket != "" {
 		return !s.system && s.socket == socket.DefaultPath()
 	}
-	return os.Geteuid() != 0 && userConfig() != ""
+	return os.Geteuid() != 0 && config.UserPath() != ""
 }
 
 // systemctl is the command that does something to this service.

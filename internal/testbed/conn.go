@@ -33,10 +33,16 @@ type Conn struct {
 // Dial connects until the test ends, or Close.
 func (d *Daemon) Dial() *Conn {
 	d.t.Helper()
-	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: d.Socket, Net: "unix"})
-	require.NoError(d.t, err)
-	d.t.Cleanup(func() { conn.Close() })
-	return &Conn{conn, d.t, bufio.NewReader(conn)}
+	return Dial(d.t, d.Socket)
+}
+
+// Dial connects to a socket until the test ends, or Close.
+func Dial(t testing.TB, path string) *Conn {
+	t.Helper()
+	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: path, Net: "unix"})
+	require.NoError(t, err)
+	t.Cleanup(func() { conn.Close() })
+	return &Conn{conn, t, bufio.NewReader(conn)}
 }
 
 // Post writes lines, and waits for nothing.

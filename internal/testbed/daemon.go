@@ -77,7 +77,32 @@ func (d *Daemon) WriteConfig(config string) {
 // Start starts the daemon, also again after Stop or Kill.
 func (d *Daemon) Start() {
 	d.t.Helper()
-	d.cmd = d.Command("run", "--config", d.Config)
+	d.start(d.Command("run", "--config", d.Config))
+}
+
+// StartActivated starts the daemon as systemd does, with a socket for apps and one for monitors, and returns their paths.
+func (d *Daemon) StartActivated() (apps, monitors string) {
+	d.t.Helper()
+	apps, monitors = filepath.Join(d.Dir, "apps.sock"), filepath.Join(d.Dir, "monitors.sock")
+	cmd := d.Command("run", "--config", d.Config)
+	cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", `LISTEN_PID=$$ exec "$@"`, "sh"}, cmd.Args...)
+	cmd.Env = append(cmd.Env, "LISTEN_FDS=2", "LISTEN_FDNAMES=monitor:agentd.socket")
+	for _, path := range []string{monitors, apps} {
+		listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: path})
+		require.NoError(d.t, err)
+		d.t.Cleanup(func() { listener.Close() })
+		file, err := listener.File()
+		require.NoError(d.t, err)
+		defer file.Close()
+		cmd.ExtraFiles = append(cmd.ExtraFiles, file)
+	}
+	d.start(cmd)
+	return apps, monitors
+}
+
+func (d *Daemon) start(cmd *exec.Cmd) {
+	d.t.Helper()
+	d.cmd = cmd
 	d.cmd.Stdout, d.cmd.Stderr, d.cmd.WaitDelay = d.Log, d.Log, time.Second
 	require.NoError(d.t, d.cmd.Start())
 	Until(d.t, func() bool {

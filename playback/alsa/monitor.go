@@ -88,6 +88,15 @@ func Check(cfg Config) (summary string, err error) {
 	return fmt.Sprintf("ALSA status, outputs watched: %d", len(m.substreams)), nil
 }
 
+// Busy reports whether a program other than a sound server is playing straight to a card.
+func Busy(cfg Config) (busy bool) {
+	m := &monitor{cfg: cfg, report: func(error) {}}
+	m.observe = func(o playback.Observation) { busy = busy || o.Sign == playback.Opened }
+	m.scan()
+	m.poll()
+	return busy
+}
+
 // scan lists the outputs afresh, since a card can be plugged in at any time.
 func (m *monitor) scan() (found bool) {
 	root := filepath.Join(m.cfg.Proc, "asound")
