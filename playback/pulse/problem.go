@@ -13,7 +13,7 @@ const (
 	codeNoServer = "no_sound_server"
 	codeNoSink   = "no_sink"
 
-	userUnitFix = "run agentd as the user who owns the sound server: systemctl --user enable --now agentd"
+	userServerFix = "to hear a user's own server, leave playback.pulse.server unset and run: sudo agentd setup"
 )
 
 // IsAbsent reports whether err only means that this device has no sound server, or one with no output.
@@ -32,7 +32,7 @@ func dialProblem(address string, err error) error {
 	return &health.Problem{
 		Code:    codeNoServer,
 		Message: "no PulseAudio or PipeWire server at " + address,
-		Fix:     "start it, or " + userUnitFix,
+		Fix:     "start it; or, " + userServerFix,
 	}
 }
 
@@ -48,7 +48,7 @@ func deniedProblem(address string) error {
 	return &health.Problem{
 		Code:    "sound_server_denied",
 		Message: "the sound server at " + address + " does not admit this user",
-		Fix:     userUnitFix + "; or, for a system-wide PulseAudio: sudo adduser agentd pulse-access",
+		Fix:     "for a system-wide PulseAudio: sudo adduser agentd pulse-access; or, " + userServerFix,
 	}
 }
 
