@@ -1,4 +1,4 @@
-// Package configs holds the data that is built into agentd: board presets and themes.
+// Package configs holds the data that is built into agentd: board presets, themes and ALSA's config files.
 // Adding a file to boards/ or themes/ makes its name a valid setting.
 package configs
 
@@ -8,3 +8,8 @@ import "embed"
 //
 //go:embed boards/*.yaml themes/*.yaml
 var Presets embed.FS
+
+// ALSA holds alsa/*.conf: the definition of the device agentd, and the files that route another device through it.
+//
+//go:embed alsa/*.conf
+var ALSA embed.FS
