@@ -5,8 +5,6 @@ import "time"
 const (
 	// deliveryTime is how late a level may arrive. Only after that is a queue that ran dry heard as silence.
 	deliveryTime = 40 * time.Millisecond
-	// timingSlack is how far apart two batches may seem to be and still be one run of sound.
-	timingSlack = 30 * time.Millisecond
 	// stallTime is the gap between two verdicts which shows that agentd itself was held up.
 	stallTime = 3 * recheckEvery
 )
@@ -26,16 +24,8 @@ type queue struct {
 // enqueue takes levels of which the last is played at now+ahead. The newest report sets the time of the whole queue.
 func (s *stream) enqueue(now time.Duration, peaks levels, ahead time.Duration, r *reply) {
 	q, start := &s.queue, now+ahead-peaks.length()
-	rewrites := false
-	// Reports that waited through a stall are older than they say, so they show no gap.
-	if len(q.peaks) == 0 && now >= q.heldUntil {
-		rewrites = min(start, s.levelsAt) < s.track.from
-		if gap := start - s.levelsAt; gap >= timingSlack {
-			q.peaks = make(levels, frames(min(gap, max(0, start-now)+historyFrames*FrameLength)))
-		} else {
-			s.retract(min(q.assumed, frames(-gap)))
-		}
-	}
+	rewrites := len(q.peaks) == 0 && start < s.track.from
+	s.retract(min(q.assumed, frames(s.levelsAt-start)))
 	q.peaks = append(q.peaks, peaks...).last(maxAhead)
 	q.timed, q.endsAt, q.assumed = true, now+ahead, 0
 	s.play(now, r)

@@ -102,8 +102,7 @@ func TestQueuedSound(t *testing.T) {
 			s.writes(0, 4500, 20, 500, speech(2500, 9000))
 			s.interrupt(4000)
 			s.report(4001, playback.Rewound, 20)
-			s.writes(4020, 9000, 20, 500)
-			s.expect(end{state.ByInterrupt, 4020, 130})
+			s.expect(end{state.ByInterrupt, 4020, 170})
 		},
 		"an underrun in mid-word": func(s *scene) {
 			s.reply(2000, 5000)
@@ -111,6 +110,13 @@ func TestQueuedSound(t *testing.T) {
 			s.writes(2500, 5150, 20, 80, speech(2500, 5500))
 			s.writes(5450, 5800, 20, 80, speech(2800, 5800))
 			s.expect(end{state.BySilence, 5800, 700})
+		},
+		"silence that is reported late is not counted twice": func(s *scene) {
+			s.reply(2000, 4000)
+			s.report(0, playback.Opened, 0)
+			s.writes(2500, 5500, 20, 80, speech(2500, 5500))
+			s.report(5900, playback.Levels, 0, mix(5500, 5900, nil)...)
+			s.expect(end{state.BySilence, 6120, 60})
 		},
 		"music that is only reported once the reply has begun": func(s *scene) {
 			s.report(0, playback.Opened, 0)
