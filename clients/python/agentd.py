@@ -1,0 +1,511 @@
+"""The client of agentd for Python apps. This file is all of it.
+
+    client = agentd.Client(on_event=handle)
+    client.link(True)
+    client.forward(channel, publisher, body)    # each message from the agent
+    client.pcm(samples, rate=24000)             # each buffer that goes to the speaker
+
+Any thread may make any call, and only close ever waits. The client reconnects by itself, and then says again what
+still holds: the link, the mute, the flags, each playing sound and the PCM stream. Other lines, such as errors and
+transcripts, are sent once, and are dropped while the daemon is away.
+"""
+
+from __future__ import annotations
+
+import array
+import collections
+import contextlib
+import dataclasses
+import itertools
+import json
+import logging
+import math
+import os
+import select
+import socket
+import threading
+import time
+from typing import Callable, Iterator, Mapping
+
+__all__ = ["Client", "Event"]
+
+SYSTEM_SOCKET = "/run/agentd/agentd.sock"
+
+_MAX_LINE = 256 << 10  # This is the daemon's limit.
+_MAX_OUTPUT = 512 << 10
+_MAX_SOUNDS = 16
+_FIRST_RETRY_S, _LAST_RETRY_S = 0.05, 2.0
+_LINGER_S = 0.25
+
+_LEVELS_PER_S = 100
+_SILENCE_DB = -120.0
+_LINE_LEVELS = 1000  # This and the next are the daemon's limits.
+_MAX_QUEUED_S = 300.0
+_HISTORY_S = 6.0  # The daemon learns the noise floor from this much of the past.
+_QUIET_LEVELS = 300  # After this much digital silence, no more of it is sent.
+_JITTER_S = 0.03  # A smaller step in the play time is no gap.
+_SAMPLES = {"s16": ("h", 2.0**15), "s32": ("i", 2.0**31), "float": ("f", 1.0)}
+
+_log = logging.getLogger("agentd")
+
+
+@dataclasses.dataclass(frozen=True)
+class Event:
+    """One of agentd's events, such as interrupt_requested. Fields has all of its JSON."""
+
+    type: str
+    state: str
+    fields: Mapping[str, object]
+
+
+class Client:
+    """A connection to the daemon, which need not be running yet.
+
+    The socket is path, or else $AGENTD_SOCKET, or else this user's daemon's and then the system's. The callbacks run
+    on the client's thread; under asyncio, pass their work on with loop.call_soon_threadsafe. Without on_error, each
+    line that the daemon rejects is logged. After a fork, the child needs a client of its own.
+    """
+
+    def __init__(
+        self,
+        path: str | None = None,
+        on_event: Callable[[Event], object] | None = None,
+        on_error: Callable[[str], object] | None = None,
+    ) -> None:
+        self._paths = _socket_paths(path)
+        self._on_event, self._on_error = on_event, on_error
+        self._pid = os.getpid()
+        self._lock = threading.RLock()
+        self._state, self._stream = _State(), _Stream()
+        self._socket: socket.socket | None = None
+        self._output = bytearray()
+        self._dialed = -math.inf
+        self._closed = False
+        self._wake, self._woken = socket.socketpair()
+        self._wake.setblocking(False)
+        self._dial()
+        self._thread = threading.Thread(target=self._run, name="agentd", daemon=True)
+        self._thread.start()
+
+    def __enter__(self) -> Client:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def forward(self, channel: str, publisher: str, body: str | bytes) -> bool:
+        """Forwards a message from Agora's RTM, and returns False if it was dropped.
+
+        The body goes as a string inside an envelope, so nobody on the channel can send agentd lines of their own.
+        """
+        text = body if isinstance(body, str) else bytes(body).decode(errors="replace")
+        envelope = {"channelName": channel, "publisher": publisher, "message": text}
+        return self._submit(_line(envelope), _agora_kind(_parse(text)))
+
+    def send(self, message: Mapping[str, object] | str | bytes) -> bool:
+        """Sends any object that the socket takes, or its JSON, and returns False if it was dropped."""
+        if isinstance(message, Mapping):
+            return self._submit(_line(dict(message)), _kind(message))
+        text = message if isinstance(message, str) else bytes(message).decode(errors="replace")
+        return self._submit(text.replace("\n", " ").encode(errors="replace") + b"\n", _kind(_parse(text)))
+
+    def link(self, up: bool) -> None:
+        """Reports the app's link to its agent. After True, agentd also shows offline if the app dies."""
+        self._set("link.connected", up)
+
+    def muted(self, muted: bool) -> None:
+        """Reports the microphone's real mute state."""
+        self._set("device.muted", muted)
+
+    def listening(self, value: bool) -> None:
+        """Sets the flag, for an app that has no messages to forward. Thinking and speaking do likewise."""
+        self._set("state.listening", value)
+
+    def thinking(self, value: bool) -> None:
+        self._set("state.thinking", value)
+
+    def speaking(self, value: bool) -> None:
+        self._set("state.speaking", value)
+
+    def playback_started(self, id: str | None = None) -> None:
+        """Reports that the first sample of a sound has played. Give each sound its own id."""
+        self.send({"event_type": "playback.started", "payload": {"id": id}})
+
+    def playback_finished(self, id: str | None = None) -> None:
+        """Reports that the last sample of a sound has played."""
+        self.send({"event_type": "playback.finished", "payload": {"id": id}})
+
+    def pcm(
+        self,
+        samples: bytes | bytearray | memoryview,
+        rate: int,
+        channels: int = 1,
+        sample: str = "s16",
+        queued_ms: float | None = None,
+    ) -> None:
+        """Measures sound that the app has just handed to the speaker. Only a peak for each 10 ms leaves the process.
+
+        Samples are interleaved s16, s32 or float in the machine's byte order, in any contiguous buffer, and may be cut
+        anywhere. queued_ms is how long it will be until the last of them has been played. Without it, they are taken
+        to play now, or straight after those of the last call.
+        """
+        if sample not in _SAMPLES or rate < _LEVELS_PER_S or channels < 1:
+            raise ValueError(f"want s16, s32 or float, a rate from 100 and a channel; got {sample}, {rate}, {channels}")
+        with self._call():
+            self._stream.add(memoryview(samples).cast("B"), _Format(sample, rate, channels), queued_ms)
+
+    def pcm_stop(self) -> None:
+        """Says that the sound has stopped now: it has drained, or what was queued has been dropped."""
+        with self._call():
+            self._stream.stop()
+
+    def close(self) -> None:
+        """Gives waiting lines up to 250 ms to leave, and hangs up. Later calls do nothing."""
+        with self._call():
+            self._closed = True
+            self._wake_thread()
+        if threading.current_thread() is not self._thread:
+            self._thread.join(2 * _LINGER_S)
+
+    def _set(self, event_type: str, value: bool) -> None:
+        self.send({"event_type": event_type, "payload": {"value": bool(value)}})
+
+    def _submit(self, line: bytes, kind: _Kind | None) -> bool:
+        if len(line) > _MAX_LINE or self._closed:
+            return False
+        with self._call():
+            if kind:
+                self._state.keep(kind, line)
+                return True
+            return self._state.tell(self._append) and self._append(line)
+
+    @contextlib.contextmanager
+    def _call(self) -> Iterator[None]:
+        """Surrounds each of the app's calls, and sends from the app's thread whatever the socket takes at once."""
+        if os.getpid() != self._pid and not self._closed:
+            self._lock, self._socket, self._closed = threading.RLock(), None, True  # The connection is the parent's.
+        with self._lock:
+            if not self._socket and not self._closed and time.monotonic() >= self._dialed + _FIRST_RETRY_S:
+                self._dial()
+            yield
+            self._flush()
+            if self._output:
+                self._wake_thread()
+
+    def _wake_thread(self) -> None:
+        with contextlib.suppress(OSError):  # It has been woken already, or has ended.
+            self._wake.send(b".", socket.MSG_NOSIGNAL)
+
+    def _dial(self) -> None:
+        self._dialed = time.monotonic()
+        for path in self._paths:
+            with contextlib.suppress(OSError), contextlib.ExitStack() as failure:
+                connection = failure.enter_context(socket.socket(socket.AF_UNIX))
+                connection.setblocking(False)
+                connection.connect(path)
+                failure.pop_all()
+                self._socket = connection
+                if self._on_event:
+                    self._append(_line({"request": "watch"}))
+                self._flush()
+                self._wake_thread()
+                return
+
+    def _hang_up(self) -> None:
+        if self._socket:
+            self._socket.close()
+        self._socket = None
+        self._output.clear()
+        self._state.forget_told()
+        self._stream.forget_told()
+
+    def _append(self, line: bytes) -> bool:
+        fits = self._socket is not None and len(self._output) + len(line) <= _MAX_OUTPUT
+        if fits:
+            self._output += line
+        return fits
+
+    def _flush(self) -> None:
+        # A play time must be fresh, so levels wait as levels while the socket is full, and not as lines.
+        while self._socket:
+            self._state.tell(self._append)
+            if not self._output:
+                self._output += self._stream.next_line()
+            if not self._output:
+                return
+            try:
+                del self._output[: self._socket.send(self._output, socket.MSG_NOSIGNAL)]
+            except OSError:
+                return  # The socket is full, or else the client's thread is about to read its end.
+
+    def _run(self) -> None:
+        retry_s, received = _FIRST_RETRY_S, b""
+        while not self._closed:
+            poll = select.poll()
+            poll.register(self._woken, select.POLLIN)
+            with self._lock:
+                if not self._socket and time.monotonic() >= self._dialed + retry_s:
+                    self._dial()
+                    retry_s = min(2 * retry_s, _LAST_RETRY_S)
+                self._flush()
+                connection = self._socket
+                if connection:
+                    poll.register(connection, select.POLLIN | (select.POLLOUT if self._output else 0))
+            ready = dict(poll.poll(None if connection else 1000 * max(0, self._dialed + retry_s - time.monotonic())))
+            if self._woken.fileno() in ready:
+                self._woken.recv(4096)
+            if not connection or not ready.get(connection.fileno(), 0) & ~select.POLLOUT:
+                continue
+            data = b""
+            with contextlib.suppress(OSError):
+                data = connection.recv(1 << 16)
+            *lines, received = (received + data).split(b"\n") if data else [b""]
+            for line in lines:
+                self._deliver(_parse(line))
+            if not data:
+                with self._lock:
+                    self._hang_up()
+                if time.monotonic() > self._dialed + _LAST_RETRY_S:
+                    retry_s = _FIRST_RETRY_S
+        self._linger()
+
+    def _linger(self) -> None:
+        deadline = time.monotonic() + _LINGER_S
+        while self._socket and self._output and time.monotonic() < deadline:
+            time.sleep(0.005)
+            with self._lock:
+                self._flush()
+        with self._lock:
+            self._hang_up()
+            self._wake.close()
+            self._woken.close()
+
+    def _deliver(self, answer: Mapping[str, object]) -> None:
+        try:
+            if "levels" in answer:
+                with self._lock:
+                    self._stream.wanted = bool(answer["levels"])
+            elif "event_type" in answer and self._on_event:
+                self._on_event(Event(str(answer["event_type"]), str(answer.get("state")), answer))
+            elif "error" in answer and self._on_error:
+                self._on_error(str(answer["error"]))
+            elif "error" in answer:
+                _log.warning("agentd rejected a line: %s", answer["error"])
+        except Exception:
+            _log.exception("a callback failed")  # The connection must outlive it.
+
+
+def _socket_paths(path: str | None) -> list[str]:
+    named, runtime = path or os.environ.get("AGENTD_SOCKET"), os.environ.get("XDG_RUNTIME_DIR")
+    if named:
+        return [os.fspath(named)]
+    return [os.path.join(runtime, "agentd", "agentd.sock"), SYSTEM_SOCKET] if runtime else [SYSTEM_SOCKET]
+
+
+def _line(message: Mapping[str, object]) -> bytes:
+    return json.dumps(message, separators=(",", ":"), ensure_ascii=False).encode(errors="replace") + b"\n"
+
+
+def _parse(text: str | bytes) -> Mapping[str, object]:
+    """Returns an empty object for anything else. The daemon says what is wrong with it."""
+    try:
+        return _object(json.loads(text))
+    except (ValueError, RecursionError):
+        return {}
+
+
+def _object(value: object) -> Mapping[str, object]:
+    return value if isinstance(value, Mapping) else {}
+
+
+@dataclasses.dataclass(frozen=True)
+class _Kind:
+    """What a line is the latest word on."""
+
+    name: str
+    # A flag is cleared by a lost link, or by the end of the conversation.
+    flag: bool = False
+    clears_flags: bool = False
+    # Such a line must arrive, but a new daemon has no use for it.
+    once: bool = False
+
+
+_LINK_UP, _LINK_DOWN = _Kind("link"), _Kind("link down", clears_flags=True)
+_LINK_FAILED = dataclasses.replace(_LINK_DOWN, once=True)
+
+
+def _agora_kind(message: Mapping[str, object]) -> _Kind | None:
+    name = message.get("event_type") or message.get("object")
+    if name in ("state.listening", "state.thinking", "state.speaking", "message.state"):
+        ends_reply = name == "state.speaking" and not _object(message.get("payload")).get("value")
+        return _Kind(str(name), flag=True, once=ends_reply)
+    return None
+
+
+def _kind(message: Mapping[str, object]) -> _Kind | None:
+    name, payload = message.get("event_type"), _object(message.get("payload"))
+    value = str(payload.get("value")).lower()
+    if name == "link.connected":
+        return _LINK_UP if value == "true" else _LINK_DOWN
+    if name == "device.muted":
+        return _Kind("mute")
+    if name == "conversation.ended":
+        return _Kind("ended", clears_flags=True, once=True)
+    if name in ("playback.started", "playback.finished", "playback.unsure"):
+        return _Kind(f"sound {payload.get('id')}", once=name != "playback.started")
+
+    # These are Alibaba's call and chat agents.
+    if message.get("type") in (1001, 1010) or name == "aichat.response_state":
+        return _Kind("alibaba state", flag=True)
+    if name == "aichat.play_state":
+        return _Kind("alibaba player", once=value != "1" and not value.endswith("playing"))
+    if name == "aichat.engine_state":
+        if value == "4" or value.endswith("failed"):
+            return _LINK_FAILED
+        is_up = value == "2" or value.endswith("connected") and not value.endswith("disconnected")
+        return _LINK_UP if is_up else _LINK_DOWN
+    return _agora_kind(message)
+
+
+@dataclasses.dataclass
+class _Kept:
+    kind: _Kind
+    line: bytes
+    told: bool = False
+
+
+class _State:
+    """The latest line of each kind, in the order in which they were said."""
+
+    def __init__(self) -> None:
+        self._kept: list[_Kept] = []
+
+    def keep(self, kind: _Kind, line: bytes) -> None:
+        def replaced(old: _Kept) -> bool:
+            if kind == _LINK_UP and old.kind.name == _LINK_DOWN.name:
+                return old.told  # A daemon that has yet to hear of the loss must still clear its flags.
+            if kind.name == _LINK_DOWN.name and old.kind == _LINK_UP:
+                return True
+            return old.kind.name == kind.name or kind.clears_flags and old.kind.flag
+
+        self._kept = [old for old in self._kept if not replaced(old)] + [_Kept(kind, line)]
+        for old in self._kept:
+            if kind == _LINK_UP and old.kind == _LINK_DOWN:
+                old.kind = _LINK_FAILED
+        sounds = [kept for kept in self._kept if kept.kind.name.startswith("sound ")]
+        if len(sounds) > _MAX_SOUNDS:
+            self._kept.remove(sounds[0])
+
+    def tell(self, append: Callable[[bytes], bool]) -> bool:
+        """Appends each line that the daemon has not been told, and returns whether there was room for all."""
+        for kept in list(self._kept):
+            if not kept.told and not append(kept.line):
+                return False
+            kept.told = True
+            if kept.kind.once:
+                self._kept.remove(kept)
+        return True
+
+    def forget_told(self) -> None:
+        for kept in self._kept:
+            kept.told = False
+
+
+@dataclasses.dataclass(frozen=True)
+class _Format:
+    sample: str
+    rate: int
+    channels: int
+
+
+class _Stream:
+    """The levels of the app's sound, and what the daemon has been told of them."""
+
+    def __init__(self) -> None:
+        self._format: _Format | None = None
+        # The samples of the level that is not yet whole, and that level's place in its second.
+        self._rest, self._phase = b"", 0
+        # The levels of the last few seconds and of what is queued, of which the last has been played at _end.
+        self._levels: collections.deque[float] = collections.deque()
+        self._end = 0.0
+        self._quiet = _QUIET_LEVELS
+        self._opened: float | None = None
+        self.forget_told()
+
+    def forget_told(self) -> None:
+        self.wanted = True
+        self._told_ready = self._told_open = self._owes_closed = False
+        self._unsent = len(self._levels)
+
+    def add(self, data: memoryview, format: _Format, queued_ms: float | None) -> None:
+        levels, now = self._measure(data, format), time.monotonic()
+        length = len(levels) / _LEVELS_PER_S
+        end = max(self._end, now) + length if queued_ms is None else now + max(0.0, queued_ms) / 1000
+        gap = end - length - self._end
+        if self._opened is None:
+            self._opened = now
+        elif gap > _JITTER_S and self._unsent:
+            levels = [_SILENCE_DB] * int(min(gap, _HISTORY_S) * _LEVELS_PER_S) + levels
+        elif gap > _JITTER_S:
+            self._levels.clear()
+
+        self._end = min(end, now + _MAX_QUEUED_S)
+        self._levels += levels
+        while len(self._levels) > (self._end - now + _HISTORY_S) * _LEVELS_PER_S:
+            self._levels.popleft()
+        for level in levels:
+            self._quiet = self._quiet + 1 if level == _SILENCE_DB else 0
+        if self._unsent or self._quiet < _QUIET_LEVELS + len(levels):
+            self._unsent = min(self._unsent + len(levels), len(self._levels))
+
+    def stop(self) -> None:
+        self._owes_closed = self._owes_closed or self._told_open
+        self._told_open, self._opened, self._rest = False, None, b""
+        self._levels.clear()
+        self._unsent, self._end = 0, 0.0
+
+    def next_line(self) -> bytes:
+        """Returns what the daemon should be told next, which then counts as told, or nothing."""
+        now = time.monotonic()
+        if self._format and not self._told_ready:
+            self._told_ready = True
+            return _line({"request": "monitor"}) + _monitor_line("ready")
+        if self._owes_closed:
+            self._owes_closed = False
+            return _monitor_line("closed")
+        if self._opened is not None and not self._told_open:
+            self._told_open = True
+            return _monitor_line("opened", age_ms=round(1000 * (now - self._opened)), ahead_ms=0)
+        if self._end < now - _HISTORY_S:
+            self._unsent = 0
+        if not self._unsent or not self.wanted:
+            return b""
+        first = len(self._levels) - self._unsent
+        db = list(itertools.islice(self._levels, first, first + _LINE_LEVELS))
+        self._unsent -= len(db)
+        return _monitor_line("levels", db=db, ahead_ms=round(1000 * (self._end - now - self._unsent / _LEVELS_PER_S)))
+
+    def _measure(self, data: memoryview, format: _Format) -> list[float]:
+        if format != self._format:
+            self._format, self._rest, self._phase = format, b"", 0
+        code, full_scale = _SAMPLES[format.sample]
+        pcm, start = self._rest + data, 0
+        levels: list[float] = []
+        while True:
+            # Each second's frames are shared among its levels, so that a rate such as 22050 does not drift.
+            frames = (self._phase + 1) * format.rate // _LEVELS_PER_S - self._phase * format.rate // _LEVELS_PER_S
+            samples = array.array(code)
+            end = start + frames * format.channels * samples.itemsize
+            if end > len(pcm):
+                self._rest = pcm[start:]
+                return levels
+            peak = 0.0
+            if pcm.count(0, start, end) < end - start:  # This is far quicker than looking at each sample.
+                samples.frombytes(pcm[start:end])
+                peak = max(max(samples), -min(samples)) / full_scale
+            levels.append(round(20 * math.log10(min(peak, 1.0)), 1) if peak > 1e-6 else _SILENCE_DB)
+            start, self._phase = end, (self._phase + 1) % _LEVELS_PER_S
+
+
+def _monitor_line(sign: str, **fields: int | list[float]) -> bytes:
+    return _line({"event_type": "playback.monitor", "payload": {"monitor": "tap", "sign": sign, "stream": 1, **fields}})

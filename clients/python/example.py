@@ -1,0 +1,48 @@
+"""A voice app in miniature. Each line of stdin stands for something that its SDK or its player would tell it.
+
+    link on          mute off         listening on     thinking off     speaking on
+    message {"event_type":"state.listening","payload":{"value":true}}
+    line {"type":1001,"data":{"state":2}}
+    started chime    finished chime   play reply.raw   stop
+
+play takes 16-bit mono at 16 kHz, as if the speaker had all of it queued.
+"""
+
+import pathlib
+import sys
+from typing import Callable
+
+import agentd
+
+
+def main() -> None:
+    def on_event(event: agentd.Event) -> None:
+        print("event", event.type, flush=True)
+        # A real app would silence its player and tell its agent.
+        if event.type == "interrupt_requested":
+            client.pcm_stop()
+
+    with agentd.Client(on_event=on_event) as client:
+        verbs: dict[str, Callable[[str], object]] = {
+            "link": lambda rest: client.link(rest == "on"),
+            "mute": lambda rest: client.muted(rest == "on"),
+            "listening": lambda rest: client.listening(rest == "on"),
+            "thinking": lambda rest: client.thinking(rest == "on"),
+            "speaking": lambda rest: client.speaking(rest == "on"),
+            "message": lambda rest: client.forward("kitchen", "agent", rest),
+            "line": client.send,
+            "started": client.playback_started,
+            "finished": client.playback_finished,
+            "play": lambda rest: client.pcm(pathlib.Path(rest).read_bytes(), rate=16000),
+            "stop": lambda rest: client.pcm_stop(),
+        }
+        for line in sys.stdin:
+            verb, _, rest = line.rstrip("\r\n").partition(" ")
+            if verb in verbs:
+                verbs[verb](rest)
+            else:
+                print("unknown:", verb, flush=True)
+
+
+if __name__ == "__main__":
+    main()
