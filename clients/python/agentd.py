@@ -354,6 +354,14 @@ def _kind(message: Mapping[str, object]) -> _Kind | None:
     if name in ("playback.started", "playback.finished", "playback.unsure"):
         return _Kind(f"sound {payload.get('id')}", once=name != "playback.started")
 
+    # Agora's SDKs each spell a change of presence in their own way.
+    for key in ("stateChanged", "stateItems", "state_items", "StateItems"):
+        changes = message.get(key)
+        items = map(_object, changes) if isinstance(changes, list) else ()
+        keys = [*_object(changes), *(item.get("key") or item.get("Key") for item in items)]
+        if flags := [flag for flag in ("listening", "thinking", "speaking", "state") if flag in keys]:
+            return _Kind(f"presence of {flags}", flag=True)
+
     # These are Alibaba's call and chat agents.
     if message.get("type") in (1001, 1010) or name == "aichat.response_state":
         return _Kind("alibaba state", flag=True)
