@@ -19,9 +19,13 @@ test-tools:
 $(LINT):
 	GOBIN='$(abspath $(@D))' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
-lint: $(LINT) ## Run go vet and golangci-lint
+lint: $(LINT) ## Lint the Go, C, Python and shell
 	go vet ./...
 	$(LINT) run ./...
+	clang-tidy --quiet clients/*/*.c -- -Iclients/c -DPIC
+	flake8 clients/python
+	mypy --strict --cache-dir .cache/mypy clients/python
+	shellcheck .ci/run scripts/*.sh packaging/*.sh packaging/debian/p* pitest/*.sh
 
 cross: ## Check that every program builds for each Raspberry Pi
 	CGO_ENABLED=0 GOARCH=arm64 go build ./cmd/...
