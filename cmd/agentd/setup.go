@@ -17,7 +17,7 @@ func setupCommand() *cobra.Command {
 		if cmd.Flags().Changed("root") {
 			host, err = setup.Image(flag(cmd, "root"))
 		} else {
-			host, err = setup.Device()
+			host, err = setup.Device(flag(cmd, "socket"))
 		}
 		if err != nil {
 			return err

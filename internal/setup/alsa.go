@@ -83,10 +83,16 @@ func (h Host) firstOutput() string {
 
 func (s *session) planALSA(ctx context.Context) error {
 	holder, named := s.speaker.holder, s.appDevice()
-	if holder.pid == "" {
-		s.found("Sound", "ALSA, with no sound server in between")
-	} else {
+	switch {
+	case holder.pid != "":
 		s.found("Sound", "ALSA, with the card held open by %s", holder)
+	case named != "":
+		s.found("Sound", "ALSA, where the app plays to %s", named)
+	case !strings.EqualFold(s.options.Route, none):
+		s.found("Sound", "ALSA")
+	}
+	if len(s.host.glob("/run/user", "*/pipewire-0")) > len(s.host.glob("/run/user", "*/pulse/native")) && !s.host.image {
+		s.note("If the app plays through PipeWire, agentd needs its PulseAudio side to hear it: sudo apt install pipewire-pulse")
 	}
 	current, suggestion := s.host.route(), routeDefault
 	switch {
@@ -113,7 +119,6 @@ func (s *session) planALSA(ctx context.Context) error {
 	case route == none && s.host.usesPlugin(holder) && current == "":
 		s.speaker.device, s.speaker.routed = "agentd", true
 	case route == none:
-		s.note("With no route, agentd only hears an app that plays to the device agentd, or that closes the card after each reply.")
 		return nil
 	}
 	if id, _ := s.host.group("audio"); !slices.Contains(holder.groups, fmt.Sprint(id)) {

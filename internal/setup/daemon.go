@@ -31,6 +31,10 @@ func (s *session) readConfig(ctx context.Context) error {
 	if s.current = config.Default(); s.draft.text != nil {
 		s.current, err = config.Load(s.host.path(path))
 	}
+	if path != config.DefaultPath {
+		// These lead into the user's own session, where the system service cannot go.
+		s.draft.unset("socket", "state_dir", "playback.pulse.server")
+	}
 	return err
 }
 

@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,19 +32,23 @@ type Host struct {
 	command func(ctx context.Context, as user, argv ...string) *exec.Cmd
 }
 
-// Device is the machine that setup runs on.
-func Device() (Host, error) {
+// Device is the machine that setup runs on. With no socketPath, its daemon is at the usual one.
+func Device(socketPath string) (Host, error) {
 	if os.Geteuid() != 0 {
 		return Host{}, errors.New("setup changes the system, so run it as root: sudo agentd setup")
 	}
 	return Host{
-		root: "/", socket: socket.SystemPath, localBroker: mqtt.DefaultConfig().Broker,
+		root: "/", socket: cmp.Or(socketPath, socket.SystemPath), localBroker: mqtt.DefaultConfig().Broker,
 		invoker: os.Getenv("SUDO_USER"), command: commandAs,
 	}, nil
 }
 
 // Image is the tree of a system that is not running.
 func Image(root string) (Host, error) {
+	// An unset variable in a build script must not mean the folder that the script runs in.
+	if root == "" {
+		return Host{}, errors.New("--root needs a folder")
+	}
 	root, err := filepath.Abs(root)
 	h := Host{root: root, image: true, command: commandAs}
 	if err == nil && !h.exists(configFolder) {

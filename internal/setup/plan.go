@@ -108,18 +108,9 @@ func (s *session) review(ctx context.Context) (bool, error) {
 	return agreed, err
 }
 
-// apply does the steps. Each is recorded first, so that not even a power cut leaves a change that cannot be undone.
 func (s *session) apply(ctx context.Context) error {
 	for _, step := range s.steps {
-		err := ctx.Err()
-		if err == nil && step.change != nil {
-			s.record.Changes = append(s.record.Changes, *step.change)
-			err = s.host.writeRecord(s.record)
-		}
-		if err == nil {
-			err = step.do(ctx)
-		}
-		if err != nil {
+		if err := s.applyStep(ctx, step); err != nil {
 			return fmt.Errorf("could not %s: %w; run setup again to go on, or with --undo to take back what it did", step.text, err)
 		}
 	}
@@ -127,4 +118,25 @@ func (s *session) apply(ctx context.Context) error {
 		return err
 	}
 	return s.host.writeRecord(s.record)
+}
+
+// applyStep records a change before making it, so that not even a power cut leaves one that cannot be undone.
+func (s *session) applyStep(ctx context.Context, step step) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if step.change == nil {
+		return step.do(ctx)
+	}
+	before := s.record
+	s.record.Changes = append(s.record.Changes, *step.change)
+	if err := s.host.writeRecord(s.record); err != nil {
+		return err
+	}
+	err := step.do(ctx)
+	// What the user then does by hand is not setup's to undo. Only a service can be left half changed.
+	if err != nil && ctx.Err() == nil && step.change.Service.Unit == "" {
+		return errors.Join(err, s.host.writeRecord(before))
+	}
+	return err
 }

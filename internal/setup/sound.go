@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -41,22 +40,27 @@ func (s *session) planSound(ctx context.Context) error {
 		return fmt.Errorf("--user: there is no user %q", s.options.User)
 	}
 	holder := s.host.cardHolder()
+	if s.satellite.command != "" && holder.pid != s.satellite.pid {
+		holder = program{} // it is not the voice app
+	}
 	s.speaker = speaker{holder: holder, user: s.host.user(cmp.Or(chosen.name, holder.user.name, s.satellite.user.name, s.host.invoker, "0"))}
 
+	owners, systemWide := s.serverOwners(chosen), !s.host.image && s.host.exists(systemServerSocket)
+	hasServer := systemWide || len(owners) > 0
 	// A login starts a sound server even on a device whose app goes straight to the card.
-	direct := holder.pid != "" || s.appDevice() != "" || s.options.Route != "" && !strings.EqualFold(s.options.Route, none) ||
-		s.options.Route == "" && s.host.route() != ""
-	owners := s.serverOwners(chosen)
-	switch {
-	case direct:
-	case !s.host.image && s.host.exists(systemServerSocket):
-		return s.planSystemServer(ctx)
-	case len(owners) > 0:
-		return s.planUserServer(ctx, owners)
-	case !s.host.image && len(s.host.glob("/run/user", "*/pipewire-0")) > len(s.host.glob("/run/user", "*/pulse/native")):
-		s.note("If the app plays through PipeWire, agentd needs its PulseAudio side to hear it: sudo apt install pipewire-pulse")
+	if !hasServer || holder.pid != "" || s.appDevice() != "" || s.options.Route != "" || s.host.route() != "" {
+		if err := s.planALSA(ctx); err != nil || s.speaker.routed {
+			return err
+		}
 	}
-	return s.planALSA(ctx)
+	switch {
+	case systemWide:
+		return s.planSystemServer(ctx)
+	case hasServer:
+		return s.planUserServer(ctx, owners)
+	}
+	s.note("With no route, agentd only hears an app that plays to the device agentd, or that closes the card after each reply.")
+	return nil
 }
 
 // serverOwners lists the users whose sound server the app could play through.
@@ -101,13 +105,12 @@ func (s *session) planUserServer(ctx context.Context, owners []string) (err erro
 	}
 	u := s.host.user(name)
 	s.speaker.stack, s.speaker.user = userServer, u
-	hasSession := !s.host.image && s.host.exists(u.runtimeDir())
 
 	added, err := s.offerGroup(ctx, u, "audio", "so that their sound's level can reach agentd")
 	if err != nil {
 		return err
 	}
-	if added && hasSession {
+	if added && !s.host.image && s.host.exists(u.runtimeDir()) {
 		s.note("%s's services are in the group audio only after a reboot: sudo reboot", name)
 	}
 	if s.host.hasSessionAtBoot(u) {
@@ -138,7 +141,7 @@ func (s *session) planMonitor(ctx context.Context) {
 		services = append(services, monitor)
 	}
 	for _, svc := range services {
-		if slices.Contains([]string{"agentd-monitor.socket", "agentd-monitor.service"}, svc.Unit) && s.host.systemctl(ctx, svc, "is-enabled") != nil {
+		if strings.HasPrefix(svc.Unit, "agentd-") && s.host.systemctl(ctx, svc, "is-enabled") != nil {
 			s.planService("enable "+svc.String(), &change{Service: svc, Enabled: true}, svc, "enable")
 		}
 		if s.host.systemctl(ctx, svc, "is-active") != nil {

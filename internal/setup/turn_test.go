@@ -127,6 +127,17 @@ func TestTheRouteIsHeardAndTheAppIsRestartedAroundTheSentence(t *testing.T) {
 	r.requireIdleAndDark()
 }
 
+func TestTheSentenceIsHeardWhileTheSourceIsOffline(t *testing.T) {
+	t.Parallel()
+	r := newALSARig(t)
+	r.daemon.Stop()
+	r.daemon.WriteConfig("playback: {alsa: {proc: $DIR}}\nsources: {lva: {url: 'ws://" + testbed.ReserveAddress(t) + "'}}")
+	r.daemon.Start()
+	output := r.yes(Options{})
+	assert.Contains(t, output, "The tap monitor heard it")
+	assert.Contains(t, output, "Note: lva: ", "the daemon's own problem is passed on")
+}
+
 func TestAnAppThatGoesAroundTheRouteFails(t *testing.T) {
 	t.Parallel()
 	r := newALSARig(t)

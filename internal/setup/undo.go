@@ -13,7 +13,7 @@ import (
 
 // undo takes back every recorded change. Each step looks at how things are now, so an undo that failed can be run again.
 func (s *session) undo(ctx context.Context) error {
-	if len(s.record.Changes) == 0 && len(s.record.Declined) == 0 {
+	if !s.host.exists(recordPath) {
 		s.say("Nothing to undo.")
 		return nil
 	}
@@ -83,6 +83,9 @@ func (s *session) restoredFiles() (map[string][]byte, error) {
 			content = c.Before
 		case digest(content) == digest(c.Before) || content == nil:
 		case c.Path == config.DefaultPath:
+			if _, err := config.Load(s.host.path(c.Path)); err != nil {
+				return nil, fmt.Errorf("mend the config first, so that setup can tell its own keys from your edits: %w", err)
+			}
 			content = s.revertSettings(content, c.Settings)
 		case slices.Contains(bootConfigs(), c.Path):
 			content = withoutSPI(content)
