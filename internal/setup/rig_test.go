@@ -141,10 +141,11 @@ func (r *rig) remove(name string) {
 	require.NoError(r.t, os.RemoveAll(filepath.Join(r.host.root, name)))
 }
 
-// edit changes a file as its user would.
-func (r *rig) edit(name, old, with string) {
-	require.Contains(r.t, r.read(name), old)
-	r.write(name, strings.Replace(r.read(name), old, with, 1))
+// editConfig changes the config as its user would.
+func (r *rig) editConfig(old, with string) {
+	text := r.read(config.DefaultPath)
+	require.Contains(r.t, text, old)
+	r.write(config.DefaultPath, strings.Replace(text, old, with, 1))
 }
 
 // files gives the mode and content of every file.

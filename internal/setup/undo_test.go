@@ -42,8 +42,8 @@ func TestUndoTakesBackEveryRun(t *testing.T) {
 func TestUndoKeepsTheUsersLaterEdits(t *testing.T) {
 	r := newSatelliteRig(t)
 	r.yes(Options{})
-	r.edit(config.DefaultPath, "# id: kitchen", "id: kitchen")
-	r.edit(config.DefaultPath, "board: respeaker-4mic", "board: blinkt")
+	r.editConfig("# id: kitchen", "id: kitchen")
+	r.editConfig("board: respeaker-4mic", "board: blinkt")
 	r.write(bootConfigPath, r.read(bootConfigPath)+"gpu_mem=16\n")
 	r.write(routePath(routePlughw), "# adapted\n")
 	r.yes(Options{Source: sourceLVA})
@@ -61,7 +61,7 @@ func TestUndoKeepsWhatTheUsersEditsDependOn(t *testing.T) {
 	options := r.withLogin("secret")
 	options.Board = "blinkt"
 	r.yes(options)
-	r.edit(config.DefaultPath, "# rotation: 3", "rotation: 3")
+	r.editConfig("# rotation: 3", "rotation: 3")
 	r.write(credentialDropIn, r.read(credentialDropIn)+"Nice=5\n")
 
 	r.yes(Options{Undo: true})
@@ -73,7 +73,7 @@ func TestUndoKeepsWhatTheUsersEditsDependOn(t *testing.T) {
 func TestUndoLeavesAConfigThatTheUserBroke(t *testing.T) {
 	r := newRig(t)
 	r.yes(r.withLogin("secret"))
-	r.edit(config.DefaultPath, "leds:", "leds: [")
+	r.editConfig("leds:", "leds: [")
 	r.refuses(Options{Undo: true}, "mend the config first")
 }
 
