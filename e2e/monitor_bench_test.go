@@ -27,7 +27,7 @@ func BenchmarkMonitor(b *testing.B) {
 		})
 	}
 	// By then, retries have slowed down as far as they will.
-	const daemonRetries, serverRetries = 15 * time.Second, 55 * time.Second
+	const daemonRetries, serverRetries = 30 * time.Second, 55 * time.Second
 	run("idle", func(b *testing.B) *testbed.Monitor { return startRelayed(b, testbed.StartPipeWire(b)).monitor })
 	run("no daemon", func(b *testing.B) *testbed.Monitor {
 		defer time.Sleep(daemonRetries)
@@ -36,6 +36,23 @@ func BenchmarkMonitor(b *testing.B) {
 	run("no sound server", func(b *testing.B) *testbed.Monitor {
 		defer time.Sleep(serverRetries)
 		return testbed.StartMonitor(b, testbed.NewSoundServer(b, true), testbed.StartDaemon(b, relayedConfig).Socket)
+	})
+	run("both gone", func(b *testing.B) *testbed.Monitor {
+		defer time.Sleep(serverRetries)
+		r := startRelayed(b, testbed.StartPipeWire(b))
+		r.Kill()
+		r.server.Kill()
+		return r.monitor
+	})
+	run("idle after 1000 turns", func(b *testing.B) *testbed.Monitor {
+		r := startRelayed(b, testbed.StartPipeWire(b))
+		music := r.server.Play(testbed.Tone(b, 2*time.Minute).Path)
+		defer music.Stop()
+		for i := range 2000 {
+			r.Send(testbed.Flag(state.Thinking, i%2 == 0))
+			time.Sleep(20 * time.Millisecond)
+		}
+		return r.monitor
 	})
 	for name, start := range map[string]func(testing.TB) *testbed.SoundServer{
 		"pulseaudio": testbed.StartPulseAudio, "pipewire": testbed.StartPipeWire,
@@ -49,6 +66,22 @@ func BenchmarkMonitor(b *testing.B) {
 			return r.monitor
 		})
 	}
+}
+
+// BenchmarkMonitorReconnect is the time from starting a daemon that was down for 8 s until it has its monitor again.
+func BenchmarkMonitorReconnect(b *testing.B) {
+	r := startRelayed(b, testbed.StartPulseAudio(b))
+	var delays []time.Duration
+	for b.Loop() {
+		r.Stop()
+		time.Sleep(8 * time.Second)
+		started := time.Now()
+		r.Start()
+		soundAwaitMonitor(r.Daemon, playback.Pulse, true, 0)
+		delays = append(delays, time.Since(started))
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(percentile(delays, 50)/1000, "p50-ms")
 }
 
 // BenchmarkTap is what `agentd tap` itself costs, on 48 kHz stereo that comes a period at a time.

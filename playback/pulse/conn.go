@@ -9,15 +9,18 @@ import (
 	"io"
 	"net"
 	"os"
+	"slices"
 	"syscall"
 	"time"
 )
 
 const (
 	headerSize = 20
-	maxPacket  = 1 << 20
-	maxPending = 1024
-	ioTimeout  = 2 * time.Second
+	// usualPacket holds a batch of PCM.
+	usualPacket = 4 << 10
+	maxPacket   = 1 << 20
+	maxPending  = 1024
+	ioTimeout   = 2 * time.Second
 )
 
 type packet struct {
@@ -30,7 +33,7 @@ type packet struct {
 type conn struct {
 	socket  net.Conn
 	address string
-	// packets is closed when the connection ends.
+	// packets is closed when the connection ends. A body lasts until the next packet is taken.
 	packets chan packet
 	pending map[uint32]func(*values, error)
 	nextTag uint32
@@ -60,7 +63,8 @@ func (c *conn) read() {
 	defer close(c.packets)
 	in := bufio.NewReader(c.socket)
 	header := make([]byte, headerSize)
-	for {
+	// One buffer is filled while the other is in use, so that recording makes no garbage.
+	for spare, inUse := make([]byte, usualPacket), make([]byte, usualPacket); ; spare, inUse = inUse, spare {
 		if _, err := io.ReadFull(in, header); err != nil {
 			return
 		}
@@ -68,7 +72,7 @@ func (c *conn) read() {
 		if size > maxPacket {
 			return
 		}
-		p := packet{channel: binary.BigEndian.Uint32(header[4:]), body: make([]byte, size)}
+		p := packet{channel: binary.BigEndian.Uint32(header[4:]), body: slices.Grow(spare[:0], int(size))[:size]}
 		if _, err := io.ReadFull(in, p.body); err != nil {
 			return
 		}

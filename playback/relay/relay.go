@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"net"
+	"runtime/debug"
 	"time"
 
 	"agentd/health"
@@ -21,7 +22,7 @@ import (
 const (
 	// With no daemon, retries slow down from firstRetry to lastRetry. A new socket file starts them over.
 	firstRetry = 50 * time.Millisecond
-	lastRetry  = 10 * time.Second
+	lastRetry  = 15 * time.Second
 
 	maxAnswer = 16 << 10
 )
@@ -112,6 +113,9 @@ func (r *relay) follow(order payload.MonitorOrder) {
 	}
 	r.reporter.sendLevels(order.Levels)
 	r.monitors.Arm(order.Levels)
+	if !order.Levels {
+		debug.FreeOSMemory() // the runtime would let a megabyte of garbage gather over several turns, and keep it
+	}
 }
 
 func (r *relay) disconnect() {
