@@ -5,6 +5,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -74,6 +75,8 @@ func tapCommand() *cobra.Command {
 		if format.Encoding, err = playback.ParseEncoding(flag(cmd, "format")); err != nil {
 			return tap.Drain(cmd.Context(), os.Stdin, err)
 		}
+		// With a processor to spare, Go's runtime wakes dozens of times during each blocking read.
+		runtime.GOMAXPROCS(1)
 		return tap.Run(cmd.Context(), os.Stdin, format, func() (net.Conn, error) { return socket.DialMonitor(flag(cmd, "socket")) })
 	})
 	cmd.Flags().IntVar(&format.Rate, "rate", 48000, "frames a second")

@@ -91,9 +91,12 @@ func (q *queue) end(now time.Time) {
 	}
 }
 
+// idle reports whether the stream is steadily quiet, and has been for long enough that no reply depends on its timing.
+func (q *queue) idle() bool { return q.room.quietFrames-len(q.peaks) >= idleAfterFrames && !q.ended }
+
 func (q *queue) take(now time.Time) (b batch) {
 	size := batchFrames
-	if q.room.quietFrames-len(q.peaks) >= idleAfterFrames && !q.ended {
+	if q.idle() {
 		size = idleBatchFrames
 		// Silence needs no timing, so any lag from a slow start is shed here.
 		if backlog := q.backlog(now); backlog > 0 && backlog <= 2*maxBuffer {

@@ -12,7 +12,7 @@ import (
 	"agentd/playback"
 )
 
-// readSize is a whole pipe, so that one read takes all that has been written.
+// readSize is a whole pipe of the usual size, so that one read takes all that has been written.
 const readSize = 64 << 10
 
 // Run reports the levels of in through connections from dial, and returns when in has ended and been heard.
@@ -27,7 +27,7 @@ func Run(ctx context.Context, in io.Reader, format playback.Format, dial func() 
 	queue := newQueue(time.Now())
 	changed, failed := make(chan struct{}, 1), make(chan error, 1)
 	go func() {
-		pcm := make([]byte, readSize)
+		pcm, pause := make([]byte, readSize), pauser(in)
 		for err := error(nil); err == nil; {
 			var n int
 			n, err = in.Read(pcm)
@@ -38,8 +38,12 @@ func Run(ctx context.Context, in io.Reader, format playback.Format, dial func() 
 				queue.end(time.Now())
 				failed <- err
 			}
+			idle := queue.idle()
 			mu.Unlock()
 			wake.Signal(changed)
+			if idle && n < len(pcm) { // a full read leaves more behind
+				pause()
+			}
 		}
 	}()
 
