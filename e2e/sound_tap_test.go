@@ -18,7 +18,7 @@ import (
 	"agentd/state"
 )
 
-// tapDevice is the shipped asound.conf over a speaker that plays in real time. The speaker is a sound server
+// tapDevice is the tap behind ALSA's file plugin, over a speaker that plays in real time. The speaker is a sound server
 // that the daemon cannot reach, since the machine may have no card.
 type tapDevice struct {
 	*testbed.Daemon
@@ -34,7 +34,7 @@ func newTapDevice(t *testing.T) tapDevice {
 		Daemon: testbed.StartDaemon(t, "playback: {alsa: {proc: $DIR}}"), t: t,
 		speaker: testbed.StartPulseAudio(t), speech: testbed.Speech(t, soundReply), bin: t.TempDir(),
 	}
-	snippet, err := os.ReadFile(filepath.Join(testbed.Root(), "configs/asound.conf"))
+	snippet, err := os.ReadFile(filepath.Join(testbed.Root(), "e2e/testdata/asound.conf"))
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(filepath.Join(d.speaker.Dir, ".asoundrc"), append(snippet, "pcm.!default { type pulse }\n"...), 0o600))
 	require.NoError(t, os.Symlink("/bin/cat", filepath.Join(d.bin, "cat")))
