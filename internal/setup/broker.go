@@ -32,10 +32,18 @@ type login struct {
 
 func (s *session) planBroker(ctx context.Context) error {
 	suggestion := s.suggestBroker(ctx)
+	canAskAgain := s.terminal != nil && s.options.Broker == ""
 	for {
 		l, err := s.askBroker(ctx, suggestion)
 		if err != nil {
 			return err
+		}
+		if err := l.Validate(); err != nil {
+			if !canAskAgain {
+				return err
+			}
+			s.say("%s", err)
+			continue
 		}
 		err = s.tryBroker(ctx, &l)
 		problem, failed := errors.AsType[*health.Problem](err)
@@ -48,7 +56,7 @@ func (s *session) planBroker(ctx context.Context) error {
 		case !isLoginProblem(err) && (s.options.NoTest || l == login{Config: s.current.MQTT}):
 			s.note("MQTT could not be tried: %s", problem)
 			return s.planLogin(l)
-		case s.terminal == nil || s.options.Broker != "":
+		case !canAskAgain:
 			fix := "correct --broker, or give --no-test to save it untried"
 			if isLoginProblem(err) {
 				fix = "give the right --username and --password-file, or --broker off"
@@ -92,7 +100,7 @@ func (s *session) askBroker(ctx context.Context, suggestion string) (login, erro
 		return l, err
 	case strings.Contains(broker, "@"):
 		return l, errors.New("give the broker's address without a login; setup asks for that, or takes --username and --password-file")
-	case strings.EqualFold(broker, brokerOff):
+	case strings.EqualFold(broker, brokerOff) || strings.EqualFold(broker, none):
 		if l.Broker = ""; s.options.Username != "" || s.options.PasswordFile != "" {
 			return l, errors.New("--username and --password-file need a broker; name it with --broker")
 		}
@@ -114,10 +122,8 @@ func (s *session) askBroker(ctx context.Context, suggestion string) (login, erro
 
 // tryBroker logs in, and asks for a user and a password if the broker wants them.
 func (s *session) tryBroker(ctx context.Context, l *login) error {
-	if err := l.Validate(); err != nil && s.terminal != nil && s.options.Broker == "" {
-		return &health.Problem{Code: "bad_login", Message: err.Error()}
-	} else if err != nil || l.Broker == "" || s.host.image {
-		return err
+	if l.Broker == "" || s.host.image {
+		return nil
 	}
 	err := s.check(ctx, *l)
 	if !isLoginProblem(err) || s.terminal == nil || s.options.PasswordFile != "" {

@@ -80,6 +80,8 @@ func TestAPasswordIsTypedUnseen(t *testing.T) {
 	options := Options{Board: none, Source: sourceLVA, Route: none}
 	term, done := r.converse(t.Context(), options)
 	term.Await("which wants a login")
+	term.Answer("Which MQTT broker", "http://127.0.0.1:1")
+	term.Await("this kind of URL is not supported")
 	for _, typed := range []string{"wrong", password} {
 		term.Answer("Which MQTT broker", "")
 		term.Answer("What is the user name?", "me")

@@ -47,12 +47,14 @@ func (s *session) planUserDaemon(ctx context.Context) (string, error) {
 		}
 		s.found("Daemon", "%s runs the whole daemon as a user service", u.name)
 		text := fmt.Sprintf("The system service can hear %s's sound too. Move to it, with the same settings?", u.name)
-		agreed, err := s.confirm(ctx, text, "disable-user-daemon", s.options.DisableUserDaemon, true)
+		// Root reads the files that this config names, so another user's is never adopted unasked.
+		trusted := u.name == s.host.invoker || u.name == s.options.User
+		agreed, err := s.confirm(ctx, text, "disable-user-daemon", s.options.DisableUserDaemon, trusted)
 		switch {
 		case err != nil:
 			return "", err
 		case !agreed:
-			return "", errors.New("nothing was changed: setup is for the system service, and two daemons cannot share the LEDs")
+			return "", errors.New("nothing was changed, because two daemons cannot share the LEDs; --disable-user-daemon moves to the system service")
 		case s.host.image:
 			return "", fmt.Errorf("nothing was changed: first remove the links to agentd's units under %s", s.host.path(localUnits(u)))
 		}

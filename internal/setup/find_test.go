@@ -71,7 +71,7 @@ func TestLinuxVoiceAssistantIsFound(t *testing.T) {
 
 func TestASatelliteThatIsNotRunningIsFoundByItsUnit(t *testing.T) {
 	r := newRig(t)
-	r.write("/etc/systemd/system/sat.service", "[Service]\nUser=voice\nExecStart=/opt/wyoming-satellite/script/run \\\n --snd-command 'aplay -D hw:1,0'\n")
+	r.write("/etc/systemd/system/sat.service", "[Service]\nUser=voice\nExecStart=/opt/wyoming-satellite/script/run \\\n --event-uri tcp://127.0.0.1:${PORT} --snd-command 'aplay -D hw:1,0'\n")
 	output := r.yes(Options{})
 	assert.Contains(t, output, "wyoming-satellite, as sat.service (not running)")
 	assert.Contains(t, output, "the option --event-uri tcp://127.0.0.1:10500")

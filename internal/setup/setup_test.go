@@ -206,6 +206,10 @@ func TestAUsersDaemonMovesToTheSystemService(t *testing.T) {
 	r.disabled["agentd.service"] = true
 	r.refuses(Options{Yes: true, DisableUserDaemon: new(false)}, "two daemons cannot share the LEDs")
 
+	r.host.invoker = "voice"
+	r.refuses(Options{Yes: true}, "--disable-user-daemon moves")
+	r.host.invoker = "pi"
+
 	before := r.files()
 	r.yes(Options{Group: new(false)})
 	assert.Equal(t, []string{

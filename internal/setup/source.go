@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"agentd/led"
+	"agentd/satellite"
 )
 
 // The sources. An app writes to the socket, which is always on.
@@ -90,7 +91,9 @@ func (s *session) planLVA(found []program) {
 		s.satellite = found[0]
 	}
 	if s.current.Sources.LVA == nil {
-		s.draft.set("sources.lva.url", "ws://127.0.0.1:"+cmp.Or(s.satellite.option("--peripheral-port"), "6055"))
+		// In a unit, the port may be a variable.
+		port := cmp.Or(number(s.satellite.option("--peripheral-port")), 6055)
+		s.draft.set("sources.lva.url", fmt.Sprintf("ws://127.0.0.1:%d", port))
 	}
 	if s.satellite.mentions("--disable-peripheral-api") {
 		s.note("Start linux-voice-assistant without --disable-peripheral-api, or agentd cannot follow it.")
@@ -108,7 +111,7 @@ func (s *session) planWyoming(ctx context.Context, found []program) error {
 	} else {
 		// The satellite's own address saves editing its command, if the service can listen there.
 		for _, local := range []string{"tcp://127.0.0.1:", "tcp://localhost:", "unix:///run/agentd/"} {
-			if strings.HasPrefix(dials, local) {
+			if strings.HasPrefix(dials, local) && (&satellite.WyomingConfig{Listen: dials}).Validate() == nil {
 				listen = dials
 			}
 		}
