@@ -24,16 +24,15 @@ func TestSystemdExposure(t *testing.T) {
 
 func TestSystemdAcceptsTheUnits(t *testing.T) {
 	t.Parallel()
-	dir := t.TempDir()
 	for _, manager := range []string{"system", "user"} {
 		source := filepath.Join(testbed.Root(), "systemd")
 		if manager == "user" {
 			source = filepath.Join(source, manager)
 		}
 		// systemd wants the program to exist.
-		output := packageRun(t, "sh", "-ec", `cd "$1"; cp "$2/agentd.socket" .; sed "s|/usr/bin/agentd|$3|" "$2/agentd.service" >agentd.service
-			XDG_RUNTIME_DIR=$1 systemd-analyze --$4 verify --man=no ./agentd.service ./agentd.socket`,
-			"sh", dir, source, testbed.Binary(t), manager)
+		output := packageRun(t, "sh", "-ec", `cd "$1"; cp "$2"/*.socket "$2"/*.service .; sed -i "s|/usr/bin/agentd|$3|" ./*.service
+			XDG_RUNTIME_DIR=$1 systemd-analyze --$4 verify --man=no ./*.service ./*.socket`,
+			"sh", t.TempDir(), source, testbed.Binary(t), manager)
 		assert.NotContains(t, output, "agentd", manager)
 	}
 }

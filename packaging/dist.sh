@@ -15,8 +15,8 @@ mkdir -p "$out"
 make_tarball() {
 	mkdir -p "$tree/configs"
 	cp configs/*.yaml configs/*.conf "$tree/configs"
-	cp -R --parents README.md docs packaging/install.sh \
-		systemd/agentd.* systemd/*.rules systemd/user "$tree"
+	cp -R --parents README.md docs packaging/install.sh packaging/user-monitors.sh \
+		systemd/agentd* systemd/*.rules systemd/user "$tree"
 	ln -s packaging/install.sh "$tree/install.sh"
 	tar -C "$work" --owner=0 --group=0 --mode=go=rX --sort=name -czf "$out/$name.tar.gz" "$name"
 	echo "$out/$name.tar.gz"

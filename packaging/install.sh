@@ -7,7 +7,10 @@ tree=$(dirname "$(readlink -f "$0")")/..
 : "${PREFIX:=/usr/local}" "${DESTDIR:=}" "${BIN:=$tree/bin}"
 to=$DESTDIR$PREFIX
 doc=$to/share/doc/agentd
+lib=$to/lib/agentd
 config=$DESTDIR/etc/agentd/agentd.yaml
+system_units='agentd.service agentd.socket agentd-monitor.socket'
+user_units='agentd.service agentd.socket agentd-monitor.service'
 
 systemd_is_running() { [ -z "$DESTDIR" ] && [ -d /run/systemd/system ]; }
 
@@ -18,8 +21,11 @@ copy_unit() {
 
 copy_files() {
 	install -D -t "$to/bin" "$BIN/agentd" "$BIN/agentd-rtm"
-	for unit in agentd.service agentd.socket; do
+	install -D "$tree/packaging/user-monitors.sh" "$lib/user-monitors"
+	for unit in $system_units; do
 		copy_unit "$tree/systemd/$unit" "$to/lib/systemd/system"
+	done
+	for unit in $user_units; do
 		copy_unit "$tree/systemd/user/$unit" "$to/lib/systemd/user"
 	done
 	install -D -m 644 "$tree/systemd/agentd.sysusers" "$to/lib/sysusers.d/agentd.conf"
@@ -32,6 +38,7 @@ copy_files() {
 
 install_all() {
 	[ -e "$to/lib/systemd/system/agentd.service" ] && upgrade=true || upgrade=false
+	[ -e "$to/lib/systemd/user/agentd-monitor.service" ] && had_monitor=true || had_monitor=false
 	copy_files
 	[ -z "$DESTDIR" ] || return 0
 	if [ "$PREFIX" != /usr ] && [ "$PREFIX" != /usr/local ]; then
@@ -40,6 +47,7 @@ install_all() {
 	fi
 	systemd-sysusers agentd.conf
 	$upgrade || systemctl enable agentd.service
+	$had_monitor || systemctl --global enable agentd-monitor.service
 	systemd_is_running || return 0
 	udevadm control --reload
 	udevadm trigger --settle -s gpio -s spidev -s leds
@@ -49,20 +57,23 @@ install_all() {
 	else
 		systemctl start agentd.service
 	fi
-	echo "Installed. Set your board in $config, then: sudo systemctl reload agentd && sudo agentd doctor"
+	"$lib/user-monitors" start
+	echo "Installed. Next: sudo agentd setup"
 }
 
 uninstall_all() {
 	if [ -z "$DESTDIR" ] && [ -e "$to/lib/systemd/system/agentd.service" ]; then
-		# Either fails if the service was never set up, which is no reason to keep the files.
+		# Each fails if the service was never set up, which is no reason to keep the files.
 		systemctl stop agentd.socket agentd.service || true
 		systemctl disable agentd.service || true
+		systemctl --global disable agentd-monitor.service || true
+		"$tree/packaging/user-monitors.sh" stop
 	fi
 	rm -f "$to/bin/agentd" "$to/bin/agentd-rtm" "$to/lib/sysusers.d/agentd.conf" "$to/lib/udev/rules.d/60-agentd.rules"
-	for manager in system user; do
-		rm -f "$to/lib/systemd/$manager/agentd.service" "$to/lib/systemd/$manager/agentd.socket"
+	for unit in $system_units $user_units; do
+		rm -f "$to/lib/systemd/system/$unit" "$to/lib/systemd/user/$unit"
 	done
-	rm -rf "$doc" "$to/share/agentd"
+	rm -rf "$doc" "$lib" "$to/share/agentd"
 	if systemd_is_running; then
 		systemctl daemon-reload
 	fi
