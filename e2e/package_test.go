@@ -9,12 +9,18 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"agentd/internal/testbed"
+)
+
+const (
+	alsaDeviceFile = "/etc/alsa/conf.d/50-agentd.conf"
+	alsaPluginFile = "/etc/alsa/conf.d/51-agentd-plugin.conf"
 )
 
 // packageRun runs a program at the top of the repository, and requires that it succeeds.
@@ -36,7 +42,7 @@ func packageRead(t *testing.T, path ...string) string {
 
 func TestPackageScriptsPassShellcheck(t *testing.T) {
 	t.Parallel()
-	packageRun(t, "sh", "-c", "shellcheck packaging/*.sh packaging/debian/p* pitest/image.sh pitest/guest/serial-shell")
+	packageRun(t, "sh", "-c", "shellcheck packaging/*.sh packaging/debian/p* pitest/image.sh pitest/guest/bin/serial-shell pitest/guest/bin/output-pin")
 }
 
 func TestPackageMakeInstall(t *testing.T) {
@@ -51,11 +57,22 @@ func TestPackageMakeInstall(t *testing.T) {
 		assert.Contains(t, unit, "\nExecStart=/opt/voice/bin/agentd run\n")
 		assert.NotContains(t, unit, "/usr/")
 	}
+	assert.NotContains(t, packageRead(t, root, "opt/voice/lib/systemd/user/agentd-monitor.service"), "/usr/")
+	const plugin = "/opt/voice/lib/agentd/libasound_module_pcm_agentd.so"
+	assert.FileExists(t, root+plugin)
+	assert.Contains(t, packageRead(t, root, alsaPluginFile), plugin)
+	assert.NotContains(t, packageRead(t, root, alsaPluginFile), "/usr/")
+	assert.FileExists(t, root+"/opt/voice/include/agentd.h")
+	// Debian's Python looks for /usr/local's modules in this folder.
+	packageRun(t, "/usr/bin/python3", "-c", `import sys
+sys.path.insert(0, "%s/opt/voice/lib/python%d.%d/dist-packages" % (sys.argv[1], *sys.version_info[:2]))
+import agentd
+assert agentd.__file__.startswith(sys.argv[1])`, root)
 
 	require.NoError(t, os.WriteFile(config, []byte("# mine\n"), 0o644))
 	packageRun(t, "make", append(settings, "install")...)
 	packageRun(t, "make", append(settings, "uninstall")...)
-	assert.Equal(t, config+"\n", packageRun(t, "find", root, "!", "-type", "d"))
+	assert.ElementsMatch(t, []string{config, root + alsaDeviceFile}, strings.Fields(packageRun(t, "find", root, "!", "-type", "d")))
 	assert.Equal(t, "# mine\n", packageRead(t, config))
 }
 
@@ -75,8 +92,14 @@ func TestPackageLifeCycle(t *testing.T) {
 
 	dpkg("--install", deb("1.0.0-rc1"))
 	assert.Regexp(t, `(?m)^gpio:.*:agentd\nspi:.*:agentd$`, packageRead(t, root, "etc/group"))
+	assert.Regexp(t, `(?m)^audio:`, packageRead(t, root, "etc/group"))
 	assert.FileExists(t, enabled)
+	for _, server := range []string{"pipewire", "pulseaudio"} {
+		assert.FileExists(t, root+"/etc/systemd/user/"+server+".service.wants/agentd-monitor.service")
+	}
 	assert.Empty(t, dpkg("--verify", "agentd"))
+	assert.FileExists(t, root+alsaPluginFile)
+	assert.FileExists(t, root+"/usr/lib/python3/dist-packages/agentd.py")
 
 	require.NoError(t, os.WriteFile(config, []byte("# mine\n"), 0o644))
 	dpkg("--refuse-downgrade", "--install", deb("1.0.0"))
@@ -86,8 +109,15 @@ func TestPackageLifeCycle(t *testing.T) {
 	assert.NoFileExists(t, root+"/usr/bin/agentd")
 	assert.Equal(t, "# mine\n", packageRead(t, config))
 	assert.DirExists(t, root+"/var/lib/agentd")
+	assert.FileExists(t, root+alsaDeviceFile)
+	assert.NoFileExists(t, root+alsaPluginFile)
 
+	// A password that setup did not store is the user's own. The emulated Pi purges one that it did.
+	password := root + "/etc/agentd/mqtt-password"
+	packageRun(t, "touch", password, root+"/etc/agentd/setup.json", root+"/etc/alsa/conf.d/99-agentd-default.conf")
 	dpkg("--purge", "agentd")
+	require.NoError(t, os.Remove(password))
+	require.NoError(t, os.Remove(filepath.Dir(password)))
 	assert.Empty(t, packageRun(t, "find", root, "-name", "*agentd*"))
 }
 
@@ -102,6 +132,9 @@ func TestPackageForThePiZero(t *testing.T) {
 	info, err := buildinfo.ReadFile(bin + "/agentd-rtm")
 	require.NoError(t, err)
 	assert.Contains(t, info.String(), "GOARM=6")
+
+	plugin := filepath.Join(dist, "deb/usr/lib/agentd/libasound_module_pcm_agentd.so")
+	assert.Regexp(t, `Tag_CPU_arch: v6\n`, packageRun(t, "readelf", "-A", plugin))
 
 	bridge, err := elf.Open(bin + "/agentd-rtm")
 	require.NoError(t, err)

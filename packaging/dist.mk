@@ -8,15 +8,15 @@ VERSION ?= $(shell packaging/version.sh)
 
 .PHONY: build dist install uninstall test-pi
 
-build: ## Build agentd and agentd-rtm into bin/
+build: ## Build agentd, agentd-rtm and the ALSA plugin into bin/
 	packaging/build.sh '$(VERSION)' '$(BIN)'
 
-dist: ## Build .deb packages and tarballs into dist/
+dist: ## Install the C compilers, and build .deb packages and tarballs into dist/
 	rm -f '$(DIST)'/agentd_*.deb '$(DIST)'/agentd_*.tar.gz
 	packaging/dist.sh '$(VERSION)' '$(DIST)' $(ARCHES)
 
 # After "make build", "sudo make install" finds this up to date, and so root needs no Go.
-$(BIN)/agentd: go.mod $(wildcard */*.go */*/*.go */*/*/*.go configs/*/*.yaml)
+$(BIN)/agentd: go.mod $(wildcard */*.go */*/*.go */*/*/*.go configs/*/* clients/alsa/* clients/c/*.h)
 	$(MAKE) build
 
 install: $(BIN)/agentd ## Install under PREFIX and DESTDIR, keeping an existing config

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Usage: dist.sh VERSION FOLDER ARCH...
-# Builds a .deb and a tarball for each of arm64, armhf and amd64 that is named.
+# Builds a .deb and a tarball for each of arm64, armhf and amd64 that is named. It first installs
+# the C compiler for that architecture, if it is missing.
 set -eu
 umask 022
 version=$1 out=$2
@@ -11,12 +12,24 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 mkdir -p "$out"
 
+install_compiler() {
+	case $arch in
+	"$(dpkg --print-architecture)") set -- gcc libc6-dev ;;
+	arm64) set -- gcc-aarch64-linux-gnu libc6-dev-arm64-cross ;;
+	armhf) set -- gcc-arm-linux-gnueabihf libc6-dev-armhf-cross ;;
+	amd64) set -- gcc-x86-64-linux-gnu libc6-dev-amd64-cross ;;
+	*)
+		echo "unknown architecture $arch: use arm64, armhf or amd64" >&2
+		exit 2
+		;;
+	esac
+	scripts/install-packages.sh "$@" libasound2-dev
+}
+
 # A tarball is laid out like the source tree, so that one installer serves both.
 make_tarball() {
-	mkdir -p "$tree/configs"
-	cp configs/*.yaml configs/*.conf "$tree/configs"
-	cp -R --parents README.md docs packaging/install.sh packaging/user-monitors.sh \
-		systemd/agentd* systemd/*.rules systemd/user "$tree"
+	cp -R --parents README.md docs configs/*.yaml configs/alsa/5* clients/c/agentd.h clients/python/agentd.py \
+		packaging/install.sh packaging/user-monitors.sh systemd/agentd* systemd/*.rules systemd/user "$tree"
 	ln -s packaging/install.sh "$tree/install.sh"
 	tar -C "$work" --owner=0 --group=0 --mode=go=rX --sort=name -czf "$out/$name.tar.gz" "$name"
 	echo "$out/$name.tar.gz"
@@ -27,9 +40,10 @@ make_deb() {
 	BIN=$tree/bin PREFIX=/usr DESTDIR=$root packaging/install.sh
 	size=$(du -sk --apparent-size "$root" | cut -f1)
 	mkdir "$root/DEBIAN"
-	(cd "$root" && find usr -type f -exec md5sum {} + | sort -k2 >DEBIAN/md5sums)
+	# 51-agentd-plugin.conf is no conffile, so that it goes with the plugin that it names.
+	printf '%s\n' /etc/agentd/agentd.yaml /etc/alsa/conf.d/50-agentd.conf >"$root/DEBIAN/conffiles"
+	(cd "$root" && find usr etc/alsa/conf.d/51-agentd-plugin.conf -type f -exec md5sum {} + | sort -k2 >DEBIAN/md5sums)
 	install packaging/debian/postinst packaging/debian/prerm packaging/debian/postrm "$root/DEBIAN"
-	echo /etc/agentd/agentd.yaml >"$root/DEBIAN/conffiles"
 	sed "s/@VERSION@/$deb_version/; s/@ARCH@/$arch/; s/@SIZE@/$size/" packaging/debian/control >"$root/DEBIAN/control"
 	dpkg-deb --root-owner-group -Zgzip --build "$root" "$out/$name.deb" >/dev/null
 	echo "$out/$name.deb"
@@ -38,14 +52,11 @@ make_deb() {
 for arch; do
 	name=agentd_${version}_$arch
 	tree=$work/$name
+	install_compiler
 	case $arch in
 	# Raspberry Pi OS's armhf is ARMv6, for the Pi Zero and the Pi 1.
 	armhf) GOOS=linux GOARCH=arm GOARM=6 packaging/build.sh "$version" "$tree/bin" ;;
-	arm64 | amd64) GOOS=linux GOARCH=$arch packaging/build.sh "$version" "$tree/bin" ;;
-	*)
-		echo "unknown architecture $arch: use arm64, armhf or amd64" >&2
-		exit 2
-		;;
+	*) GOOS=linux GOARCH=$arch packaging/build.sh "$version" "$tree/bin" ;;
 	esac
 	make_tarball
 	make_deb

@@ -9,28 +9,44 @@ to=$DESTDIR$PREFIX
 doc=$to/share/doc/agentd
 lib=$to/lib/agentd
 config=$DESTDIR/etc/agentd/agentd.yaml
+alsa=$DESTDIR/etc/alsa/conf.d
 system_units='agentd.service agentd.socket agentd-monitor.socket'
 user_units='agentd.service agentd.socket agentd-monitor.service'
 
 systemd_is_running() { [ -z "$DESTDIR" ] && [ -d /run/systemd/system ]; }
 
-copy_unit() {
+copy_with_prefix() {
 	mkdir -p "$2"
-	sed "s|/usr/bin/agentd|$PREFIX/bin/agentd|; s|/usr/share/doc|$PREFIX/share/doc|" "$1" >"$2/${1##*/}"
+	sed -E "s#/usr/(bin|lib|share/doc)/agentd#$PREFIX/\1/agentd#g" "$1" >"$2/${1##*/}"
+}
+
+# Debian's Python reads a folder of its own version everywhere but in /usr.
+python_folder() {
+	if [ "$PREFIX" = /usr ]; then
+		echo python3
+	else
+		basename "$(readlink -f /usr/bin/python3)"
+	fi
 }
 
 copy_files() {
 	install -D -t "$to/bin" "$BIN/agentd" "$BIN/agentd-rtm"
 	install -D "$tree/packaging/user-monitors.sh" "$lib/user-monitors"
 	for unit in $system_units; do
-		copy_unit "$tree/systemd/$unit" "$to/lib/systemd/system"
+		copy_with_prefix "$tree/systemd/$unit" "$to/lib/systemd/system"
 	done
 	for unit in $user_units; do
-		copy_unit "$tree/systemd/user/$unit" "$to/lib/systemd/user"
+		copy_with_prefix "$tree/systemd/user/$unit" "$to/lib/systemd/user"
 	done
 	install -D -m 644 "$tree/systemd/agentd.sysusers" "$to/lib/sysusers.d/agentd.conf"
 	install -D -m 644 -t "$to/lib/udev/rules.d" "$tree/systemd/60-agentd.rules"
-	install -D -m 644 -t "$to/share/agentd" "$tree"/configs/*.yaml "$tree"/configs/*.conf
+	install -D -m 644 -t "$to/share/agentd" "$tree"/configs/*.yaml
+	# The plugin comes before the file that names it, and goes after it.
+	install -D -m 644 -t "$lib" "$BIN/libasound_module_pcm_agentd.so"
+	install -D -m 644 -t "$alsa" "$tree/configs/alsa/50-agentd.conf"
+	copy_with_prefix "$tree/configs/alsa/51-agentd-plugin.conf" "$alsa"
+	install -D -m 644 -t "$to/include" "$tree/clients/c/agentd.h"
+	install -D -m 644 -t "$to/lib/$(python_folder)/dist-packages" "$tree/clients/python/agentd.py"
 	mkdir -p "$doc"
 	cp -R --no-preserve=mode "$tree/README.md" "$tree/docs" "$doc"
 	[ -e "$config" ] || install -D -m 644 "$tree/configs/agentd.yaml" "$config"
@@ -70,6 +86,9 @@ uninstall_all() {
 		"$tree/packaging/user-monitors.sh" stop
 	fi
 	rm -f "$to/bin/agentd" "$to/bin/agentd-rtm" "$to/lib/sysusers.d/agentd.conf" "$to/lib/udev/rules.d/60-agentd.rules"
+	# 50-agentd.conf stays, so that an app that names the device agentd still plays.
+	rm -f "$alsa/51-agentd-plugin.conf" "$to/include/agentd.h"
+	rm -f "$to"/lib/python3*/dist-packages/agentd.py "$to"/lib/python3*/dist-packages/__pycache__/agentd.*.pyc
 	for unit in $system_units $user_units; do
 		rm -f "$to/lib/systemd/system/$unit" "$to/lib/systemd/user/$unit"
 	done
