@@ -3,14 +3,11 @@
 package pitest
 
 import (
-	"bufio"
 	"encoding/base64"
-	"fmt"
-	"net"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -23,27 +20,33 @@ const (
 	image = "../.cache/pi"
 	// The options after the first two turn off work that is slow under emulation.
 	kernelOptions = "console=ttyAMA0 quiet mitigations=off init_on_alloc=0 cryptomgr.notests audit=0"
-	// patience bounds every wait. Emulation on a busy machine is slow, and no test times anything.
-	patience = 3 * time.Minute
-	// levelRegister is GPLEV0 of the BCM2837: one bit for each of GPIO 0 to 31.
-	levelRegister = "3f200034"
+	// patience bounds every wait. Emulation on a busy machine is slow, so nothing is timed by this machine's clock.
+	patience = 5 * time.Minute
 )
 
 // board is a running emulated Pi.
 type board struct {
-	shell, monitor *port
+	// console is where the user pi is logged in. shell runs scripts as root, and monitor is QEMU's.
+	console, shell, monitor *port
+	// screen is QEMU's log of the console, read as it grows.
+	screen *os.File
 }
 
-// boot starts the Pi, with the contents of the folder extra added to its root.
-func boot(t *testing.T, extra string) *board {
+// boot starts a Pi from a fresh SD card, with the files of a folder added to the user's home.
+func boot(t *testing.T, files string) *board {
 	dir := t.TempDir()
-	initrd, console := filepath.Join(dir, "initrd"), filepath.Join(dir, "console")
-	host(t, `(cat "$1"; cd "$2"; find . -mindepth 1 | cpio --quiet -o -H newc -R 0:0) >"$3"`, image+"/root.cpio", extra, initrd)
+	card := filepath.Join(dir, "card")
+	host(t, `cp --sparse=always "$1" "$2"; cd "$3"
+		for file in *; do echo "write $file /home/pi/$file"; done | /sbin/debugfs -w -f - "$2"`, image+"/card", card, files)
 
-	shell, monitor := listen(t, filepath.Join(dir, "s")), listen(t, filepath.Join(dir, "m"))
-	qemu := exec.Command("qemu-system-aarch64", "-M", "raspi3b", "-nic", "none", "-display", "none",
-		"-kernel", image+"/kernel", "-dtb", image+"/board.dtb", "-initrd", initrd, "-append", kernelOptions,
-		"-serial", "file:"+console, "-serial", "unix:"+shell.Addr().String(), "-monitor", "unix:"+monitor.Addr().String())
+	console, shell, monitor := listen(t, dir+"/c"), listen(t, dir+"/s"), listen(t, dir+"/m")
+	// With -icount, the guest's clock advances by 1 ns an instruction. However slowly this machine
+	// emulates it, the guest is then a Pi of about the real speed, whose audio does not underrun.
+	qemu := exec.Command("qemu-system-aarch64", "-M", "raspi3b", "-icount", "shift=0", "-nic", "none", "-display", "none",
+		"-kernel", image+"/kernel", "-dtb", image+"/board.dtb", "-initrd", image+"/initramfs", "-append", kernelOptions,
+		"-drive", "if=sd,format=raw,cache=unsafe,file="+card,
+		"-chardev", "socket,id=console,path="+console.Addr().String()+",logfile="+dir+"/console.log", "-serial", "chardev:console",
+		"-serial", "unix:"+shell.Addr().String(), "-monitor", "unix:"+monitor.Addr().String())
 	qemu.Stderr = os.Stderr
 	qemu.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	require.NoError(t, qemu.Start())
@@ -51,21 +54,55 @@ func boot(t *testing.T, extra string) *board {
 		_ = qemu.Process.Kill()
 		_ = qemu.Wait()
 		if t.Failed() {
-			log, _ := os.ReadFile(console)
+			log, _ := os.ReadFile(dir + "/console.log")
 			t.Logf("console:\n%s", log)
 		}
 	})
 
-	b := &board{shell: accept(t, shell), monitor: accept(t, monitor)}
-	b.shell.readUntil(t, "ready")
-	b.run(t, "udevadm settle")
+	b := &board{console: accept(t, console), shell: accept(t, shell), monitor: accept(t, monitor)}
+	// QEMU stops the guest while its console is not read.
+	go func() { _, _ = io.Copy(io.Discard, b.console.conn) }()
+	var err error
+	b.screen, err = os.Open(dir + "/console.log")
+	require.NoError(t, err)
+	t.Cleanup(func() { b.screen.Close() })
+	b.awaitBoot(t)
 	return b
+}
+
+func (b *board) awaitBoot(t *testing.T) {
+	t.Helper()
+	b.shell.readUntil(t, "ready")
+	b.converse(t, nil)
+	// Raspberry Pi OS has this second name for the header's chip.
+	b.run(t, "udevadm settle; ln -s gpiochip0 /dev/gpiochip4")
+}
+
+// reboot resets the board, which keeps nothing but its SD card.
+func (b *board) reboot(t *testing.T) {
+	t.Helper()
+	const bootID = "cat /proc/sys/kernel/random/boot_id"
+	before := b.run(t, bootID)
+	b.console.writeLine(t, "exec sudo systemctl reboot")
+	b.awaitBoot(t)
+	require.NotEqual(t, before, b.run(t, bootID))
 }
 
 // try runs a script as root in the guest. The script stops at its first failing command.
 func (b *board) try(t *testing.T, script string) (output string, ok bool) {
 	t.Helper()
+	b.start(t, script)
+	return b.finish(t)
+}
+
+// start and finish are the two halves of try, for watching the pins in between.
+func (b *board) start(t *testing.T, script string) {
+	t.Helper()
 	b.shell.writeLine(t, base64.StdEncoding.EncodeToString([]byte(script)))
+}
+
+func (b *board) finish(t *testing.T) (output string, ok bool) {
+	t.Helper()
 	status, encoded, _ := strings.Cut(b.shell.readUntil(t, "exit "), " ")
 	decoded, err := base64.StdEncoding.DecodeString(encoded)
 	require.NoError(t, err)
@@ -80,74 +117,31 @@ func (b *board) run(t *testing.T, script string) string {
 	return output
 }
 
+// refuse is try for a script that must fail.
+func (b *board) refuse(t *testing.T, script string) string {
+	t.Helper()
+	output, ok := b.try(t, script)
+	require.False(t, ok, "this should fail: %s\n%s", script, output)
+	return output
+}
+
 // await repeats a script until it succeeds.
 func (b *board) await(t *testing.T, script string) {
 	t.Helper()
 	eventually(t, func() (string, bool) {
+		// The pause lets the guest idle, and only then does its clock keep up with ours.
 		output, ok := b.try(t, script)
+		if !ok {
+			time.Sleep(500 * time.Millisecond)
+		}
 		return script + "\n" + output, ok
 	})
-}
-
-// high returns those of the pins that are high.
-func (b *board) high(t *testing.T, pins ...int) []int {
-	t.Helper()
-	b.monitor.writeLine(t, "xp /1wx 0x"+levelRegister)
-	levels, err := strconv.ParseUint(b.monitor.readUntil(t, levelRegister+": "), 0, 32)
-	require.NoError(t, err)
-	var high []int
-	for _, pin := range pins {
-		if levels>>pin&1 == 1 {
-			high = append(high, pin)
-		}
-	}
-	return high
-}
-
-// port is a line-by-line connection to QEMU.
-type port struct {
-	conn  net.Conn
-	lines *bufio.Reader
-}
-
-func listen(t *testing.T, path string) *net.UnixListener {
-	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: path})
-	require.NoError(t, err)
-	t.Cleanup(func() { listener.Close() })
-	return listener
-}
-
-func accept(t *testing.T, listener *net.UnixListener) *port {
-	require.NoError(t, listener.SetDeadline(time.Now().Add(patience)))
-	conn, err := listener.Accept()
-	require.NoError(t, err)
-	t.Cleanup(func() { conn.Close() })
-	return &port{conn: conn, lines: bufio.NewReader(conn)}
-}
-
-func (p *port) writeLine(t *testing.T, line string) {
-	t.Helper()
-	_, err := fmt.Fprintln(p.conn, line)
-	require.NoError(t, err)
-}
-
-// readUntil returns the rest of the next line that holds the marker.
-func (p *port) readUntil(t *testing.T, marker string) string {
-	t.Helper()
-	require.NoError(t, p.conn.SetReadDeadline(time.Now().Add(patience)))
-	for {
-		line, err := p.lines.ReadString('\n')
-		require.NoError(t, err, "waiting for %q", marker)
-		if _, rest, found := strings.Cut(line, marker); found {
-			return strings.TrimRight(rest, "\r\n")
-		}
-	}
 }
 
 // eventually polls on the test's own goroutine, so that the condition may fail the test.
 func eventually(t *testing.T, condition func() (seen string, ok bool)) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); ; time.Sleep(20 * time.Millisecond) {
 		seen, ok := condition()
 		if ok {
 			return

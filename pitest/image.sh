@@ -1,15 +1,18 @@
 #!/bin/sh
 # Usage: image.sh FOLDER
-# Makes the kernel, device tree and root file system of a Debian 12 Raspberry Pi 3B for QEMU, unless
+# Makes the kernel, device tree, initramfs and SD card of a Debian 12 Raspberry Pi 3B for QEMU, unless
 # FOLDER already has them. It needs root, and uses sudo to get it.
 set -eu
 here=$(dirname "$(readlink -f "$0")")
 out=$(realpath -m "$1")
-recipe=$(cat "$here/image.sh" "$here"/guest/* | sha256sum)
+recipe=$(cat "$here/image.sh" "$here"/guest/*.* "$here"/guest/bin/* | sha256sum)
 packages=linux-image-arm64,base-files,base-passwd,systemd,udev,dbus,libpam-systemd,kmod,passwd
 packages=$packages,dpkg,init-system-helpers,perl-base,libc-bin,coreutils,dash,grep,sed,diffutils,findutils,gzip
-packages=$packages,util-linux,mount,alsa-utils,mosquitto,pulseaudio,pulseaudio-utils
-modules='spi-gpio snd-aloop leds-gpio'
+packages=$packages,util-linux,mount,login,sudo,apt,busybox-static,alsa-utils,mosquitto
+packages=$packages,pulseaudio,pulseaudio-utils,pipewire,pipewire-pulse,wireplumber,dbus-user-session
+# The first are for mounting the SD card. The watchdog is how a Pi reboots.
+boot_modules='bcm2835 crc32c_generic ext4'
+modules='bcm2835_wdt spi-gpio snd-aloop leds-gpio'
 
 # Packages are only unpacked, which needs no emulation. This does what their scripts would have.
 unpack_root() {
@@ -27,20 +30,33 @@ unpack_root() {
 	cp usr/share/base-passwd/passwd.master etc/passwd
 	cp usr/share/base-passwd/group.master etc/group
 	systemd-sysusers --root="$root"
-	systemd-sysusers --root="$root" --inline 'u pi 1000 - /home/pi /bin/sh' 'u mosquitto -'
-	install -d -o 1000 -g 1000 home/pi
-	printf '%s required pam_permit.so\n' account auth >etc/pam.d/common-account
-	echo 'session required pam_permit.so' >etc/pam.d/common-session-noninteractive
-	cat etc/pam.d/common-account etc/pam.d/common-session-noninteractive >etc/pam.d/other
+	systemd-sysusers --root="$root" --inline 'u mosquitto -' 'g input -' 'g kvm -' 'g render -' 'g sgx -'
+	printf '%s required pam_permit.so\n' account auth session >etc/pam.d/other
+	for part in account auth password session session-noninteractive; do
+		echo "${part%-*} required pam_permit.so" >etc/pam.d/common-$part
+	done
+	echo 'session optional pam_systemd.so' >>etc/pam.d/common-session
 	echo raspberrypi >etc/hostname
-	echo '127.0.0.1 localhost' >etc/hosts
+	echo '127.0.0.1 localhost raspberrypi' >etc/hosts
 	systemd-machine-id-setup --root="$root"
-	ln -s usr/lib/systemd/systemd init
-	install "$here/guest/serial-shell" usr/bin
-	install -m 644 "$here/guest/serial-shell.service" etc/systemd/system
-	systemctl --root="$root" enable serial-shell.service
 	systemctl --root="$root" mask ldconfig.service systemd-hwdb-update.service systemd-journal-catalog-update.service getty.target
 	echo "$modules" | tr ' ' '\n' >etc/modules-load.d/board.conf
+	echo 'options snd-aloop pcm_substreams=1' >etc/modprobe.d/board.conf
+}
+
+# As on Raspberry Pi OS, the user is in the audio group and needs no password for sudo.
+add_user() {
+	systemd-sysusers --root="$root" --inline 'u pi 1000 - /home/pi /bin/sh' 'm pi audio'
+	install -d -o 1000 -g 1000 home/pi
+	echo 'pi ALL=(ALL) NOPASSWD: ALL' >etc/sudoers.d/pi
+	echo "PS1='pi@raspberrypi:\$?\$ '" >home/pi/.profile
+}
+
+add_test_programs() {
+	install -t usr/bin "$here"/guest/bin/*
+	install -m 644 -t etc/systemd/system "$here"/guest/*.service
+	install -D -m 644 -t etc/wireplumber/main.lua.d "$here"/guest/*.lua
+	systemctl --root="$root" enable serial-shell.service autologin.service
 }
 
 make_device_tree() {
@@ -70,23 +86,44 @@ make_device_tree() {
 	done
 }
 
-# The root lives in the board's 1 GiB of memory.
-trim_root() {
-	kernel=$(ls lib/modules)
-	depmod -b "$root" "$kernel"
-	# shellcheck disable=SC2086
-	modprobe -d "$root" -S "$kernel" -C /dev/null --show-depends -a $modules | cut -d' ' -f2 | xargs -r touch
-	find usr/lib/modules -name '*.ko' ! -newer etc/hostname -delete
-	depmod -b "$root" "$kernel"
-	mv boot/vmlinuz-* "$out/kernel"
-	rm -rf boot usr/lib/linux-image-* usr/lib/udev/hwdb.d usr/share/doc usr/share/fonts usr/share/locale usr/share/man usr/share/perl
-	cd usr/lib/aarch64-linux-gnu
-	rm -rf gconv perl libperl* libicu* libav?????*.so* libcodec2* librsvg* libaom* libx26* libjxl* librav1e* libSvt* libvpx*
-	cd "$root"
+module_files() {
+	modprobe -d "$root" -S "$(ls lib/modules)" -C /dev/null --show-depends -a "$@" | awk '/^insmod/ && !seen[$2]++ { print $2 }'
 }
 
-"$here/../scripts/install-packages.sh" qemu-system-arm mmdebstrap device-tree-compiler cpio kmod systemd \
-	gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+# Debian's kernel needs modules to read the SD card.
+make_initramfs() {
+	mkdir -p "$work/initramfs/dev" "$work/initramfs/card"
+	cp bin/busybox "$work/initramfs"
+	echo '#!/busybox sh' >"$work/initramfs/init"
+	# shellcheck disable=SC2086
+	for file in $(module_files $boot_modules); do
+		cp "$file" "$work/initramfs"
+		echo "/busybox insmod /${file##*/}" >>"$work/initramfs/init"
+	done
+	cat >>"$work/initramfs/init" <<-'EOF'
+		/busybox mount -t devtmpfs dev /dev
+		until [ -e /dev/mmcblk0 ]; do /busybox sleep 0.1; done
+		/busybox mount -t ext4 -o noatime /dev/mmcblk0 /card
+		exec /busybox switch_root /card /usr/lib/systemd/systemd
+	EOF
+	chmod +x "$work/initramfs/init"
+	(cd "$work/initramfs" && find . | cpio --quiet -o -H newc) >"$out/initramfs"
+}
+
+# Without the other modules, udev loads no driver for hardware that QEMU lacks.
+make_card() {
+	# shellcheck disable=SC2086
+	module_files $modules | xargs touch
+	find usr/lib/modules -name '*.ko' ! -newer etc/hostname -delete
+	depmod -b "$root" "$(ls lib/modules)"
+	mv boot/vmlinuz-* "$out/kernel"
+	rm -rf usr/lib/linux-image-* usr/lib/udev/hwdb.d usr/share/doc/* usr/share/fonts usr/share/locale usr/share/man
+	rm -f "$out/card"
+	# QEMU takes only a card whose size is a power of two.
+	mke2fs -q -t ext4 -E lazy_itable_init=0 -d "$root" "$out/card" 1G
+}
+
+"$here/../scripts/install-packages.sh" qemu-system-arm mmdebstrap device-tree-compiler cpio e2fsprogs kmod systemd flite git
 if [ "$(cat "$out/recipe" 2>/dev/null)" = "$recipe" ]; then
 	exit 0
 fi
@@ -96,12 +133,16 @@ if [ "$(id -u)" != 0 ]; then
 fi
 
 umask 022
-root=$(mktemp -d)
-trap 'rm -rf "$root"' EXIT
-chmod 755 "$root"
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+chmod 755 "$work"
+root=$work/root
 rm -f "$out/recipe"
 unpack_root
+add_user
+add_test_programs
 make_device_tree
-trim_root
-find . | cpio --quiet -o -H newc >"$out/root.cpio"
+depmod -b "$root" "$(ls lib/modules)"
+make_initramfs
+make_card
 echo "$recipe" >"$out/recipe"

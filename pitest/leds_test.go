@@ -5,10 +5,6 @@ package pitest
 import (
 	"strings"
 	"testing"
-	"time"
-
-	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 )
 
 func eachStateRaisesItsPin(t *testing.T, b *board) {
@@ -23,35 +19,6 @@ func eachStateRaisesItsPin(t *testing.T, b *board) {
 	b.awaitLamps(t, speakingPin)
 	b.run(t, send("speaking", false))
 	b.awaitLamps(t)
-}
-
-func speakingLastsUntilDrained(t *testing.T, b *board) {
-	const card = "/proc/asound/Loopback/pcm0p/sub0/status"
-	b.run(t, "agentd watch --json >/tmp/events 2>&1 &")
-	b.await(t, "agentd status --json | grep '\"watchers\": *1'")
-	// The reply goes on until its source is killed, and then aplay has two seconds left to drain.
-	b.run(t, send("speaking", true)+`mkfifo /tmp/reply
-		aplay -q -D hw:Loopback -t raw -f S16_LE -r 48000 -c 2 -B 2000000 /tmp/reply &
-		cat /dev/urandom >/tmp/reply & echo $! >/tmp/reply.pid`)
-	b.await(t, "grep RUNNING "+card)
-	b.run(t, send("speaking", false))
-	// A Pi's wall clock jumps when it first reaches a time server. That must neither end nor hold a reply.
-	b.run(t, "date -s '+1 year'")
-	b.holdsSpeaking(t)
-	b.run(t, "date -s '-1 hour'")
-
-	b.run(t, "kill $(cat /tmp/reply.pid)")
-	b.awaitLamps(t)
-	assert.NotRegexp(t, "RUNNING|DRAINING", b.run(t, "cat "+card), "the pin fell while the card still played")
-	b.await(t, `grep '"speaking_ended".*"ended_by":"stream"' /tmp/events`)
-}
-
-// holdsSpeaking watches the pin for longer than any wait that would end an unheard reply.
-func (b *board) holdsSpeaking(t *testing.T) {
-	t.Helper()
-	for end := time.Now().Add(5 * time.Second); time.Now().Before(end); time.Sleep(20 * time.Millisecond) {
-		require.Equal(t, []int{speakingPin}, b.lamps(t))
-	}
 }
 
 func reSpeaker(t *testing.T, b *board) {

@@ -3,18 +3,21 @@
 package pitest
 
 import (
+	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"agentd/internal/daemon"
 )
 
 const (
 	firstVersion, nextVersion = "1.0.0-rc1", "1.0.0"
-
-	listeningPin, thinkingPin, speakingPin = 17, 27, 22
+	// oldCommit is the last release that had no monitor socket.
+	oldCommit, oldVersion = "ed8526a", "0.1.0"
 
 	lampsConfig = `
 leds:
@@ -33,53 +36,90 @@ type step struct {
 	run  func(*testing.T, *board)
 }
 
-// essentials are all that -short runs.
-var essentials = []step{
-	{"the package starts an unprivileged service", install},
-	{"each state raises its pin", eachStateRaisesItsPin},
-	{"speaking lasts until aplay drains", speakingLastsUntilDrained},
-	{"SIGKILL lowers every pin and the service returns", killLowersPins},
-	{"an event sent while it is down arrives", eventWaitsInSocket},
-	{"a ReSpeaker gets its bytes over spidev", reSpeaker},
-}
+// devices are the two that people have. Under -short, each runs only its essentials.
+var devices = []struct {
+	name                string
+	essentials, theRest []step
+}{{
+	name: "ALSA",
+	essentials: []step{
+		{"the README's first command starts an unprivileged service", installBesideApp},
+		{"doctor names setup while the app cannot be heard", doctorNamesSetup},
+		{"the README's second command ends with a working light", setUpALSA},
+		{"speaking follows an app that holds the device open", followsApp},
+		{"and does after a reboot", followsAppAfterReboot},
+		{"an app that opens the device at its greeting does not keep it lit", greeting},
+		{"speaking lasts until aplay drains", speakingLastsUntilDrained},
+	},
+	theRest: []step{
+		{"setup changes nothing the second time", setUpTwice},
+		{"setup is undone", undoSetup},
+		{"setup routes plughw, stores a password and stops a rival", setUpCrowdedDevice},
+		{"audio plays after removal, and a purge leaves nothing", audioOutlivesPackage},
+		{"an upgrade from the last release gains the monitor socket", upgradeFromRelease},
+		{"the daemon's user unit hears the user's PulseAudio", userUnit},
+		{"setup moves from the user unit to the system service", leaveUserUnit},
+	},
+}, {
+	name: "PipeWire",
+	essentials: []step{
+		{"the README's first command starts a monitor for the logged-in user", installBesidePipeWire},
+		{"the README's second command ends with a working light", setUpPipeWire},
+		{"speaking follows the user's PipeWire", followsPipeWire},
+		{"and does after a reboot", followsPipeWireAfterReboot},
+		{"each state raises its pin", eachStateRaisesItsPin},
+		{"SIGKILL lowers every pin, and the service and its monitor return", killLowersPins},
+		{"a monitor does not start the service, and an event does", eventWaitsInSocket},
+		{"a ReSpeaker gets its bytes over spidev", reSpeaker},
+	},
+	theRest: []step{
+		{"the ACT LED works through sysfs", actLED},
+		{"the watchdog is fed and replaces a frozen daemon", watchdog},
+		{"a bad config is refused", badConfig},
+		{"the group agentd admits an app", socketGroup},
+		{"a credential reaches the broker", credential},
+		{"a native library runs in the sandbox", nativeLibrary},
+		{"doctor finds what the service cannot use", doctor},
+		{"an upgrade keeps the config and the socket", upgrade},
+		{"removal keeps the config and a purge does not", removeAndPurge},
+		{"the tarball installs and uninstalls", tarball},
+	},
+}}
 
-var theRest = []step{
-	{"the ACT LED works through sysfs", actLED},
-	{"the watchdog is fed and replaces a frozen daemon", watchdog},
-	{"a bad config is refused", badConfig},
-	{"a credential reaches the broker", credential},
-	{"a native library runs in the sandbox", nativeLibrary},
-	{"doctor finds what the service cannot use", doctor},
-	{"an upgrade keeps the config and the socket", upgrade},
-	{"the user unit hears the user's sound server", userUnit},
-	{"removal keeps the config and a purge does not", removeAndPurge},
-	{"the tarball installs and uninstalls", tarball},
-}
-
-// TestPi follows one device from installing the package to purging it. Booting is slow, so the
-// steps share the device, and the first to fail ends the test.
+// TestPi follows each device from installing the package to purging it. Booting is slow, so a
+// device's steps share it, and the first to fail ends them.
 func TestPi(t *testing.T) {
-	extra := t.TempDir()
-	files := filepath.Join(extra, "opt")
-	for _, version := range []string{firstVersion, nextVersion} {
-		host(t, `cd ..; packaging/dist.sh "$1" "$2" arm64`, version, files)
+	files := guestFiles(t)
+	for _, device := range devices {
+		t.Run(device.name, func(t *testing.T) {
+			t.Parallel()
+			b := boot(t, files)
+			steps := device.essentials
+			if !testing.Short() {
+				steps = slices.Concat(steps, device.theRest)
+			}
+			for _, step := range steps {
+				if !t.Run(step.name, func(t *testing.T) { step.run(t, b) }) {
+					report, _ := b.try(t, "journalctl --no-pager -n 60; agentd status")
+					t.Fatalf("journal and status:\n%s", report)
+				}
+			}
+		})
 	}
-	host(t, `aarch64-linux-gnu-gcc -shared -fPIC -pthread -DCLOUD='"/run/cloud"' -o "$1/libagora.so" ../internal/testbed/testdata/agora.c`, files)
-	b := boot(t, extra)
-	// Raspberry Pi OS has this second name for the header's chip.
-	b.run(t, "ln -s gpiochip0 /dev/gpiochip4")
+}
 
-	steps := essentials
+// guestFiles makes what goes into the user's home. The README's pattern must match only the first package there.
+func guestFiles(t *testing.T) string {
+	files := t.TempDir()
+	host(t, makeSpeech, files)
 	if !testing.Short() {
-		steps = slices.Concat(essentials, theRest)
+		host(t, `cd ..; packaging/dist.sh "$1" "$2" arm64; cd "$2"; mv ./*.deb next.deb; mv ./*.tar.gz next.tar.gz`, nextVersion, files)
+		host(t, `git -C .. archive "$1" | tar -x -C "$3"; cd "$3"; packaging/dist.sh "$2" dist arm64; mv dist/*.deb "$4/old.deb"`,
+			oldCommit, oldVersion, t.TempDir(), files)
+		host(t, `aarch64-linux-gnu-gcc -shared -fPIC -pthread -DCLOUD='"/run/cloud"' -o "$1/libagora.so" ../internal/testbed/testdata/agora.c`, files)
 	}
-	for _, step := range steps {
-		passed := t.Run(step.name, func(t *testing.T) { step.run(t, b) })
-		if !passed {
-			journal, _ := b.try(t, "journalctl --no-pager -n 60")
-			t.Fatalf("journal:\n%s", journal)
-		}
-	}
+	host(t, `cd ..; packaging/dist.sh "$1" "$2" arm64`, firstVersion, files)
+	return files
 }
 
 // write is a script that makes a file.
@@ -117,32 +157,8 @@ func (b *board) awaitNewDaemon(t *testing.T, old string) {
 	b.await(t, fmt.Sprintf("test ! -e /proc/%s; systemctl is-active agentd", old))
 }
 
-func (b *board) lamps(t *testing.T) []int {
+func (b *board) status(t *testing.T) (status daemon.Status) {
 	t.Helper()
-	return b.high(t, listeningPin, thinkingPin, speakingPin)
-}
-
-// awaitLamps waits until just these of the three state pins are high.
-func (b *board) awaitLamps(t *testing.T, want ...int) {
-	t.Helper()
-	eventually(t, func() (string, bool) {
-		high := b.lamps(t)
-		return fmt.Sprintf("pins %v high, not %v", high, want), slices.Equal(high, want)
-	})
-}
-
-// awaitPin waits until one pin has a level.
-func (b *board) awaitPin(t *testing.T, pin int, high bool) {
-	t.Helper()
-	eventually(t, func() (string, bool) {
-		return fmt.Sprintf("GPIO%d at the other level", pin), (b.high(t, pin) != nil) == high
-	})
-}
-
-// refuse runs a script that must fail, and returns its output.
-func (b *board) refuse(t *testing.T, script string) string {
-	t.Helper()
-	output, ok := b.try(t, script)
-	require.False(t, ok, "this should fail: %s\n%s", script, output)
-	return output
+	require.NoError(t, json.Unmarshal([]byte(b.run(t, "agentd status --json")), &status))
+	return status
 }

@@ -7,7 +7,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"agentd/internal/socket"
 	"agentd/internal/testbed"
+	"agentd/playback"
 )
 
 func killLowersPins(t *testing.T, b *board) {
@@ -20,14 +22,27 @@ func killLowersPins(t *testing.T, b *board) {
 	b.awaitNewDaemon(t, pid)
 	b.run(t, send("thinking", true))
 	b.awaitLamps(t, thinkingPin)
+	b.awaitMonitor(t)
+}
+
+// staysDown requires that the service keeps its state while the user's monitor tries to reach it.
+func (b *board) staysDown(t *testing.T, state string) {
+	t.Helper()
+	started := b.property(t, "ExecMainStartTimestampMonotonic")
+	b.run(t, userRuns("systemctl --user restart agentd-monitor")+"; sleep 3; test ! -e "+socket.MonitorPath)
+	assert.NotEqual(t, "0", b.monitorPID(t))
+	assert.Equal(t, state, b.property(t, "ActiveState"))
+	assert.Equal(t, started, b.property(t, "ExecMainStartTimestampMonotonic"))
 }
 
 func eventWaitsInSocket(t *testing.T, b *board) {
 	b.run(t, "systemctl stop agentd")
+	b.staysDown(t, "inactive")
 	assert.Equal(t, "success", b.property(t, "Result"))
 	assert.Empty(t, b.lamps(t))
 	b.run(t, send("listening", true))
 	b.awaitLamps(t, listeningPin)
+	b.awaitMonitor(t)
 }
 
 func watchdog(t *testing.T, b *board) {
@@ -52,6 +67,7 @@ func badConfig(t *testing.T, b *board) {
 
 	b.refuse(t, "systemctl restart agentd")
 	b.await(t, "systemctl is-failed agentd")
+	b.staysDown(t, "failed")
 	assert.Equal(t, "78", b.property(t, "ExecMainStatus"))
 	assert.Empty(t, b.lamps(t))
 	assert.Regexp(t, `FAIL +config +/etc/agentd/agentd.yaml:\d+: .*ledz`, b.refuse(t, "agentd doctor"))
@@ -59,14 +75,24 @@ func badConfig(t *testing.T, b *board) {
 	b.configure(t, lampsConfig)
 	b.run(t, send("thinking", true))
 	b.awaitLamps(t, thinkingPin)
+	b.awaitMonitor(t)
 }
 
+func socketGroup(t *testing.T, b *board) {
+	assert.Contains(t, b.refuse(t, asUser+"agentd status"), "agentd group")
+	b.run(t, "usermod -aG agentd pi")
+	b.run(t, asUser+"agentd status")
+}
+
+// startBroker is a script that starts a broker with one login.
+var startBroker = write("/tmp/broker.conf", "listener 1883 127.0.0.1\npassword_file /tmp/logins") + `
+	mosquitto_passwd -b -c /tmp/logins kitchen hunter2
+	chown mosquitto /tmp/logins
+	mosquitto -d -c /tmp/broker.conf
+`
+
 func credential(t *testing.T, b *board) {
-	b.run(t, write("/tmp/broker.conf", "listener 1883 127.0.0.1\npassword_file /tmp/logins")+`
-		mosquitto_passwd -b -c /tmp/logins kitchen hunter2
-		chown mosquitto /tmp/logins
-		mosquitto -d -c /tmp/broker.conf
-		umask 077; echo hunter2 >/etc/agentd/mqtt-password`)
+	b.run(t, startBroker+"umask 077; echo hunter2 >/etc/agentd/mqtt-password")
 	b.override(t, "LoadCredential=mqtt-password:/etc/agentd/mqtt-password")
 	b.configure(t, "mqtt: {username: kitchen, password_file: mqtt-password}")
 	b.await(t, `agentd status --json | grep '"connected": *true'`)
@@ -85,7 +111,7 @@ func nativeLibrary(t *testing.T, b *board) {
 		while (<$bridge>) {
 			print $bridge "event 0 0\n" if /^login/;
 			print $bridge "subscribed 0\nmessage ", length $event, " 0 agent\n$event" if /^subscribe/;
-		}`)+"perl /tmp/cloud.pl &")
+		}`)+"cp /home/pi/libagora.so /opt; perl /tmp/cloud.pl &")
 	b.await(t, "test -S /run/cloud")
 	b.configure(t, lampsConfig+"sources: {rtm: {library: /opt/libagora.so, app_id: "+testbed.AgoraAppID+", user_id: leds, channel: kitchen}}")
 	b.awaitLamps(t, listeningPin)
@@ -107,23 +133,22 @@ func doctor(t *testing.T, b *board) {
 }
 
 func userUnit(t *testing.T, b *board) {
+	// The user's manager takes new groups when it starts.
 	b.run(t, `systemctl disable --now agentd.socket agentd
 		usermod -aG gpio,spi pi
-		loginctl enable-linger pi`)
-	b.await(t, "systemctl is-active user@1000")
+		systemctl restart user@1000`)
 	b.run(t, asUser+write("/home/pi/.config/agentd/agentd.yaml", lampsConfig)+
-		write("/home/pi/.config/pulse/default.pa", "load-module module-native-protocol-unix\nload-module module-null-sink norewinds=1")+`
+		write("/home/pi/.config/pulse/default.pa", "load-module module-native-protocol-unix\nload-module module-alsa-sink device=hw:0 rate=16000")+`
 		systemctl --user enable --now pulseaudio.socket pulseaudio
-		systemctl --user enable --now agentd`)
+		systemctl --user enable --now agentd
+		`+send("listening", false))
 	b.await(t, asUser+"agentd doctor")
 	assert.Regexp(t, `ok +config +/home/pi/.config/agentd/agentd.yaml`, b.run(t, asUser+"agentd doctor"))
 
-	b.run(t, asUser+send("speaking", true)+"pacat --rate 8000 --channels 1 --latency-msec 500 /dev/urandom & echo $! >/tmp/pacat.pid")
-	b.await(t, asUser+"pactl list short sink-inputs | grep .")
-	b.run(t, asUser+send("speaking", false))
-	b.holdsSpeaking(t)
-	b.run(t, "kill $(cat /tmp/pacat.pid)")
-	b.awaitLamps(t)
+	// Root plays the server, and reaches the user's daemon through this link.
+	b.run(t, "ln -s /run/user/1000/agentd/agentd.sock "+socket.SystemPath)
+	b.requireFollowed(t, b.turn(t, userRuns("paplay /home/pi/speech.wav"), 1), playback.Pulse)
+	b.run(t, "rm "+socket.SystemPath)
 
 	b.run(t, asUser+"systemctl --user reload agentd\n"+send("listening", true))
 	b.awaitLamps(t, listeningPin)
@@ -131,7 +156,15 @@ func userUnit(t *testing.T, b *board) {
 	b.awaitLamps(t)
 
 	// An upgrade must not bring the system service back to fight over the pins.
-	b.run(t, "dpkg -i "+deb(nextVersion))
+	b.run(t, installNext)
 	assert.Equal(t, "inactive\ndisabled", b.refuse(t, "systemctl is-active agentd || systemctl is-enabled agentd.socket"))
-	b.run(t, "systemctl enable --now agentd")
+	b.run(t, "sleep 3; test ! -e "+socket.MonitorPath+"; "+userRuns("systemctl --user is-active agentd-monitor"))
+}
+
+func leaveUserUnit(t *testing.T, b *board) {
+	b.run(t, userRuns("systemctl --user enable --now agentd"))
+	b.setUp(t, lampAnswers)
+	assert.Equal(t, "active\nenabled", b.run(t, "systemctl is-active agentd; systemctl is-enabled agentd"))
+	assert.Equal(t, "inactive", b.refuse(t, userRuns("systemctl --user is-active agentd")))
+	b.requireFollowed(t, b.turn(t, userRuns("paplay /home/pi/speech.wav"), 1), playback.Pulse)
 }
