@@ -146,7 +146,7 @@ func (s *session) offerGroup(ctx context.Context, u user, group, why string) (bo
 	if agreed {
 		s.planCommand("add "+u.name+" to the group "+group, &change{User: u.name, Group: group}, s.host.gpasswd("--add", u.name, group)...)
 	} else {
-		s.note("%s needs to be in the group %s, %s: sudo adduser %[1]s %[2]s", u.name, group, why)
+		s.note("To add %s to the group %s later, %s: sudo adduser %[1]s %[2]s", u.name, group, why)
 	}
 	return agreed, err
 }

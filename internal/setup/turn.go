@@ -33,7 +33,9 @@ var sentence string
 const (
 	// thinkingTime lets the monitors start to record, as a real turn does.
 	thinkingTime = 500 * time.Millisecond
-	turnTimeout  = 40 * time.Second
+	// serverTime is the soonest that speaking=false is sent, since a sound server's player reads seconds ahead at once.
+	serverTime  = 700 * time.Millisecond
+	turnTimeout = 40 * time.Second
 )
 
 // turn is when each part of the test turn stopped, counted from the start of speaking.
@@ -103,8 +105,8 @@ func (h Host) playTurn(ctx context.Context, player *exec.Cmd) (t turn, err error
 	send("state.thinking", `{"value":false}`)
 	start := time.Now()
 	err = play(ctx, player, func() {
-		t.server = time.Since(start)
-		send("state.speaking", `{"value":false,"unmeasured":true}`)
+		t.server = max(time.Since(start), serverTime)
+		time.AfterFunc(time.Until(start.Add(t.server)), func() { send("state.speaking", `{"value":false,"unmeasured":true}`) })
 	})
 	if t.sound = time.Since(start); err != nil {
 		return t, err
