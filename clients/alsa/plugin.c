@@ -28,7 +28,9 @@ static double queued_ms(struct plugin *p)
 
 static void report_started(struct plugin *p)
 {
-	agentd_pcm(p->client, NULL, NULL, 0, queued_ms(p));
+	double queued = queued_ms(p);
+	agentd_pcm(p->client, NULL, NULL, 0, queued);
+	watcher_extend(&p->watcher, queued);
 }
 
 /* ALSA moves appl_ptr for rewind, forward and reset with no callback, so each callback first catches up with them. */
@@ -54,7 +56,7 @@ static void follow_app(struct plugin *p)
 		p->skip -= skipped;
 		snd_pcm_forward(p->slave, ahead - skipped);
 	}
-	p->appl_ptr = io->appl_ptr;
+	STORE(p->appl_ptr, io->appl_ptr);
 	p->hw_ptr = io->hw_ptr;
 }
 
@@ -78,6 +80,9 @@ static snd_pcm_sframes_t on_pointer(snd_pcm_ioplug_t *io)
 	    io->state != SND_PCM_STATE_PAUSED)
 		return (snd_pcm_sframes_t)io->hw_ptr;
 	follow_app(p);
+	/* Asked for its position in mid-drain, the pulse plugin takes itself for empty and drops the rest. */
+	if (LOAD(p->in_drain))
+		return (snd_pcm_sframes_t)io->hw_ptr;
 	snd_pcm_sframes_t avail = snd_pcm_avail(p->slave);
 	if (draining && (avail < 0 || snd_pcm_state(p->slave) == SND_PCM_STATE_SETUP))
 		return -EPIPE; /* which ends the drain */
@@ -110,12 +115,14 @@ static snd_pcm_sframes_t on_transfer(snd_pcm_ioplug_t *io, const snd_pcm_channel
 			return written;
 		}
 		bool running = io->state == SND_PCM_STATE_RUNNING;
-		samples_report(&p->samples, p->client, samples, (size_t)written, running ? queued_ms(p) : AGENTD_NOT_STARTED);
+		double queued = running ? queued_ms(p) : AGENTD_NOT_STARTED;
+		if (samples_report(&p->samples, p->client, samples, (size_t)written, queued) && running)
+			watcher_extend(&p->watcher, queued);
 	}
 	p->fresh = false;
 	p->skip -= skipped;
 	written += (snd_pcm_sframes_t)skipped;
-	p->appl_ptr = (p->appl_ptr + (snd_pcm_uframes_t)written) % p->boundary;
+	STORE(p->appl_ptr, (p->appl_ptr + (snd_pcm_uframes_t)written) % p->boundary);
 	return written;
 }
 
@@ -125,7 +132,8 @@ static int on_prepare(snd_pcm_ioplug_t *io)
 	/* Setting the slave's parameters has prepared it, and a sound server would make a second stream. */
 	int error = p->fresh ? 0 : snd_pcm_prepare(p->slave);
 	p->fresh = false;
-	p->appl_ptr = p->hw_ptr = p->skip = 0;
+	STORE(p->appl_ptr, 0);
+	p->hw_ptr = p->skip = 0;
 	/* An underrun is a pause in the sound, so the stream stays open. */
 	if (io->state != SND_PCM_STATE_XRUN)
 		agentd_pcm_stop(p->client);
@@ -155,12 +163,15 @@ static int on_stop(snd_pcm_ioplug_t *io)
 static int on_drain(snd_pcm_ioplug_t *io)
 {
 	struct plugin *p = io->private_data;
+	STORE(p->in_drain, true);
 	snd_pcm_avail_update(io->pcm); /* runs on_pointer under the lock */
-	if (io->state != SND_PCM_STATE_DRAINING)
-		return 0;
-	report_started(p); /* a sound shorter than the start threshold starts here */
+	report_started(p);             /* a sound shorter than the start threshold starts here */
 	snd_pcm_nonblock(p->slave, io->nonblock != 0);
-	return snd_pcm_drain(p->slave);
+	int error = snd_pcm_drain(p->slave);
+	STORE(p->in_drain, false);
+	if (error < 0)
+		watcher_extend(&p->watcher, 0);
+	return error;
 }
 
 static int on_pause(snd_pcm_ioplug_t *io, int enable)
@@ -228,12 +239,15 @@ static int on_hw_params(snd_pcm_ioplug_t *io, snd_pcm_hw_params_t *params)
 	struct plugin *p = io->private_data;
 	int error = params_set_hardware(p, params);
 	p->fresh = error >= 0;
+	if (error >= 0)
+		watcher_start(p);
 	return error;
 }
 
 static int on_hw_free(snd_pcm_ioplug_t *io)
 {
 	struct plugin *p = io->private_data;
+	watcher_stop(&p->watcher);
 	agentd_pcm_stop(p->client);
 	samples_free(&p->samples);
 	snd_pcm_ioplug_set_state(io, SND_PCM_STATE_OPEN);
@@ -269,6 +283,7 @@ static void on_dump(snd_pcm_ioplug_t *io, snd_output_t *out)
 static int on_close(snd_pcm_ioplug_t *io)
 {
 	struct plugin *p = io->private_data;
+	watcher_stop(&p->watcher);
 	int error = p->slave ? snd_pcm_close(p->slave) : 0;
 	agentd_close(p->client);
 	samples_free(&p->samples);

@@ -21,6 +21,18 @@
 			return error_; \
 	} while (0)
 
+/* For the fields that the watcher's thread reads without ALSA's lock. */
+#define LOAD(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
+#define STORE(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELAXED)
+
+struct watcher {
+	pid_t pid; /* of the process that runs the thread, or 0 */
+	pthread_t thread;
+	int timer;
+	uint32_t until; /* in milliseconds on the monotonic clock */
+	bool stopping;
+};
+
 /* Turns the app's samples into what the slave and the client take. */
 struct samples {
 	snd_pcm_format_t format;
@@ -39,6 +51,7 @@ struct plugin {
 	snd_pcm_t *slave;
 	struct agentd *client;
 	struct samples samples;
+	struct watcher watcher;
 	/* The buffer size that the app asked for, which io.buffer_size differs from if the slave has no such size. */
 	snd_pcm_uframes_t asked_buffer_size;
 	/* io's pointers as this plugin left them, and where they wrap. */
@@ -47,6 +60,8 @@ struct plugin {
 	snd_pcm_uframes_t skip;
 	/* Whether the slave's parameters have just been set. */
 	bool fresh;
+	/* Whether a thread of the app is inside the slave's drain. */
+	bool in_drain;
 };
 
 int params_offer(struct plugin *p, snd_pcm_t *slave);
@@ -57,6 +72,10 @@ int samples_init(struct samples *s, const snd_pcm_ioplug_t *io, snd_pcm_uframes_
 void samples_free(struct samples *s);
 const void *samples_interleave(struct samples *s, const snd_pcm_channel_area_t *areas, snd_pcm_uframes_t offset,
 			       snd_pcm_uframes_t frames);
-void samples_report(struct samples *s, struct agentd *client, const void *samples, size_t frames, double queued_ms);
+bool samples_report(struct samples *s, struct agentd *client, const void *samples, size_t frames, double queued_ms);
+
+void watcher_start(struct plugin *p);
+void watcher_extend(struct watcher *w, double ms);
+void watcher_stop(struct watcher *w);
 
 #endif

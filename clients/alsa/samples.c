@@ -78,14 +78,15 @@ static void widen(struct samples *s, const unsigned char *bytes, size_t count)
 	}
 }
 
-/* Takes up to a buffer's worth of interleaved frames. A format that cannot be measured is not reported at all. */
-void samples_report(struct samples *s, struct agentd *client, const void *samples, size_t frames, double queued_ms)
+/* Takes up to a buffer's worth of interleaved frames, and returns whether they may hold sound.
+ * A format that cannot be measured is not reported at all. */
+bool samples_report(struct samples *s, struct agentd *client, const void *samples, size_t frames, double queued_ms)
 {
 	if (!s->measurable)
-		return;
+		return true;
 	if (s->widened) {
 		widen(s, samples, frames * s->measured.channels);
 		samples = s->widened;
 	}
-	agentd_pcm(client, &s->measured, samples, frames, queued_ms);
+	return agentd_pcm(client, &s->measured, samples, frames, queued_ms);
 }

@@ -23,8 +23,9 @@
  * The client reconnects by itself: after 50 ms, doubling up to 2 s, and sooner when the app has something to say.
  * It then says again what still holds: the link, the mute, the flags, each playing sound and the PCM stream. That
  * includes state that came through agentd_forward or agentd_send, of which the latest line of each kind is kept
- * (see agentd_kinds_). Other lines, such as errors and transcripts, are sent once, and are dropped while the daemon
- * is away. For a frozen daemon 512 KiB of lines wait. Past that, only the state is kept for when it wakes.
+ * (see agentd_kinds_). Other lines are sent once, and are dropped while the daemon is away: errors, transcripts,
+ * packets of Agora's data stream, and presence snapshots. For a frozen daemon 512 KiB of lines wait. Past that, only
+ * the state is kept for when it wakes.
  *
  * Names that end in an underscore are private.
  */
@@ -118,8 +119,9 @@ static inline void agentd_playback_finished(struct agentd *client, const char *i
 /* Measures sound that the app has just handed to the speaker. Only a peak for each 10 ms leaves the process.
  * queued_ms is how long it will be until the last of these frames has been played, up to five minutes: with ALSA,
  * snd_pcm_delay after the write. After AGENTD_NOT_STARTED, give the time with the next frames, or with no frames.
- * The format may change between calls. An app that stops calling is silent once its queue has played. */
-static inline void agentd_pcm(struct agentd *client, const struct agentd_format *format, const void *samples,
+ * The format may change between calls. An app that stops calling is silent once its queue has played.
+ * It returns whether the frames held anything but digital silence. */
+static inline bool agentd_pcm(struct agentd *client, const struct agentd_format *format, const void *samples,
 			      size_t frames, double queued_ms);
 
 /* Says that the sound has stopped now: it has drained, or what was queued has been dropped. */
@@ -166,10 +168,15 @@ enum agentd_kind_ {
 	AGENTD_SPEAKING_,
 	AGENTD_AGENT_STATE_,
 	AGENTD_CALL_STATE_,
+	AGENTD_PRESENCE_LISTENING_,
+	AGENTD_PRESENCE_THINKING_,
+	AGENTD_PRESENCE_SPEAKING_,
+	AGENTD_PRESENCE_STATE_,
 	AGENTD_CHAT_RESPONSE_,
 	AGENTD_LAST_FLAG_ = AGENTD_CHAT_RESPONSE_,
 	AGENTD_CHAT_PLAYER_,
-	AGENTD_PLAYER_,
+	AGENTD_PLAYER_, /* one for each id */
+	AGENTD_LEFT_,   /* one for each publisher */
 	AGENTD_LINK_,
 	AGENTD_MUTE_,
 	AGENTD_ENDED_
@@ -189,13 +196,20 @@ struct agentd_rule_ {
 /* The first rule whose texts are in a line applies to it. Quotes inside a JSON string are escaped, so words that a
  * person said do not match. */
 static const struct agentd_rule_ agentd_kinds_[] = {
-	{"\"event_type\":\"state.listening\"", "", AGENTD_LISTENING_, 0},
-	{"\"event_type\":\"state.thinking\"", "", AGENTD_THINKING_, 0},
-	{"\"event_type\":\"state.speaking\"", "\"value\":false", AGENTD_SPEAKING_, AGENTD_ONCE_},
-	{"\"event_type\":\"state.speaking\"", "", AGENTD_SPEAKING_, 0},
-	{"\"object\":\"message.state\"", "", AGENTD_AGENT_STATE_, 0},
+	{":\"state.listening\"", "", AGENTD_LISTENING_, 0},
+	{":\"state.thinking\"", "", AGENTD_THINKING_, 0},
+	{":\"state.speaking\"", "\"value\":false", AGENTD_SPEAKING_, AGENTD_ONCE_},
+	{":\"state.speaking\"", "", AGENTD_SPEAKING_, 0},
+	{":\"message.state\"", "", AGENTD_AGENT_STATE_, 0},
 	{"\"type\":1001", "", AGENTD_CALL_STATE_, 0},
 	{"\"type\":1010", "", AGENTD_CALL_STATE_, 0},
+	{"\"statechanged\"", "\"listening\":", AGENTD_PRESENCE_LISTENING_, 0},
+	{"\"statechanged\"", "\"thinking\":", AGENTD_PRESENCE_THINKING_, 0},
+	{"\"statechanged\"", "\"speaking\":", AGENTD_PRESENCE_SPEAKING_, 0},
+	{"\"statechanged\"", "\"state\":", AGENTD_PRESENCE_STATE_, 0},
+	{":\"remote_leave\"", "", AGENTD_LEFT_, 0},
+	{":\"remote_timeout\"", "", AGENTD_LEFT_, 0},
+	{":\"remote_join\"", "", AGENTD_LEFT_, AGENTD_ONCE_},
 	{"\"aichat.response_state\"", "", AGENTD_CHAT_RESPONSE_, 0},
 	{"\"aichat.play_state\"", "\"value\":1", AGENTD_CHAT_PLAYER_, 0},
 	{"\"aichat.play_state\"", "playing\"", AGENTD_CHAT_PLAYER_, 0},
@@ -296,7 +310,10 @@ static inline bool agentd_blank_(char c)
 static inline const char *agentd_find_(const char *text, size_t length, const char *marker)
 {
 	const char *end = text + length;
+	bool by_letter = !*marker || (*marker >= 'a' && *marker <= 'z');
 	for (; text < end; text++) {
+		if (!by_letter && !(text = (const char *)memchr(text, *marker, (size_t)(end - text))))
+			return NULL;
 		const char *at = text;
 		const char *want = marker;
 		for (; *want && at < end; at++) {
@@ -431,9 +448,10 @@ static inline void agentd_finish_level_(struct agentd_stream_ *s)
 	s->peak = 0;
 }
 
-static inline void agentd_measure_(struct agentd_stream_ *s, const struct agentd_format *format, const char *bytes,
+static inline bool agentd_measure_(struct agentd_stream_ *s, const struct agentd_format *format, const char *bytes,
 				   size_t frames)
 {
+	bool sound = false;
 	if (s->rate != format->rate)
 		s->phase = 0;
 	s->rate = format->rate;
@@ -442,6 +460,7 @@ static inline void agentd_measure_(struct agentd_stream_ *s, const struct agentd
 		count = count < frames ? count : frames;
 		float peak = agentd_peak_(format->sample, bytes, count * format->channels);
 		s->peak = peak > s->peak ? peak : s->peak;
+		sound = sound || peak > 0;
 		s->phase += (unsigned)count * 100;
 		if (s->phase >= s->rate) {
 			s->phase -= s->rate;
@@ -450,6 +469,7 @@ static inline void agentd_measure_(struct agentd_stream_ *s, const struct agentd
 		bytes += count * format->channels * (format->sample == AGENTD_S16 ? 2 : 4);
 		frames -= count;
 	}
+	return sound;
 }
 
 /* Puts the silence of an underrun between the timed levels and the new ones, so that the past keeps its times. */
@@ -795,12 +815,32 @@ static inline const struct agentd_rule_ *agentd_rule_for_(const char *text, size
 	return NULL;
 }
 
+/* A body from the channel can only be one of the agent's own messages. */
+static inline const struct agentd_rule_ *agentd_rule_for_body_(const char *body, size_t length)
+{
+	const struct agentd_rule_ *rule = agentd_rule_for_(body, length);
+	return rule && rule->kind < AGENTD_CALL_STATE_ ? rule : NULL;
+}
+
+/* For a line that is an envelope already. The scratch space is as long as the line. */
+static inline const struct agentd_rule_ *agentd_rule_for_envelope_(const char *line, size_t length, char *scratch)
+{
+	const char *at = agentd_find_(line, length, "\"message\":\"");
+	size_t size = 0;
+	for (; at && at + 1 < line + length && *at != '"'; at++) {
+		bool escaped = *at == '\\';
+		at += escaped ? 1 : 0;
+		scratch[size++] = (char)(escaped && *at != '"' && *at != '\\' ? ' ' : *at);
+	}
+	return size > 0 && scratch[0] == '{' && agentd_find_(line, length, "\"publisher\":") ? agentd_rule_for_body_(scratch, size) : NULL;
+}
+
 /* Makes a line the latest of its kind, and returns whether it is kept. */
 static inline bool agentd_keep_(struct agentd *c, const struct agentd_rule_ *rule, const char *line, size_t length)
 {
 	struct agentd_kept_ kept = {rule->kind, "", NULL, length, (rule->effect & AGENTD_ONCE_) != 0, false};
-	if (rule->kind == AGENTD_PLAYER_)
-		agentd_name_(kept.id, line, length, "\"id\":\"");
+	if (rule->kind == AGENTD_PLAYER_ || rule->kind == AGENTD_LEFT_)
+		agentd_name_(kept.id, line, length, rule->kind == AGENTD_PLAYER_ ? "\"id\":\"" : "\"publisher\":\"");
 	for (int i = c->kept_count - 1; i >= 0; i--) {
 		struct agentd_kept_ *old = &c->kept[i];
 		/* A link that came back before the daemon heard of its loss must still clear the flags there. */
@@ -812,9 +852,9 @@ static inline bool agentd_keep_(struct agentd *c, const struct agentd_rule_ *rul
 			agentd_forget_(c, i);
 		}
 	}
-	/* Only sounds that never finish, or lines that wait for a frozen daemon, can fill the table. */
+	/* A full table loses the oldest line of a kind that can have many. */
 	for (int i = 0; c->kept_count == AGENTD_MAX_KEPT_; i++)
-		if (c->kept[i].kind == AGENTD_PLAYER_ || c->kept[i].kind == AGENTD_ENDED_)
+		if (c->kept[i].kind == AGENTD_PLAYER_ || c->kept[i].kind == AGENTD_LEFT_ || c->kept[i].kind == AGENTD_ENDED_)
 			agentd_forget_(c, i);
 	kept.line = length <= AGENTD_MAX_KEPT_LINE_ ? (char *)malloc(length) : NULL;
 	if (!kept.line)
@@ -845,10 +885,12 @@ static inline bool agentd_send(struct agentd *client, const char *line)
 	char *copy = length > 0 && length <= AGENTD_MAX_LINE_ ? (char *)malloc(length + 1) : NULL;
 	if (!copy)
 		return false;
+	const struct agentd_rule_ *rule = agentd_rule_for_(line, length);
+	rule = rule ? rule : agentd_rule_for_envelope_(line, length, copy);
 	for (size_t i = 0; i < length; i++)
 		copy[i] = (char)(agentd_blank_(line[i]) ? ' ' : line[i]);
 	copy[length] = '\n';
-	return agentd_submit_(client, agentd_rule_for_(line, length), copy, length + 1);
+	return agentd_submit_(client, rule, copy, length + 1);
 }
 
 static inline bool agentd_forward(struct agentd *client, const char *channel, const char *publisher, const void *body,
@@ -866,8 +908,7 @@ static inline bool agentd_forward(struct agentd *client, const char *channel, co
 	out = agentd_quote_(out, ",\"message\":", (const char *)body, length);
 	*out++ = '}';
 	*out++ = '\n';
-	const struct agentd_rule_ *rule = agentd_rule_for_((const char *)body, length);
-	return agentd_submit_(client, rule && rule->kind < AGENTD_CALL_STATE_ ? rule : NULL, line, (size_t)(out - line));
+	return agentd_submit_(client, agentd_rule_for_body_((const char *)body, length), line, (size_t)(out - line));
 }
 
 static inline void agentd_set_(struct agentd *client, const char *type, bool value)
@@ -931,23 +972,23 @@ static inline double agentd_queued_(double queued_ms)
 	return queued_ms > -AGENTD_HISTORY_MS_ ? agentd_min_(queued_ms, AGENTD_RING_ * AGENTD_LEVEL_MS_) : -AGENTD_HISTORY_MS_;
 }
 
-static inline void agentd_pcm(struct agentd *client, const struct agentd_format *format, const void *samples,
+static inline bool agentd_pcm(struct agentd *client, const struct agentd_format *format, const void *samples,
 			      size_t frames, double queued_ms)
 {
 	if (frames > 0 && (!samples || !format || format->rate < 100 || format->rate > 10000000 || format->channels == 0))
-		return;
+		return false;
 	if (!agentd_enter_(client))
-		return;
+		return false;
 	struct agentd_stream_ *s = &client->stream;
 	double now = agentd_now_();
 	client->monitor = true;
-	if (frames > 0)
-		agentd_measure_(s, format, (const char *)samples, frames);
+	bool sound = frames > 0 && agentd_measure_(s, format, (const char *)samples, frames);
 	s->waiting = queued_ms <= AGENTD_NOT_STARTED;
 	if (!s->waiting && (s->open || s->head > s->timed || s->phase > 0))
 		agentd_time_levels_(s, now, now + agentd_queued_(queued_ms));
 	double length_ms = frames > 0 ? (double)frames * 1e3 / format->rate : 0;
 	agentd_leave_(client, now, agentd_min_(1.5 * length_ms, AGENTD_BATCH_MS_));
+	return sound;
 }
 
 static inline void agentd_close_stream_(struct agentd *client, bool keep_queue)
@@ -1020,6 +1061,18 @@ static inline bool agentd_find_sockets_(struct agentd *c)
 	return agentd_address_(&c->addresses[user ? 1 : 0], "", c->options.pcm_only ? AGENTD_MONITOR_SOCKET : AGENTD_SYSTEM_SOCKET);
 }
 
+/* Starts a thread that takes none of the app's signals, and returns an errno. */
+static inline int agentd_spawn_(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+	sigset_t all;
+	sigset_t before;
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	int error = pthread_create(thread, NULL, run, argument);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return error;
+}
+
 /* Returns an errno. The app's audio thread may have a real-time priority, which the lock's holder then inherits. */
 static inline int agentd_start_(struct agentd *c)
 {
@@ -1031,13 +1084,7 @@ static inline int agentd_start_(struct agentd *c)
 	pthread_mutexattr_destroy(&attributes);
 
 	agentd_dial_(c, agentd_now_());
-	sigset_t all;
-	sigset_t before;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	int error = pthread_create(&c->thread, NULL, agentd_run_, c);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	return error;
+	return agentd_spawn_(&c->thread, agentd_run_, c);
 }
 
 static inline void agentd_free_(struct agentd *c)
