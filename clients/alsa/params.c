@@ -55,9 +55,30 @@ static int offer_rates(snd_pcm_ioplug_t *io, snd_pcm_t *slave, snd_pcm_hw_params
 	return snd_pcm_ioplug_set_param_list(io, SND_PCM_IOPLUG_HW_RATE, count, rates);
 }
 
+/* An ioplug that limits its periods also has a whole number of them, so they are limited only if the slave's are whole.
+ * Nor are they for a slave with one period size, such as dmix: a few of the app's short periods would be too small a buffer. */
+static int offer_periods(snd_pcm_ioplug_t *io, snd_pcm_t *slave, snd_pcm_hw_params_t *params)
+{
+	unsigned rate = 48000;
+	unsigned channels = 2;
+	unsigned min = 0;
+	unsigned max = 0;
+	snd_pcm_uframes_t period_size = 1024;
+	snd_pcm_uframes_t only_size = 0;
+	snd_pcm_hw_params_set_format(slave, params, SND_PCM_FORMAT_S16);
+	if (snd_pcm_hw_params_set_channels_near(slave, params, &channels) < 0 ||
+	    snd_pcm_hw_params_set_rate_near(slave, params, &rate, NULL) < 0 ||
+	    snd_pcm_hw_params_get_period_size(params, &only_size, NULL) == 0 ||
+	    snd_pcm_hw_params_get_periods_min(params, &min, NULL) < 0 || snd_pcm_hw_params_get_periods_max(params, &max, NULL) < 0 ||
+	    snd_pcm_hw_params_set_period_size_near(slave, params, &period_size, NULL) < 0 || min < 1 ||
+	    snd_pcm_hw_params_test_buffer_size(slave, params, min * period_size + period_size / 2) == 0)
+		return 0;
+	return snd_pcm_ioplug_set_param_minmax(io, SND_PCM_IOPLUG_HW_PERIODS, min, max);
+}
+
 /* Offers the app the slave's formats, channels and rates, with any access. An ioplug can limit sizes only in bytes,
  * before the format is known, so those are settled in params_set_hardware. */
-int params_offer(struct plugin *p, snd_pcm_t *slave)
+int params_offer(struct plugin *p, snd_pcm_t *slave, bool limit_periods)
 {
 	static const unsigned accesses[] = {SND_PCM_ACCESS_RW_INTERLEAVED, SND_PCM_ACCESS_RW_NONINTERLEAVED,
 					    SND_PCM_ACCESS_MMAP_INTERLEAVED, SND_PCM_ACCESS_MMAP_NONINTERLEAVED};
@@ -68,10 +89,12 @@ int params_offer(struct plugin *p, snd_pcm_t *slave)
 	TRY(snd_pcm_hw_params_set_access(slave, any, SND_PCM_ACCESS_RW_INTERLEAVED));
 	if (!snd_pcm_hw_params_can_pause(any))
 		p->callbacks.pause = NULL;
+	snd_pcm_ioplug_params_reset(io);
 	TRY(snd_pcm_ioplug_set_param_list(io, SND_PCM_IOPLUG_HW_ACCESS, COUNT(accesses), accesses));
 	TRY(offer_formats(io, slave, any));
 	TRY(offer_channels(io, slave, any));
 	TRY(offer_rates(io, slave, any));
+	TRY(limit_periods ? offer_periods(io, slave, any) : 0);
 	TRY(snd_pcm_ioplug_set_param_minmax(io, SND_PCM_IOPLUG_HW_PERIOD_BYTES, MIN_PERIOD_BYTES, MAX_BUFFER_BYTES / 2));
 	return snd_pcm_ioplug_set_param_minmax(io, SND_PCM_IOPLUG_HW_BUFFER_BYTES, 2 * MIN_PERIOD_BYTES, MAX_BUFFER_BYTES);
 }
@@ -85,21 +108,58 @@ static int choose_format(snd_pcm_t *pcm, snd_pcm_hw_params_t *params, const snd_
 	return snd_pcm_hw_params_set_rate(pcm, params, io->rate, 0);
 }
 
+/* The ways of asking a slave for sizes. A slave that resamples refuses some of them at rates such as 22050. */
+enum { BY_TIME = 1, BUFFER_FIRST = 2, ANY_PERIOD = 4, WAYS = 8 };
+
+static int ask_period(struct plugin *p, snd_pcm_hw_params_t *slave, const snd_pcm_hw_params_t *app, int way)
+{
+	unsigned time = 0;
+	snd_pcm_uframes_t size = p->io.period_size;
+	if (way & ANY_PERIOD)
+		return 0;
+	if (!(way & BY_TIME))
+		return snd_pcm_hw_params_set_period_size_near(p->slave, slave, &size, NULL);
+	TRY(snd_pcm_hw_params_get_period_time(app, &time, NULL));
+	return snd_pcm_hw_params_set_period_time_near(p->slave, slave, &time, NULL);
+}
+
+static int ask_buffer(struct plugin *p, snd_pcm_hw_params_t *slave, const snd_pcm_hw_params_t *app, int way)
+{
+	unsigned time = 0;
+	snd_pcm_uframes_t size = p->io.buffer_size;
+	if (!(way & BY_TIME))
+		return snd_pcm_hw_params_set_buffer_size_near(p->slave, slave, &size);
+	TRY(snd_pcm_hw_params_get_buffer_time(app, &time, NULL));
+	return snd_pcm_hw_params_set_buffer_time_near(p->slave, slave, &time, NULL);
+}
+
+static int configure_slave(struct plugin *p, const snd_pcm_hw_params_t *app, int way)
+{
+	snd_pcm_hw_params_t *slave;
+	snd_pcm_hw_params_alloca(&slave);
+	TRY(choose_format(p->slave, slave, &p->io, SND_PCM_ACCESS_RW_INTERLEAVED));
+	TRY((way & BUFFER_FIRST ? ask_buffer : ask_period)(p, slave, app, way));
+	TRY((way & BUFFER_FIRST ? ask_period : ask_buffer)(p, slave, app, way));
+	return snd_pcm_hw_params(p->slave, slave);
+}
+
 /* Gives the slave the app's parameters. If it only has other sizes, params are changed to those. */
 int params_set_hardware(struct plugin *p, snd_pcm_hw_params_t *params)
 {
 	snd_pcm_ioplug_t *io = &p->io;
-	snd_pcm_uframes_t period_size = io->period_size;
-	snd_pcm_uframes_t buffer_size = io->buffer_size;
-	snd_pcm_hw_params_t *slave;
-	snd_pcm_hw_params_alloca(&slave);
-	TRY(choose_format(p->slave, slave, io, SND_PCM_ACCESS_RW_INTERLEAVED));
-	TRY(snd_pcm_hw_params_set_period_size_near(p->slave, slave, &period_size, NULL));
-	TRY(snd_pcm_hw_params_set_buffer_size_near(p->slave, slave, &buffer_size));
-	TRY(snd_pcm_hw_params(p->slave, slave));
+	snd_pcm_uframes_t period_size = 0;
+	snd_pcm_uframes_t buffer_size = 0;
+	/* A period that is no whole number of frames shows that the app asked by time. */
+	int fraction = 0;
+	snd_pcm_hw_params_get_period_size(params, &period_size, &fraction);
+	int error = -EINVAL;
+	for (int way = 0; way < WAYS && error == -EINVAL; way++)
+		error = configure_slave(p, params, fraction ? way ^ BY_TIME : way);
+	TRY(error);
 	TRY(snd_pcm_get_params(p->slave, &buffer_size, &period_size));
 	p->asked_buffer_size = io->buffer_size;
 	if (period_size != io->period_size || buffer_size != io->buffer_size) {
+		TRY(params_offer(p, p->slave, false)); /* a slave that resamples has odd sizes */
 		TRY(choose_format(io->pcm, params, io, io->access));
 		TRY(snd_pcm_hw_params_set_buffer_size(io->pcm, params, buffer_size));
 		TRY(snd_pcm_hw_params_set_period_size_near(io->pcm, params, &period_size, NULL));

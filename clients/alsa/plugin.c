@@ -135,7 +135,7 @@ static int on_prepare(snd_pcm_ioplug_t *io)
 	STORE(p->appl_ptr, 0);
 	p->hw_ptr = p->skip = 0;
 	/* An underrun is a pause in the sound, so the stream stays open. */
-	if (io->state != SND_PCM_STATE_XRUN)
+	if (error >= 0 && io->state != SND_PCM_STATE_XRUN)
 		agentd_pcm_stop(p->client);
 	return error;
 }
@@ -239,6 +239,8 @@ static int on_hw_params(snd_pcm_ioplug_t *io, snd_pcm_hw_params_t *params)
 	struct plugin *p = io->private_data;
 	int error = params_set_hardware(p, params);
 	p->fresh = error >= 0;
+	/* The callback's absence has told the app if the slave cannot pause. If it still tries, it gets the slave's error. */
+	p->callbacks.pause = on_pause;
 	if (error >= 0)
 		watcher_start(p);
 	return error;
@@ -339,7 +341,7 @@ static snd_pcm_t *wrap(snd_pcm_t *slave, const char *name, int mode)
 		free(p);
 		return slave;
 	}
-	if (params_offer(p, slave) < 0) {
+	if (params_offer(p, slave, true) < 0) {
 		snd_pcm_ioplug_delete(&p->io);
 		return slave;
 	}

@@ -3,7 +3,9 @@
 #define AGENTD_PLUGIN_H
 
 /* ALSA's headers declare a plugin's symbols for a shared library only when this is defined. */
+#ifndef PIC
 #define PIC
+#endif
 
 #include <alsa/asoundlib.h>
 #include <alsa/pcm_external.h>
@@ -64,7 +66,7 @@ struct plugin {
 	bool in_drain;
 };
 
-int params_offer(struct plugin *p, snd_pcm_t *slave);
+int params_offer(struct plugin *p, snd_pcm_t *slave, bool limit_periods);
 int params_set_hardware(struct plugin *p, snd_pcm_hw_params_t *params);
 int params_set_software(struct plugin *p, snd_pcm_sw_params_t *params);
 

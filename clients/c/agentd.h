@@ -250,6 +250,7 @@ struct agentd_stream_ {
 	/* The level that is being measured. Each frame adds 100 to the phase, and the level is whole at the rate. */
 	unsigned rate, phase;
 	float peak;
+	bool early; /* it is in the ring already, since its time came before it was whole */
 	int16_t ring[AGENTD_RING_];
 };
 
@@ -448,12 +449,19 @@ static inline void agentd_finish_level_(struct agentd_stream_ *s)
 	s->peak = 0;
 }
 
+static inline void agentd_discard_level_(struct agentd_stream_ *s)
+{
+	s->phase = 0;
+	s->peak = 0;
+	s->early = false;
+}
+
 static inline bool agentd_measure_(struct agentd_stream_ *s, const struct agentd_format *format, const char *bytes,
 				   size_t frames)
 {
 	bool sound = false;
 	if (s->rate != format->rate)
-		s->phase = 0;
+		agentd_discard_level_(s);
 	s->rate = format->rate;
 	while (frames > 0) {
 		size_t count = (s->rate - s->phase + 99) / 100;
@@ -464,7 +472,9 @@ static inline bool agentd_measure_(struct agentd_stream_ *s, const struct agentd
 		s->phase += (unsigned)count * 100;
 		if (s->phase >= s->rate) {
 			s->phase -= s->rate;
-			agentd_finish_level_(s);
+			if (!s->early)
+				agentd_finish_level_(s);
+			s->early = false;
 		}
 		bytes += count * format->channels * (format->sample == AGENTD_S16 ? 2 : 4);
 		frames -= count;
@@ -483,13 +493,18 @@ static inline void agentd_insert_gap_(struct agentd_stream_ *s, double gap_ms)
 	agentd_grow_(s, count);
 	s->timed += count;
 	for (int64_t i = s->head - 1; i >= s->timed - count; i--)
-		*agentd_level_(s, i) = i < s->timed ? (int16_t)AGENTD_SILENCE_ : *agentd_level_(s, i - count);
+		*agentd_level_(s, i) = (int16_t)(i < s->timed ? (int)AGENTD_SILENCE_ : *agentd_level_(s, i - count));
 }
 
-/* Gives the new levels their play time, from when the last frame will have been played. */
-static inline void agentd_time_levels_(struct agentd_stream_ *s, double now, double last_frame)
+/* How long after the last level the last frame ends. */
+static inline double agentd_remainder_ms_(const struct agentd_stream_ *s)
 {
-	double end = last_frame - (s->phase ? (double)s->phase * AGENTD_LEVEL_MS_ / s->rate : 0);
+	return s->phase ? ((double)s->phase / s->rate - (s->early ? 1 : 0)) * AGENTD_LEVEL_MS_ : 0;
+}
+
+/* Gives the new levels their play time, from when the last of them will have been played. */
+static inline void agentd_time_levels_(struct agentd_stream_ *s, double now, double end)
+{
 	double start = end - (double)(s->head - s->timed) * AGENTD_LEVEL_MS_;
 	if (!s->open) {
 		s->open = true;
@@ -639,10 +654,10 @@ static inline double agentd_tell_stream_(struct agentd *c, double now, double so
 		return AGENTD_NEVER_;
 
 	/* The last few frames before the app stopped writing make a level too. */
-	bool remainder = !s->waiting && s->peak > 0;
+	bool remainder = !s->waiting && !s->early && s->phase > 0 && s->peak > 0;
 	if (remainder && s->end <= now) {
 		agentd_finish_level_(s);
-		s->phase = 0;
+		s->early = true;
 		agentd_time_levels_(s, now, s->end + AGENTD_LEVEL_MS_);
 		remainder = false;
 	}
@@ -985,7 +1000,7 @@ static inline bool agentd_pcm(struct agentd *client, const struct agentd_format 
 	bool sound = frames > 0 && agentd_measure_(s, format, (const char *)samples, frames);
 	s->waiting = queued_ms <= AGENTD_NOT_STARTED;
 	if (!s->waiting && (s->open || s->head > s->timed || s->phase > 0))
-		agentd_time_levels_(s, now, now + agentd_queued_(queued_ms));
+		agentd_time_levels_(s, now, now + agentd_queued_(queued_ms) - agentd_remainder_ms_(s));
 	double length_ms = frames > 0 ? (double)frames * 1e3 / format->rate : 0;
 	agentd_leave_(client, now, agentd_min_(1.5 * length_ms, AGENTD_BATCH_MS_));
 	return sound;
@@ -999,8 +1014,7 @@ static inline void agentd_close_stream_(struct agentd *client, bool keep_queue)
 	double now = agentd_now_();
 	if (!keep_queue) {
 		s->timed = s->head;
-		s->phase = 0;
-		s->peak = 0;
+		agentd_discard_level_(s);
 	} else if (s->open) {
 		s->timed = agentd_position_at_(s, now);
 	}
@@ -1040,8 +1054,7 @@ static inline void agentd_pcm_rewind(struct agentd *client, double queued_ms)
 			s->taken_back = s->end;
 		}
 	}
-	s->phase = 0;
-	s->peak = 0;
+	agentd_discard_level_(s);
 	agentd_leave_(client, now, 0);
 }
 

@@ -33,7 +33,7 @@ SYSTEM_SOCKET = "/run/agentd/agentd.sock"
 
 _MAX_LINE = 256 << 10  # This is the daemon's limit.
 _MAX_OUTPUT = 512 << 10
-_MAX_SOUNDS = 16
+_MAX_ALIKE = 16  # This many sounds are kept, and this many users who have left.
 _FIRST_RETRY_S, _LAST_RETRY_S = 0.05, 2.0
 _LINGER_S = 0.25
 
@@ -362,6 +362,11 @@ def _kind(message: Mapping[str, object]) -> _Kind | None:
         if flags := [flag for flag in ("listening", "thinking", "speaking", "state") if flag in keys]:
             return _Kind(f"presence of {flags}", flag=True)
 
+    if message.get("eventType") in ("REMOTE_LEAVE", "REMOTE_TIMEOUT", "REMOTE_JOIN"):
+        return _Kind(f"user {message.get('publisher')}", once=message["eventType"] == "REMOTE_JOIN")
+    if "publisher" in message and isinstance(body := message.get("message"), str):
+        return _agora_kind(_parse(body))
+
     # These are Alibaba's call and chat agents.
     if message.get("type") in (1001, 1010) or name == "aichat.response_state":
         return _Kind("alibaba state", flag=True)
@@ -400,9 +405,9 @@ class _State:
         for old in self._kept:
             if kind == _LINK_UP and old.kind == _LINK_DOWN:
                 old.kind = _LINK_FAILED
-        sounds = [kept for kept in self._kept if kept.kind.name.startswith("sound ")]
-        if len(sounds) > _MAX_SOUNDS:
-            self._kept.remove(sounds[0])
+        alike = [kept for kept in self._kept if kept.kind.name.split()[0] == kind.name.split()[0]]
+        if len(alike) > _MAX_ALIKE:
+            self._kept.remove(alike[0])
 
     def tell(self, append: Callable[[bytes], bool]) -> bool:
         """Appends each line that the daemon has not been told, and returns whether there was room for all."""
@@ -436,7 +441,8 @@ class _Stream:
         # The levels of the last few seconds and of what is queued, of which the last has been played at _end.
         self._levels: collections.deque[float] = collections.deque()
         self._end = 0.0
-        self._quiet = _QUIET_LEVELS
+        # The run of digital silence at the end, and how much of it has not been sent.
+        self._quiet, self._skipped = _QUIET_LEVELS, 0
         self._opened: float | None = None
         self.forget_told()
 
@@ -463,14 +469,19 @@ class _Stream:
             self._levels.popleft()
         for level in levels:
             self._quiet = self._quiet + 1 if level == _SILENCE_DB else 0
-        if self._unsent or self._quiet < _QUIET_LEVELS + len(levels):
-            self._unsent = min(self._unsent + len(levels), len(self._levels))
+        if not self._unsent and self._quiet >= _QUIET_LEVELS + len(levels):
+            self._skipped += len(levels)
+            return
+        # The daemon joins new levels to those that it still has queued, so it then needs the silence between.
+        joined = self._end - (self._skipped + len(levels)) / _LEVELS_PER_S > now - _JITTER_S
+        self._unsent = min(self._unsent + len(levels) + (self._skipped if joined else 0), len(self._levels))
+        self._skipped = 0
 
     def stop(self) -> None:
         self._owes_closed = self._owes_closed or self._told_open
         self._told_open, self._opened, self._rest = False, None, b""
         self._levels.clear()
-        self._unsent, self._end = 0, 0.0
+        self._unsent, self._skipped, self._end = 0, 0, 0.0
 
     def next_line(self) -> bytes:
         """Returns what the daemon should be told next, which then counts as told, or nothing."""
