@@ -35,10 +35,13 @@ cross: ## Check that every program builds for each Raspberry Pi
 soak: test-tools ## Send a million events while everything around the daemon is killed and frozen
 	go test ./e2e -run '^TestSoak$$' -count 1 -timeout 60m -v -soak.events 1000000
 
-bench: test-tools ## Measure the built daemon, in about ten minutes
+bench: test-tools ## Measure the built daemon, in about half an hour
 	$(BENCH) 'Memory|^BenchmarkFlood' -benchtime 1x
 	$(BENCH) 'Start|Send' -benchtime 100x
 	$(BENCH) 'EventTo' -benchtime 600x
 	$(BENCH) 'Idle' -benchtime 60x
 	$(BENCH) 'Speaking' -benchtime 20x
-	$(BENCH) 'Replay' -benchtime 3x
+	$(BENCH) 'Replay|MonitorReconnect' -benchtime 3x
+	$(BENCH) 'Monitor$$|Tap$$' -benchtime 60x
+	$(BENCH) 'PluginEnd' -benchtime 10x
+	$(BENCH) 'PluginCost' -benchtime 20x
