@@ -36,7 +36,6 @@ func pluginLastSound(b *testing.B, server *testbed.SoundServer) func() time.Time
 // It reports how long after the sink's last sound speaking ends through the plugin, and how much later than the other.
 func BenchmarkPluginEnd(b *testing.B) {
 	speech := testbed.Speech(b, soundReply)
-	reply := speech.Raw(b)
 	for _, kind := range pluginApps {
 		b.Run(kind.name, func(b *testing.B) {
 			server := testbed.StartPulseAudio(b)
@@ -44,15 +43,16 @@ func BenchmarkPluginEnd(b *testing.B) {
 			tap := testbed.StartDaemon(b, "playback: {monitor: tap}")
 			pulse := testbed.StartDaemon(b, "playback: {monitor: pulse}", "PULSE_SERVER="+server.Address)
 			soundAwaitMonitor(pulse, playback.Pulse, true, 0)
-			alsa, tapEvents, pulseEvents := testbed.NewPulseALSA(b, tap.Socket, server), tap.Watch(), pulse.Watch()
+			tapEvents, pulseEvents := tap.Watch(), pulse.Watch()
+			turn := kind.start(b, testbed.NewPulseALSA(b, tap.Socket, server), speech, tap, pulse)
 			var late, behind []time.Duration
 			for b.Loop() {
-				app, _ := kind.turn(alsa, reply, speech.Length, tap, pulse)
-				byTap, byPulse := tapEvents.Await("speaking_ended").Received, pulseEvents.Await("speaking_ended").Received
-				time.Sleep(600 * time.Millisecond) // in case both were early
-				late, behind = append(late, byTap.Sub(lastSound())), append(behind, byTap.Sub(byPulse))
-				app.Next()
-				app.Wait()
+				turn()
+				byTap, byPulse := tapEvents.Await("speaking_ended"), pulseEvents.Await("speaking_ended")
+				time.Sleep(time.Second) // in case both were early
+				late, behind = append(late, byTap.Received.Sub(lastSound())), append(behind, byTap.Received.Sub(byPulse.Received))
+				b.Logf("%v by %s, and pulse %v by %s", byTap.Received.Sub(lastSound()).Round(time.Millisecond), byTap.EndedBy,
+					byPulse.Received.Sub(lastSound()).Round(time.Millisecond), byPulse.EndedBy)
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(percentile(late, 0)/1000, "min-ms")

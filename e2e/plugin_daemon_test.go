@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"fmt"
 	"syscall"
 	"testing"
 	"time"
@@ -13,44 +14,52 @@ import (
 	"agentd/state"
 )
 
-// pluginApp is one way of playing a reply through a 500 ms buffer.
+// pluginApp is one way of playing replies through a 500 ms buffer, on a device that stays open.
 type pluginApp struct {
 	name string
-	// before runs until the reply begins, and after follows the reply's last write.
+	// before runs until a reply begins, and after follows the reply's last write.
 	before, after string
 	// drops means that the sound stops at the last write, and not when that has been played.
 	drops bool
 }
 
 var pluginApps = []pluginApp{
-	{name: "full", before: "hold", after: "hold"},
-	{name: "80ms", before: "queue=80 hold", after: "hold"},
-	{name: "stops", before: "wait", after: "wait"},
-	{name: "drains", before: "wait", after: "drain wait"},
-	{name: "drops", before: "hold", after: "drop wait", drops: true},
+	{name: "full", before: "hold"},
+	{name: "80ms", before: "queue=80 hold"},
+	{name: "stops", before: "wait"},
+	{name: "drains", before: "wait", after: "drain prepare"},
+	{name: "drops", before: "hold", after: "drop prepare", drops: true},
 }
 
-// turn plays a reply whose server says false 700 ms too soon. It returns when the sound stopped, by the app's own delay.
-func (a pluginApp) turn(alsa *testbed.ALSA, reply string, length time.Duration, daemons ...*testbed.Daemon) (*testbed.App, time.Time) {
-	app := alsa.StartApp(pluginOpen + "mark=open " + a.before + " mark=began play=" + reply + " mark=written " + a.after + " close")
+// start runs the app, and returns a function that takes it and the daemons through one more turn, of up to 100.
+// The server says false 700 ms too soon. The function returns when the sound stops, by the app's own delay.
+func (a pluginApp) start(t testing.TB, alsa *testbed.ALSA, reply testbed.SoundClip, daemons ...*testbed.Daemon) (turn func() time.Time) {
+	script, raw := pluginOpen+"mark=open", reply.Raw(t)
+	for n := range 100 {
+		script += fmt.Sprintf(" %s mark=began%d play=%s mark=written%[2]d %[4]s", a.before, n, raw, a.after)
+	}
+	app, n := alsa.StartApp(script), -1
+	app.Mark("open")
 	say := func(lines ...string) {
 		for _, d := range daemons {
 			d.Send(lines...)
 		}
 	}
-	app.Mark("open")
-	say(soundFlag(state.Thinking, true))
-	time.Sleep(400 * time.Millisecond)
-	app.Next()
-	began, _ := app.Mark("began")
-	say(soundFlag(state.Thinking, false), soundFlag(state.Speaking, true))
-	time.Sleep(time.Until(began.Add(length - 700*time.Millisecond)))
-	say(soundFlag(state.Speaking, false))
-	written, queued := app.Mark("written")
-	if a.drops {
-		return app, written
+	return func() time.Time {
+		n++
+		say(soundFlag(state.Thinking, true))
+		time.Sleep(400 * time.Millisecond)
+		app.Next()
+		began, queued := app.Mark(fmt.Sprint("began", n))
+		say(soundFlag(state.Thinking, false), soundFlag(state.Speaking, true))
+		time.Sleep(time.Until(began.Add(queued + reply.Length - 700*time.Millisecond)))
+		say(soundFlag(state.Speaking, false))
+		written, queued := app.Mark(fmt.Sprint("written", n))
+		if a.drops {
+			return written
+		}
+		return written.Add(queued)
 	}
-	return app, written.Add(queued)
 }
 
 func TestPluginEndsSpeakingWithTheSound(t *testing.T) {
@@ -60,8 +69,8 @@ func TestPluginEndsSpeakingWithTheSound(t *testing.T) {
 			d := testbed.NewDaemon(t, "playback: {monitor: tap}")
 			_, monitors := d.StartActivated()
 			events := d.Watch()
-			_, ended := kind.turn(testbed.NewPulseALSA(t, monitors, server), speech.Raw(t), speech.Length, d)
-			soundAwaitEnd(t, events, ended, "silence", "stream")
+			turn := kind.start(t, testbed.NewPulseALSA(t, monitors, server), speech, d)
+			soundAwaitEnd(t, events, turn(), "silence", "stream")
 			status := d.Status()
 			assert.Equal(t, playback.Tap, status.Playback.Monitor)
 			assert.Zero(t, status.Socket.Rejected)

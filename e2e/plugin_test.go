@@ -132,6 +132,11 @@ func TestPluginFollowsTheApp(t *testing.T) {
 			app.Next()
 			testbed.Until(t, func() bool { return len(r.Levels()) == 21 }, func() string { return fmt.Sprint(r.Levels()) })
 		},
+		"a device that was opened long before": func(t *testing.T, r pluginRig) {
+			r.StartApp(pluginOpen + "sleep=500" + long + " wait")
+			first := r.Await("levels")
+			assert.Greater(t, first.PlayedAt().Sub(first.At), 300*time.Millisecond)
+		},
 		"a drain closes the stream when the sound has played": func(t *testing.T, r pluginRig) {
 			r.StartApp(pluginOpen + short + " drain wait")
 			assert.Greater(t, r.Await("closed").At.Sub(r.Await("opened").At), 100*time.Millisecond)

@@ -17,13 +17,16 @@ int _snd_pcm_empty_open(snd_pcm_t **pcmp, const char *name, snd_config_t *root, 
 /* How long until the slave has played all that it has. */
 static double queued_ms(struct plugin *p)
 {
-	snd_pcm_sframes_t frames = 0;
-	/* The pulse plugin has no delay until its server has sent a first timing. */
-	if (snd_pcm_delay(p->slave, &frames) < 0) {
-		snd_pcm_sframes_t avail = snd_pcm_avail_update(p->slave);
-		frames = avail < 0 ? 0 : (snd_pcm_sframes_t)p->io.buffer_size - avail;
-	}
-	return (double)frames * 1e3 / p->io.rate;
+	snd_pcm_sframes_t delay = 0;
+	if (snd_pcm_delay(p->slave, &delay) < 0)
+		delay = 0;
+	/* The pulse plugin's delay is missing at first, and too short after a wait to start. What is in the buffer sets a
+	 * floor, less the period by which a running device's pointer may lag. */
+	snd_pcm_sframes_t avail = snd_pcm_avail_update(p->slave);
+	snd_pcm_uframes_t lag = p->io.state == SND_PCM_STATE_RUNNING ? p->io.period_size : 0;
+	if (avail >= 0)
+		delay = MAX(delay, (snd_pcm_sframes_t)(p->io.buffer_size - lag) - avail);
+	return (double)delay * 1e3 / p->io.rate;
 }
 
 static void report_started(struct plugin *p)
