@@ -206,7 +206,7 @@ func TestPluginOnACard(t *testing.T) {
 
 func TestPluginSendsNothingInSilence(t *testing.T) {
 	listener, tone := testbed.Listen(t, ""), pluginTone(t, 100*time.Millisecond)
-	testbed.NewALSA(t, listener.Socket, "null").RunApp(pluginOpen + "queue=20 play=" + tone + " silence=3600000 close")
+	testbed.NewALSA(t, listener.Socket, "null").RunApp(pluginOpen + "queue=20 play=" + tone + " silence=3000 sleep=300 silence=3600000 close")
 	listener.AwaitGone()
 	assert.InDelta(t, 10+300, len(listener.Levels()), 2, "the sound and 3 s after it, of an hour")
 }

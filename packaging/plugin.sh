@@ -38,7 +38,7 @@ ln -s /usr/include/alsa "$work/include/alsa"
 
 compile() {
 	# shellcheck disable=SC2086 # the flags are lists
-	"$cc" $flags -fPIC ${CFLAGS:-} "$@"
+	"$cc" $flags -fPIC "$@" ${CFLAGS:-}
 }
 
 # Lists a library's symbols as "name@version", or "name@@version" for a default version, oldest first.
