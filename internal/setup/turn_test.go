@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -36,9 +35,7 @@ func newSoundRig(t *testing.T, server *testbed.SoundServer) soundRig {
 			require.Equal(t, "--server=unix:"+r.host.root+"/run/user/1000/pulse/native", argv[1])
 			argv[1] = "--server=" + server.Address
 		}
-		cmd := server.Command(ctx, argv[0], argv[1:]...)
-		cmd.Env = append(cmd.Env, "AGENTD_SOCKET="+r.daemon.Socket, "ALSA_CONFIG_PATH="+r.host.path("/alsa.conf"))
-		return cmd
+		return server.Command(ctx, argv[0], argv[1:]...)
 	}
 	return r
 }
@@ -54,16 +51,13 @@ func newUserServerRig(t *testing.T, server *testbed.SoundServer) soundRig {
 // newALSARig has the real plugin, and a default device that plays in real time.
 func newALSARig(t *testing.T) soundRig {
 	r := newSoundRig(t, testbed.StartPulseAudio(t))
-	library := t.TempDir()
-	output, err := exec.Command(filepath.Join(testbed.Root(), "packaging/plugin.sh"), runtime.GOARCH, library).CombinedOutput()
-	require.NoError(t, err, "%s", output)
-	for _, name := range []string{"50-agentd.conf", "51-agentd-plugin.conf"} {
-		text, err := os.ReadFile(filepath.Join(testbed.Root(), "configs/alsa", name))
-		require.NoError(t, err)
-		r.write(alsaFolder+name, strings.ReplaceAll(string(text), "/usr/lib/agentd", library))
-	}
-	r.write("/etc/asound.conf", "pcm.!default { type pulse }\n")
-	r.write("/alsa.conf", fmt.Sprintf("@hooks [ { func load files [ %q %q ] } ]\n", r.host.path(alsaFolder), r.host.path("/etc/asound.conf")))
+	alsa := testbed.NewPulseALSA(t, r.daemon.Socket, r.server)
+	// ALSA is to read the folder that setup writes to.
+	folder, own := r.host.path(alsaFolder), filepath.Join(alsa.Dir, "conf.d")
+	require.NoError(t, os.CopyFS(folder, os.DirFS(own)))
+	require.NoError(t, os.RemoveAll(own))
+	require.NoError(t, os.Symlink(folder, own))
+	r.player = func(_ context.Context, argv []string) *exec.Cmd { return alsa.Command(argv[0], argv[1:]...) }
 	return r
 }
 
