@@ -27,4 +27,4 @@ uninstall: ## Remove what "make install" put there, except the config
 
 test-pi: ## Install the arm64 package on an emulated Raspberry Pi 3B, and test it there
 	pitest/image.sh .cache/pi
-	go test -tags pi -count=1 -timeout 30m -v ./pitest
+	go test -tags pi -count=1 -timeout 90m -v ./pitest

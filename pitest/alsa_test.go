@@ -58,7 +58,7 @@ func greeting(t *testing.T, b *board) {
 	b.run(t, "systemctl stop rtc-app\n"+appPlaysTo("plug:hw:0"))
 	pins := b.turn(t, greet, 2)
 	require.NotEmpty(t, pins.whileHigh(soundPin).whileHigh(speakingPin))
-	assert.Less(t, pins.lastHigh(t, speakingPin)-pins.lastHigh(t, serverPin), maxUnheardLate)
+	assert.Less(t, pins.lastFall(t, speakingPin).after-pins.lastFall(t, serverPin).before, maxUnheardLate)
 	b.run(t, "grep RUNNING "+cardStatus+"; systemctl stop rtc-app; rm /etc/default/rtc-app")
 }
 

@@ -21,7 +21,7 @@ const (
 	// The options after the first two turn off work that is slow under emulation.
 	kernelOptions = "console=ttyAMA0 quiet mitigations=off init_on_alloc=0 cryptomgr.notests audit=0"
 	// patience bounds every wait. Emulation on a busy machine is slow, so nothing is timed by this machine's clock.
-	patience = 5 * time.Minute
+	patience = 10 * time.Minute
 )
 
 // board is a running emulated Pi.
@@ -40,9 +40,9 @@ func boot(t *testing.T, files string) *board {
 		for file in *; do echo "write $file /home/pi/$file"; done | /sbin/debugfs -w -f - "$2"`, image+"/card", card, files)
 
 	console, shell, monitor := listen(t, dir+"/c"), listen(t, dir+"/s"), listen(t, dir+"/m")
-	// With -icount, the guest's clock advances by 1 ns an instruction. However slowly this machine
-	// emulates it, the guest is then a Pi of about the real speed, whose audio does not underrun.
-	qemu := exec.Command("qemu-system-aarch64", "-M", "raspi3b", "-icount", "shift=0", "-nic", "none", "-display", "none",
+	// With -icount, the guest's clock advances by 1 ns an instruction, and skips to its next timer when idle.
+	// However busy this machine is, the guest is then a Pi of about the real speed, whose audio does not underrun.
+	qemu := exec.Command("qemu-system-aarch64", "-M", "raspi3b", "-icount", "shift=0,sleep=off", "-nic", "none", "-display", "none",
 		"-kernel", image+"/kernel", "-dtb", image+"/board.dtb", "-initrd", image+"/initramfs", "-append", kernelOptions,
 		"-drive", "if=sd,format=raw,cache=unsafe,file="+card,
 		"-chardev", "socket,id=console,path="+console.Addr().String()+",logfile="+dir+"/console.log", "-serial", "chardev:console",
@@ -129,10 +129,10 @@ func (b *board) refuse(t *testing.T, script string) string {
 func (b *board) await(t *testing.T, script string) {
 	t.Helper()
 	eventually(t, func() (string, bool) {
-		// The pause lets the guest idle, and only then does its clock keep up with ours.
+		// The guest's clock runs fastest while it idles.
 		output, ok := b.try(t, script)
 		if !ok {
-			time.Sleep(500 * time.Millisecond)
+			time.Sleep(200 * time.Millisecond)
 		}
 		return script + "\n" + output, ok
 	})

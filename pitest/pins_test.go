@@ -21,29 +21,30 @@ const (
 
 	// levelRegister is GPLEV0 of the BCM2837: one bit for each of GPIO 0 to 31.
 	levelRegister = "3f200034"
-	// clockRegister is the low word of its system timer, which counts microseconds for 71 minutes.
+	// clockRegister is the low word of its system timer, which counts the guest's microseconds.
 	clockRegister = "3f003004"
 )
 
-// sample is the level of every pin at one moment of the guest's time.
+// sample is the level of every pin at one moment.
 type sample struct {
-	at     time.Duration
-	levels uint64
+	levels uint32
+	// In a trace, the levels were read between these two times from its start.
+	after, before time.Duration
 }
 
 func (s sample) isHigh(pin int) bool { return s.levels>>pin&1 == 1 }
 
 func (b *board) sample(t *testing.T) sample {
 	t.Helper()
-	return sample{levels: b.register(t, levelRegister), at: time.Duration(b.register(t, clockRegister)) * time.Microsecond}
+	return sample{levels: b.register(t, levelRegister)}
 }
 
-func (b *board) register(t *testing.T, address string) uint64 {
+func (b *board) register(t *testing.T, address string) uint32 {
 	t.Helper()
 	b.monitor.writeLine(t, "xp /1wx 0x"+address)
 	value, err := strconv.ParseUint(b.monitor.readUntil(t, address+": "), 0, 32)
 	require.NoError(t, err)
-	return value
+	return uint32(value)
 }
 
 // trace is samples in the order of their time.
@@ -53,14 +54,17 @@ type trace []sample
 func (b *board) watchTurn(t *testing.T) (seen trace) {
 	t.Helper()
 	b.awaitPin(t, serverPin, true)
-	lastActive := b.sample(t).at
+	start := b.register(t, clockRegister)
+	var now, lastActive time.Duration
 	eventually(t, func() (string, bool) {
 		s := b.sample(t)
+		s.after, s.before = now, time.Duration(b.register(t, clockRegister)-start)*time.Microsecond
+		now = s.before
 		seen = append(seen, s)
 		if s.isHigh(serverPin) || s.isHigh(soundPin) || s.isHigh(speakingPin) {
-			lastActive = s.at
+			lastActive = now
 		}
-		return fmt.Sprintf("the pins at %032b", s.levels), s.at-lastActive > time.Second
+		return fmt.Sprintf("the pins at %032b", s.levels), s.after-lastActive > time.Second
 	})
 	return seen
 }
@@ -70,12 +74,23 @@ func (tr trace) whileHigh(pin int) trace {
 	return slices.DeleteFunc(slices.Clone(tr), func(s sample) bool { return !s.isHigh(pin) })
 }
 
-// lastHigh is when a pin was last seen high, from the start of the trace.
-func (tr trace) lastHigh(t *testing.T, pin int) time.Duration {
+// edge is the two times between which a pin fell.
+type edge struct{ after, before time.Duration }
+
+func (e edge) String() string {
+	return fmt.Sprintf("%.2f to %.2f s", e.after.Seconds(), e.before.Seconds())
+}
+
+// lastFall finds a pin's last edge in a trace that ends with it low.
+func (tr trace) lastFall(t *testing.T, pin int) edge {
 	t.Helper()
-	high := tr.whileHigh(pin)
-	require.NotEmpty(t, high, "GPIO%d never rose", pin)
-	return high[len(high)-1].at - tr[0].at
+	for i, s := range slices.Backward(tr) {
+		if s.isHigh(pin) {
+			return edge{after: s.after, before: tr[i+1].before}
+		}
+	}
+	require.Failf(t, "a pin never rose", "GPIO%d", pin)
+	return edge{}
 }
 
 // lamps returns those of the three state pins that are high.

@@ -59,14 +59,14 @@ func (b *board) followsSpeech(t *testing.T, monitor playback.Monitor, first, sec
 
 func (b *board) requireFollowed(t *testing.T, pins trace, monitor playback.Monitor) {
 	t.Helper()
-	server, sound, light := pins.lastHigh(t, serverPin), pins.lastHigh(t, soundPin), pins.lastHigh(t, speakingPin)
-	t.Logf("the server stopped at %.2f s, the sound at %.2f s and the light at %.2f s", server.Seconds(), sound.Seconds(), light.Seconds())
-	require.Greater(t, sound-server, minLead, "the server's false was not early")
+	server, sound, light := pins.lastFall(t, serverPin), pins.lastFall(t, soundPin), pins.lastFall(t, speakingPin)
+	t.Logf("the server stopped at %v, the sound at %v and the light at %v", server, sound, light)
+	require.Greater(t, sound.before-server.after, minLead, "the server's false was not early")
+	require.Greater(t, light.before, sound.after-soundPinLag, "the light stopped early")
+	require.Less(t, light.after-sound.before, maxLate, "the light stopped late")
 	for _, s := range pins.whileHigh(soundPin) {
-		at := s.at - pins[0].at
-		require.True(t, s.isHigh(speakingPin) || at > sound-soundPinLag, "the light was off at %v, during the sound", at)
+		require.True(t, s.isHigh(speakingPin) || s.after > light.after, "the light was off at %v, during the sound", s.after)
 	}
-	require.Less(t, light-sound, maxLate, "the light stayed on")
 	assert.Equal(t, monitor, b.status(t).Playback.Monitor)
 	assert.Empty(t, b.lamps(t))
 }
