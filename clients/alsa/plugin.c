@@ -132,11 +132,11 @@ static snd_pcm_sframes_t on_transfer(snd_pcm_ioplug_t *io, const snd_pcm_channel
 static int on_prepare(snd_pcm_ioplug_t *io)
 {
 	struct plugin *p = io->private_data;
+	STORE(p->appl_ptr, 0);
+	p->hw_ptr = p->skip = 0;
 	/* Setting the slave's parameters has prepared it, and a sound server would make a second stream. */
 	int error = p->fresh ? 0 : snd_pcm_prepare(p->slave);
 	p->fresh = false;
-	STORE(p->appl_ptr, 0);
-	p->hw_ptr = p->skip = 0;
 	/* An underrun is a pause in the sound, so the stream stays open. */
 	if (error >= 0 && io->state != SND_PCM_STATE_XRUN)
 		agentd_pcm_stop(p->client);
