@@ -15,6 +15,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 
 	"agentd/internal/daemon"
 	"agentd/internal/testbed"
@@ -175,6 +176,10 @@ func clientRepeats(t *testing.T, program []string) {
 		},
 		"not what a person said": {[]string{`message {"object":"user.transcription","text":"a:\"state.listening\""}`}, nil},
 		"an SDK's own envelope":  {[]string{"line " + envelope(listening), "line " + presence}, []string{envelope(listening), presence}},
+		"not speaking after a barge-in": {
+			[]string{"thinking on", "speaking on", `message {"object":"message.interrupt"}`}, []string{thinking},
+		},
+		"nor Alibaba's": {[]string{`line {"type":1001,"data":{"state":3}}`, `line {"type":1016}`}, nil},
 		"who has left": {
 			[]string{"line " + left, `line {"eventType":"REMOTE_LEAVE","publisher":"q"}`, `line {"eventType":"REMOTE_JOIN","publisher":"q"}`}, []string{left},
 		},
@@ -200,6 +205,44 @@ func clientRepeats(t *testing.T, program []string) {
 		assert.Len(t, texts(), 1+len(c.calls)+1, name)
 		listener.HangUp()
 		assert.Equal(t, slices.Concat([]string{watchRequest}, c.again, []string{last}), texts(), name)
+	}
+}
+
+// Each SIGUSR1 moves the app's clock on by 100 s.
+func TestClientsLetThinkingAndSpeakingExpire(t *testing.T) {
+	clients := filepath.Join(testbed.Root(), "clients")
+	clock := testbed.WriteFile(t, "clock.h", `#include <signal.h>
+		#include <sys/timerfd.h>
+		static volatile sig_atomic_t skipped;
+		static void skip(int unused) { (void)unused; skipped += 100; }
+		__attribute__((constructor)) static void listen_for_skips(void) { signal(SIGUSR1, skip); }
+		#define clock_gettime(id, t) (clock_gettime(id, t), (t)->tv_sec += skipped)
+		#define timerfd_settime(fd, flags, t, old) ((t)->it_value.tv_sec -= (t)->it_value.tv_sec ? skipped : 0, timerfd_settime(fd, flags, t, old))`)
+	for language, program := range map[string][]string{
+		"C": {testbed.CompileC(t, "cc", "-include", clock, clients+"/c/example.c")},
+		"Python": {"python3", "-B", "-c", "import signal, time, example\nreal, skips = time.monotonic, []\n" +
+			"time.monotonic = lambda: real() + 100 * len(skips)\nsignal.signal(signal.SIGUSR1, lambda *_: skips.append(1))\nexample.main()"},
+	} {
+		listener := testbed.Listen(t, "")
+		app := clientStart(t, program, "AGENTD_SOCKET="+listener.Socket, "PYTHONPATH="+clients+"/python")
+		app.do("listening on", "thinking on", "speaking on", "started reply", "mute on")
+		types := func() (types string) {
+			testbed.Until(t, func() bool {
+				types = ""
+				for _, line := range listener.Lines() {
+					types += gjson.Get(line.Text, "event_type").Str + " "
+				}
+				return strings.Contains(types, "device.muted")
+			}, func() string { return types })
+			return strings.TrimSpace(types)
+		}
+		types()
+		for _, want := range []string{"state.listening state.speaking playback.started device.muted", "state.listening device.muted"} {
+			require.NoError(t, syscall.Kill(app.pid, syscall.SIGUSR1))
+			app.do()
+			listener.HangUp()
+			assert.Equal(t, want, types(), language)
+		}
 	}
 }
 

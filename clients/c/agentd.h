@@ -23,9 +23,10 @@
  * The client reconnects by itself: after 50 ms, doubling up to 2 s, and sooner when the app has something to say.
  * It then says again what still holds: the link, the mute, the flags, each playing sound and the PCM stream. That
  * includes state that came through agentd_forward or agentd_send, of which the latest line of each kind is kept
- * (see agentd_kinds_). Other lines are sent once, and are dropped while the daemon is away: errors, transcripts,
- * packets of Agora's data stream, and presence snapshots. For a frozen daemon 512 KiB of lines wait. Past that, only
- * the state is kept for when it wakes.
+ * (see agentd_kinds_). Thinking holds for 90 s, a sound for 3 minutes, and speaking as long or until a barge-in.
+ * Other lines are sent once, and are dropped while the daemon is away: errors, transcripts, packets of Agora's data
+ * stream, and presence snapshots. For a frozen daemon 512 KiB of lines wait. Past that, only the state is kept for
+ * when it wakes.
  *
  * Names that end in an underscore are private.
  */
@@ -147,6 +148,8 @@ enum {
 	AGENTD_FIRST_RETRY_MS_ = 50,
 	AGENTD_LAST_RETRY_MS_ = 2000,
 	AGENTD_LINGER_MS_ = 250,
+	AGENTD_THINKING_MS_ = 90000, /* this and the next are the daemon's deadlines */
+	AGENTD_SPEAKING_MS_ = 180000,
 
 	AGENTD_LEVEL_MS_ = 10,
 	AGENTD_SILENCE_ = -1200, /* levels are tenths of a dBFS */
@@ -167,6 +170,7 @@ enum agentd_kind_ {
 	AGENTD_THINKING_,
 	AGENTD_SPEAKING_,
 	AGENTD_AGENT_STATE_,
+	AGENTD_BARGE_IN_, /* never kept */
 	AGENTD_CALL_STATE_,
 	AGENTD_PRESENCE_LISTENING_,
 	AGENTD_PRESENCE_THINKING_,
@@ -201,6 +205,10 @@ static const struct agentd_rule_ agentd_kinds_[] = {
 	{":\"state.speaking\"", "\"value\":false", AGENTD_SPEAKING_, AGENTD_ONCE_},
 	{":\"state.speaking\"", "", AGENTD_SPEAKING_, 0},
 	{":\"message.state\"", "", AGENTD_AGENT_STATE_, 0},
+	{":\"message.interrupt\"", "", AGENTD_BARGE_IN_, 0},
+	{":\"assistant.transcription\"", "\"turn_status\":2", AGENTD_BARGE_IN_, 0},
+	{":\"agent.interrupted\"", "", AGENTD_BARGE_IN_, 0},
+	{"\"type\":1016", "", AGENTD_BARGE_IN_, 0},
 	{"\"type\":1001", "", AGENTD_CALL_STATE_, 0},
 	{"\"type\":1010", "", AGENTD_CALL_STATE_, 0},
 	{"\"statechanged\"", "\"listening\":", AGENTD_PRESENCE_LISTENING_, 0},
@@ -229,12 +237,24 @@ static const struct agentd_rule_ agentd_kinds_[] = {
 	{"\"event_type\":\"conversation.ended\"", "", AGENTD_ENDED_, AGENTD_CLEARS_ | AGENTD_ONCE_},
 };
 
+/* A kept line with one of these texts says that the agent speaks, or thinks. Its end may never be reported. */
+static const char *const agentd_speaks_[] = {
+	":\"state.speaking\"", "\"speaking\":\"true\"", "\"speaking\":true", ":\"speaking\"", "\"state\":3", "\"aichat.play_state\"", NULL};
+static const char *const agentd_thinks_[] = {
+	":\"state.thinking\"", "\"thinking\":\"true\"", "\"thinking\":true", ":\"thinking\"", "\"state\":2", "\"aichat.response_state\"", NULL};
+
+struct agentd_meaning_ {
+	const struct agentd_rule_ *rule; /* NULL for a line that is only sent */
+	bool speaks, thinks;
+};
+
 struct agentd_kept_ {
 	enum agentd_kind_ kind;
 	char id[AGENTD_MAX_NAME_];
 	char *line;
 	size_t length;
-	bool once, sent;
+	double expires;
+	bool speaks, once, sent;
 };
 
 /* The levels of the app's sound, 10 ms apart. Positions count up for ever, and first <= sent <= timed <= head. */
@@ -576,11 +596,11 @@ static inline void agentd_forget_(struct agentd *c, int index)
 }
 
 /* Queues the state that this connection has not been told, in order, and returns whether all of it had room. */
-static inline bool agentd_tell_state_(struct agentd *c)
+static inline bool agentd_tell_state_(struct agentd *c, double now)
 {
 	for (int i = 0; i < c->kept_count; i++) {
 		struct agentd_kept_ *kept = &c->kept[i];
-		if (!kept->sent && !agentd_append_(c, kept->line, kept->length))
+		if (!kept->sent && now < kept->expires && !agentd_append_(c, kept->line, kept->length))
 			return false;
 		kept->sent = true;
 		if (kept->once)
@@ -677,7 +697,7 @@ static inline double agentd_pump_(struct agentd *c, double now, double soon)
 	if (c->fd < 0)
 		return c->dialed + c->retry_ms;
 	agentd_flush_(c);
-	agentd_tell_state_(c);
+	agentd_tell_state_(c, now);
 	agentd_flush_(c);
 	return c->monitor && c->output_length == 0 ? agentd_tell_stream_(c, now, soon) : AGENTD_NEVER_;
 }
@@ -822,38 +842,66 @@ static inline void agentd_leave_(struct agentd *c, double now, double next_ms)
 	pthread_mutex_unlock(&c->lock);
 }
 
-static inline const struct agentd_rule_ *agentd_rule_for_(const char *text, size_t length)
+static inline bool agentd_find_any_(const char *text, size_t length, const char *const *markers)
 {
-	for (size_t i = 0; i < sizeof agentd_kinds_ / sizeof agentd_kinds_[0]; i++)
-		if (agentd_find_(text, length, agentd_kinds_[i].marker) && agentd_find_(text, length, agentd_kinds_[i].also))
-			return &agentd_kinds_[i];
-	return NULL;
+	while (*markers && !agentd_find_(text, length, *markers))
+		markers++;
+	return *markers != NULL;
 }
 
 /* A body from the channel can only be one of the agent's own messages. */
-static inline const struct agentd_rule_ *agentd_rule_for_body_(const char *body, size_t length)
+static inline struct agentd_meaning_ agentd_meaning_of_(const char *text, size_t length, bool is_body)
 {
-	const struct agentd_rule_ *rule = agentd_rule_for_(body, length);
-	return rule && rule->kind < AGENTD_CALL_STATE_ ? rule : NULL;
+	struct agentd_meaning_ meaning = {NULL, false, false};
+	for (size_t i = 0; !meaning.rule && i < sizeof agentd_kinds_ / sizeof agentd_kinds_[0]; i++) {
+		const struct agentd_rule_ *rule = &agentd_kinds_[i];
+		if ((!is_body || rule->kind < AGENTD_CALL_STATE_) && agentd_find_(text, length, rule->marker) &&
+		    agentd_find_(text, length, rule->also))
+			meaning.rule = rule;
+	}
+	if (meaning.rule && meaning.rule->kind <= AGENTD_CHAT_PLAYER_ && !(meaning.rule->effect & AGENTD_ONCE_)) {
+		meaning.speaks = agentd_find_any_(text, length, agentd_speaks_);
+		meaning.thinks = agentd_find_any_(text, length, agentd_thinks_);
+	}
+	return meaning;
 }
 
-/* For a line that is an envelope already. The scratch space is as long as the line. */
-static inline const struct agentd_rule_ *agentd_rule_for_envelope_(const char *line, size_t length, char *scratch)
+/* Looks inside a line that is an envelope already. The scratch space is as long as the line. */
+static inline struct agentd_meaning_ agentd_meaning_of_line_(const char *line, size_t length, char *scratch)
 {
-	const char *at = agentd_find_(line, length, "\"message\":\"");
+	const char *at = agentd_find_(line, length, "\"publisher\":") ? agentd_find_(line, length, "\"message\":\"{") : NULL;
+	if (!at)
+		return agentd_meaning_of_(line, length, false);
 	size_t size = 0;
-	for (; at && at + 1 < line + length && *at != '"'; at++) {
+	for (; at + 1 < line + length && *at != '"'; at++) {
 		bool escaped = *at == '\\';
 		at += escaped ? 1 : 0;
 		scratch[size++] = (char)(escaped && *at != '"' && *at != '\\' ? ' ' : *at);
 	}
-	return size > 0 && scratch[0] == '{' && agentd_find_(line, length, "\"publisher\":") ? agentd_rule_for_body_(scratch, size) : NULL;
+	return agentd_meaning_of_(scratch, size, true);
+}
+
+static inline void agentd_forget_speech_(struct agentd *c)
+{
+	for (int i = c->kept_count - 1; i >= 0; i--)
+		if (c->kept[i].speaks)
+			agentd_forget_(c, i);
 }
 
 /* Makes a line the latest of its kind, and returns whether it is kept. */
-static inline bool agentd_keep_(struct agentd *c, const struct agentd_rule_ *rule, const char *line, size_t length)
+static inline bool agentd_keep_(struct agentd *c, double now, struct agentd_meaning_ meaning, const char *line, size_t length)
 {
-	struct agentd_kept_ kept = {rule->kind, "", NULL, length, (rule->effect & AGENTD_ONCE_) != 0, false};
+	const struct agentd_rule_ *rule = meaning.rule;
+	if (rule->kind == AGENTD_BARGE_IN_) {
+		agentd_forget_speech_(c);
+		return false;
+	}
+	bool once = (rule->effect & AGENTD_ONCE_) != 0;
+	struct agentd_kept_ kept = {rule->kind, "", NULL, length, AGENTD_NEVER_, meaning.speaks, once, false};
+	if (meaning.speaks || (rule->kind == AGENTD_PLAYER_ && !once))
+		kept.expires = now + AGENTD_SPEAKING_MS_;
+	else if (meaning.thinks)
+		kept.expires = now + AGENTD_THINKING_MS_;
 	if (rule->kind == AGENTD_PLAYER_ || rule->kind == AGENTD_LEFT_)
 		agentd_name_(kept.id, line, length, rule->kind == AGENTD_PLAYER_ ? "\"id\":\"" : "\"publisher\":\"");
 	for (int i = c->kept_count - 1; i >= 0; i--) {
@@ -880,14 +928,14 @@ static inline bool agentd_keep_(struct agentd *c, const struct agentd_rule_ *rul
 }
 
 /* Takes a line with its newline, and frees it. */
-static inline bool agentd_submit_(struct agentd *c, const struct agentd_rule_ *rule, char *line, size_t length)
+static inline bool agentd_submit_(struct agentd *c, struct agentd_meaning_ meaning, char *line, size_t length)
 {
 	bool taken = false;
 	if (length <= AGENTD_MAX_LINE_ && agentd_enter_(c)) {
 		double now = agentd_now_();
 		agentd_dial_early_(c, now);
-		bool told = agentd_tell_state_(c);
-		taken = (rule && agentd_keep_(c, rule, line, length)) || (told && agentd_append_(c, line, length));
+		bool told = agentd_tell_state_(c, now);
+		taken = (meaning.rule && agentd_keep_(c, now, meaning, line, length)) || (told && agentd_append_(c, line, length));
 		agentd_leave_(c, now, 0);
 	}
 	free(line);
@@ -900,12 +948,11 @@ static inline bool agentd_send(struct agentd *client, const char *line)
 	char *copy = length > 0 && length <= AGENTD_MAX_LINE_ ? (char *)malloc(length + 1) : NULL;
 	if (!copy)
 		return false;
-	const struct agentd_rule_ *rule = agentd_rule_for_(line, length);
-	rule = rule ? rule : agentd_rule_for_envelope_(line, length, copy);
+	struct agentd_meaning_ meaning = agentd_meaning_of_line_(line, length, copy);
 	for (size_t i = 0; i < length; i++)
 		copy[i] = (char)(agentd_blank_(line[i]) ? ' ' : line[i]);
 	copy[length] = '\n';
-	return agentd_submit_(client, rule, copy, length + 1);
+	return agentd_submit_(client, meaning, copy, length + 1);
 }
 
 static inline bool agentd_forward(struct agentd *client, const char *channel, const char *publisher, const void *body,
@@ -923,7 +970,7 @@ static inline bool agentd_forward(struct agentd *client, const char *channel, co
 	out = agentd_quote_(out, ",\"message\":", (const char *)body, length);
 	*out++ = '}';
 	*out++ = '\n';
-	return agentd_submit_(client, agentd_rule_for_body_((const char *)body, length), line, (size_t)(out - line));
+	return agentd_submit_(client, agentd_meaning_of_((const char *)body, length, true), line, (size_t)(out - line));
 }
 
 static inline void agentd_set_(struct agentd *client, const char *type, bool value)

@@ -6,8 +6,9 @@
     client.pcm(samples, rate=24000)             # each buffer that goes to the speaker
 
 Any thread may make any call, and only close ever waits. The client reconnects by itself, and then says again what
-still holds: the link, the mute, the flags, each playing sound and the PCM stream. Other lines, such as errors and
-transcripts, are sent once, and are dropped while the daemon is away.
+still holds: the link, the mute, the flags, each playing sound and the PCM stream. Thinking holds for 90 s, a sound for
+3 minutes, and speaking as long or until a barge-in. Other lines, such as errors and transcripts, are sent once, and
+are dropped while the daemon is away.
 """
 
 from __future__ import annotations
@@ -23,8 +24,10 @@ import math
 import os
 import select
 import socket
+import sys
 import threading
 import time
+import weakref
 from typing import Callable, Iterator, Mapping
 
 __all__ = ["Client", "Event"]
@@ -36,6 +39,7 @@ _MAX_OUTPUT = 512 << 10
 _MAX_ALIKE = 16  # This many sounds are kept, and this many users who have left.
 _FIRST_RETRY_S, _LAST_RETRY_S = 0.05, 2.0
 _LINGER_S = 0.25
+_LIFETIMES_S = {"thinking": 90.0, "speaking": 180.0, "playing": 180.0}  # These are the daemon's deadlines.
 
 _LEVELS_PER_S = 100
 _SILENCE_DB = -120.0
@@ -44,7 +48,9 @@ _MAX_QUEUED_S = 300.0
 _HISTORY_S = 6.0  # The daemon learns the noise floor from this much of the past.
 _QUIET_LEVELS = 300  # After this much digital silence, no more of it is sent.
 _JITTER_S = 0.03  # A smaller step in the play time is no gap.
-_SAMPLES = {"s16": ("h", 2.0**15), "s32": ("i", 2.0**31), "float": ("f", 1.0)}
+_SETTLE_S = 10.0  # An app that writes without a break has filled its buffer by then.
+_FASTEST_CLOCK = 1.001  # A card's clock runs no faster than this.
+_SAMPLES = {"s16": ("h", 2.0**15), "s32": ("i", 2.0**31), "float": ("f", 1.0), "double": ("d", 1.0)}
 
 _log = logging.getLogger("agentd")
 
@@ -74,7 +80,6 @@ class Client:
     ) -> None:
         self._paths = _socket_paths(path)
         self._on_event, self._on_error = on_event, on_error
-        self._pid = os.getpid()
         self._lock = threading.RLock()
         self._state, self._stream = _State(), _Stream()
         self._socket: socket.socket | None = None
@@ -86,6 +91,7 @@ class Client:
         self._dial()
         self._thread = threading.Thread(target=self._run, name="agentd", daemon=True)
         self._thread.start()
+        _clients.add(self)
 
     def __enter__(self) -> Client:
         return self
@@ -138,21 +144,24 @@ class Client:
     def pcm(
         self,
         samples: bytes | bytearray | memoryview,
-        rate: int,
+        rate: float,
         channels: int = 1,
-        sample: str = "s16",
+        sample: str | None = None,
         queued_ms: float | None = None,
     ) -> None:
         """Measures sound that the app has just handed to the speaker. Only a peak for each 10 ms leaves the process.
 
-        Samples are interleaved s16, s32 or float in the machine's byte order, in any contiguous buffer, and may be cut
-        anywhere. queued_ms is how long it will be until the last of them has been played. Without it, they are taken
-        to play now, or straight after those of the last call.
+        Samples are interleaved s16, s32, float or double in the machine's byte order, and may be cut anywhere. An
+        array, such as numpy's, tells its own type, and plain bytes are s16 unless sample says otherwise. queued_ms is
+        how long it will be until the last of them has been played. Without it, they are taken to play now, or straight
+        after those of the last call.
         """
-        if sample not in _SAMPLES or rate < _LEVELS_PER_S or channels < 1:
-            raise ValueError(f"want s16, s32 or float, a rate from 100 and a channel; got {sample}, {rate}, {channels}")
+        view = memoryview(samples)
+        sample = _sample_of(view, sample)
+        if rate < _LEVELS_PER_S or channels < 1:
+            raise ValueError(f"want a rate from 100 and at least one channel; got {rate} and {channels}")
         with self._call():
-            self._stream.add(memoryview(samples).cast("B"), _Format(sample, rate, channels), queued_ms)
+            self._stream.add(view.tobytes(), _Format(sample, round(rate), channels), queued_ms)
 
     def pcm_stop(self) -> None:
         """Says that the sound has stopped now: it has drained, or what was queued has been dropped."""
@@ -167,6 +176,13 @@ class Client:
         if threading.current_thread() is not self._thread:
             self._thread.join(2 * _LINGER_S)
 
+    def _abandon(self) -> None:
+        """Runs in a child after a fork. Its copy of the socket would hide the parent's death from the daemon."""
+        for copy in (self._socket, self._wake, self._woken):
+            if copy:
+                copy.close()
+        self._lock, self._socket, self._closed = threading.RLock(), None, True
+
     def _set(self, event_type: str, value: bool) -> None:
         self.send({"event_type": event_type, "payload": {"value": bool(value)}})
 
@@ -174,7 +190,9 @@ class Client:
         if len(line) > _MAX_LINE or self._closed:
             return False
         with self._call():
-            if kind:
+            if kind == _BARGE_IN:
+                self._state.forget_speech()
+            elif kind:
                 self._state.keep(kind, line)
                 return True
             return self._state.tell(self._append) and self._append(line)
@@ -182,8 +200,6 @@ class Client:
     @contextlib.contextmanager
     def _call(self) -> Iterator[None]:
         """Surrounds each of the app's calls, and sends from the app's thread whatever the socket takes at once."""
-        if os.getpid() != self._pid and not self._closed:
-            self._lock, self._socket, self._closed = threading.RLock(), None, True  # The connection is the parent's.
         with self._lock:
             if not self._socket and not self._closed and time.monotonic() >= self._dialed + _FIRST_RETRY_S:
                 self._dial()
@@ -213,6 +229,8 @@ class Client:
 
     def _hang_up(self) -> None:
         if self._socket:
+            with contextlib.suppress(OSError):
+                self._socket.shutdown(socket.SHUT_RDWR)  # A child that C code forked may hold a copy.
             self._socket.close()
         self._socket = None
         self._output.clear()
@@ -295,6 +313,29 @@ class Client:
             _log.exception("a callback failed")  # The connection must outlive it.
 
 
+_clients: weakref.WeakSet[Client] = weakref.WeakSet()
+
+
+def _abandon_clients() -> None:
+    for client in _clients:
+        client._abandon()
+
+
+os.register_at_fork(after_in_child=_abandon_clients)
+
+
+def _sample_of(view: memoryview, named: str | None) -> str:
+    code = view.format.lstrip("@=<" if sys.byteorder == "little" else "@=>")
+    if code in ("B", "c"):
+        sample = named or "s16"
+    else:
+        types = {("h", 2): "s16", ("i", 4): "s32", ("l", 4): "s32", ("f", 4): "float", ("d", 8): "double"}
+        sample = types.get((code, view.itemsize), f"an array of {view.format!r}")
+    if sample not in _SAMPLES or named not in (None, sample):
+        raise ValueError(f"want samples of {named if named in _SAMPLES else 's16, s32, float or double'}; got {sample}")
+    return sample
+
+
 def _socket_paths(path: str | None) -> list[str]:
     named, runtime = path or os.environ.get("AGENTD_SOCKET"), os.environ.get("XDG_RUNTIME_DIR")
     if named:
@@ -328,17 +369,27 @@ class _Kind:
     clears_flags: bool = False
     # Such a line must arrive, but a new daemon has no use for it.
     once: bool = False
+    # What the line says is under way, if its end may never be reported: a key of _LIFETIMES_S.
+    activity: str = ""
 
 
 _LINK_UP, _LINK_DOWN = _Kind("link"), _Kind("link down", clears_flags=True)
 _LINK_FAILED = dataclasses.replace(_LINK_DOWN, once=True)
+_BARGE_IN = _Kind("barge-in")
 
 
 def _agora_kind(message: Mapping[str, object]) -> _Kind | None:
     name = message.get("event_type") or message.get("object")
-    if name in ("state.listening", "state.thinking", "state.speaking", "message.state"):
-        ends_reply = name == "state.speaking" and not _object(message.get("payload")).get("value")
-        return _Kind(str(name), flag=True, once=ends_reply)
+    if name in ("state.listening", "state.thinking", "state.speaking"):
+        raised = bool(_object(message.get("payload")).get("value"))
+        flag = str(name).partition(".")[2]
+        return _Kind(flag, flag=True, once=flag == "speaking" and not raised, activity=flag if raised else "")
+    if name == "message.state":
+        return _Kind("agent state", flag=True, activity=str(message.get("state")))
+    if name in ("message.interrupt", "agent.interrupted"):
+        return _BARGE_IN
+    if name == "assistant.transcription" and message.get("turn_status") == 2:
+        return _BARGE_IN
     return None
 
 
@@ -352,15 +403,18 @@ def _kind(message: Mapping[str, object]) -> _Kind | None:
     if name == "conversation.ended":
         return _Kind("ended", clears_flags=True, once=True)
     if name in ("playback.started", "playback.finished", "playback.unsure"):
-        return _Kind(f"sound {payload.get('id')}", once=name != "playback.started")
+        started = name == "playback.started"
+        return _Kind(f"sound {payload.get('id')}", once=not started, activity="playing" if started else "")
 
     # Agora's SDKs each spell a change of presence in their own way.
     for key in ("stateChanged", "stateItems", "state_items", "StateItems"):
         changes = message.get(key)
         items = map(_object, changes) if isinstance(changes, list) else ()
-        keys = [*_object(changes), *(item.get("key") or item.get("Key") for item in items)]
-        if flags := [flag for flag in ("listening", "thinking", "speaking", "state") if flag in keys]:
-            return _Kind(f"presence of {flags}", flag=True)
+        states = {str(item.get("key") or item.get("Key")): item.get("value", item.get("Value")) for item in items}
+        states.update(_object(changes))
+        if flags := [flag for flag in ("listening", "thinking", "speaking", "state") if flag in states]:
+            active = [flag for flag in flags if states[flag] in ("true", True)] or [str(states.get("state"))]
+            return _Kind(f"presence of {flags}", flag=True, activity=active[-1])
 
     if message.get("eventType") in ("REMOTE_LEAVE", "REMOTE_TIMEOUT", "REMOTE_JOIN"):
         return _Kind(f"user {message.get('publisher')}", once=message["eventType"] == "REMOTE_JOIN")
@@ -368,10 +422,16 @@ def _kind(message: Mapping[str, object]) -> _Kind | None:
         return _agora_kind(_parse(body))
 
     # These are Alibaba's call and chat agents.
-    if message.get("type") in (1001, 1010) or name == "aichat.response_state":
-        return _Kind("alibaba state", flag=True)
+    if message.get("type") in (1001, 1010):
+        activity = {"2": "thinking", "3": "speaking"}.get(str(_object(message.get("data")).get("state")), "")
+        return _Kind("alibaba state", flag=True, activity=activity)
+    if message.get("type") == 1016:
+        return _BARGE_IN
+    if name == "aichat.response_state":
+        return _Kind("alibaba state", flag=True, activity="thinking")
     if name == "aichat.play_state":
-        return _Kind("alibaba player", once=value != "1" and not value.endswith("playing"))
+        playing = value == "1" or value.endswith("playing")
+        return _Kind("alibaba player", once=not playing, activity="speaking" if playing else "")
     if name == "aichat.engine_state":
         if value == "4" or value.endswith("failed"):
             return _LINK_FAILED
@@ -384,6 +444,7 @@ def _kind(message: Mapping[str, object]) -> _Kind | None:
 class _Kept:
     kind: _Kind
     line: bytes
+    expires: float
     told: bool = False
 
 
@@ -401,7 +462,8 @@ class _State:
                 return True
             return old.kind.name == kind.name or kind.clears_flags and old.kind.flag
 
-        self._kept = [old for old in self._kept if not replaced(old)] + [_Kept(kind, line)]
+        expires = time.monotonic() + _LIFETIMES_S.get(kind.activity, math.inf)
+        self._kept = [old for old in self._kept if not replaced(old)] + [_Kept(kind, line, expires)]
         for old in self._kept:
             if kind == _LINK_UP and old.kind == _LINK_DOWN:
                 old.kind = _LINK_FAILED
@@ -409,10 +471,13 @@ class _State:
         if len(alike) > _MAX_ALIKE:
             self._kept.remove(alike[0])
 
+    def forget_speech(self) -> None:
+        self._kept = [kept for kept in self._kept if kept.kind.activity != "speaking"]
+
     def tell(self, append: Callable[[bytes], bool]) -> bool:
         """Appends each line that the daemon has not been told, and returns whether there was room for all."""
         for kept in list(self._kept):
-            if not kept.told and not append(kept.line):
+            if not kept.told and time.monotonic() < kept.expires and not append(kept.line):
                 return False
             kept.told = True
             if kept.kind.once:
@@ -441,6 +506,8 @@ class _Stream:
         # The levels of the last few seconds and of what is queued, of which the last has been played at _end.
         self._levels: collections.deque[float] = collections.deque()
         self._end = 0.0
+        # When the queue was last empty, and the most that it held in the first seconds since.
+        self._dry, self._buffer = 0.0, 0.0
         # The run of digital silence at the end, and how much of it has not been sent.
         self._quiet, self._skipped = _QUIET_LEVELS, 0
         self._opened: float | None = None
@@ -451,10 +518,10 @@ class _Stream:
         self._told_ready = self._told_open = self._owes_closed = False
         self._unsent = len(self._levels)
 
-    def add(self, data: memoryview, format: _Format, queued_ms: float | None) -> None:
+    def add(self, data: bytes, format: _Format, queued_ms: float | None) -> None:
         levels, now = self._measure(data, format), time.monotonic()
         length = len(levels) / _LEVELS_PER_S
-        end = max(self._end, now) + length if queued_ms is None else now + max(0.0, queued_ms) / 1000
+        end = self._follow(now, length) if queued_ms is None else now + max(0.0, queued_ms) / 1000
         gap = end - length - self._end
         if self._opened is None:
             self._opened = now
@@ -504,7 +571,19 @@ class _Stream:
         self._unsent -= len(db)
         return _monitor_line("levels", db=db, ahead_ms=round(1000 * (self._end - now - self._unsent / _LEVELS_PER_S)))
 
-    def _measure(self, data: memoryview, format: _Format) -> list[float]:
+    def _follow(self, now: float, length: float) -> float:
+        """Returns when sound that follows the queue will have been played."""
+        if self._end <= now:
+            self._dry, self._buffer = now, 0.0
+        queued = max(self._end - now, 0.0) + length
+        if now - self._dry < _SETTLE_S:
+            self._buffer = max(self._buffer, queued)
+        elif queued > self._buffer:
+            # A card whose clock runs fast would otherwise seem to fall further behind for as long as it plays.
+            queued -= length - length / _FASTEST_CLOCK
+        return now + queued
+
+    def _measure(self, data: bytes, format: _Format) -> list[float]:
         if format != self._format:
             self._format, self._rest, self._phase = format, b"", 0
         code, full_scale = _SAMPLES[format.sample]
