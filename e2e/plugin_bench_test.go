@@ -76,22 +76,17 @@ func BenchmarkPluginCost(b *testing.B) {
 			alsa := testbed.NewPulseALSA(b, d.Socket, testbed.StartPulseAudio(b))
 			script := " setup=S16_LE,48000,2,RW_INTERLEAVED,500,20 " + c.script
 			with, without := alsa.StartApp("open=agentd"+script), alsa.StartApp("open=default"+script)
-			extra := func() (time.Duration, int64) {
-				a, base := testbed.UsageOf(b, with.PID()), testbed.UsageOf(b, without.PID())
-				return a.CPU - base.CPU, a.Wakeups - base.Wakeups
-			}
+			extra := func() time.Duration { return testbed.UsageOf(b, with.PID()).CPU - testbed.UsageOf(b, without.PID()).CPU }
 			d.Send(soundFlag(state.Thinking, true))
 			time.Sleep(4 * time.Second) // past the silence that is sent
-			cpuBefore, wakeupsBefore := extra()
+			before := extra()
 			linesBefore := d.Status().Socket.Accepted
 			for b.Loop() {
 				time.Sleep(time.Second)
 			}
 			seconds := b.Elapsed().Seconds()
-			cpu, wakeups := extra()
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(100*(cpu-cpuBefore).Seconds()/seconds, "extra-%-of-a-core")
-			b.ReportMetric(float64(wakeups-wakeupsBefore)/seconds, "extra-wakeups/s")
+			b.ReportMetric(100*(extra()-before).Seconds()/seconds, "extra-%-of-a-core")
 			b.ReportMetric(float64(d.Status().Socket.Accepted-linesBefore-1)/seconds, "lines/s")
 		})
 	}
