@@ -76,7 +76,9 @@ func BenchmarkPluginCost(b *testing.B) {
 			alsa := testbed.NewPulseALSA(b, d.Socket, testbed.StartPulseAudio(b))
 			script := " setup=S16_LE,48000,2,RW_INTERLEAVED,500,20 " + c.script
 			with, without := alsa.StartApp("open=agentd"+script), alsa.StartApp("open=default"+script)
-			extra := func() time.Duration { return testbed.UsageOf(b, with.PID()).CPU - testbed.UsageOf(b, without.PID()).CPU }
+			extra := func() time.Duration {
+				return testbed.UsageOf(b, with.PID()).CPU - testbed.UsageOf(b, without.PID()).CPU
+			}
 			d.Send(soundFlag(state.Thinking, true))
 			time.Sleep(4 * time.Second) // past the silence that is sent
 			before := extra()
