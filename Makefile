@@ -2,7 +2,7 @@ include packaging/dist.mk
 
 LINT_VERSION := v2.15.0
 LINT := .cache/golangci-lint-$(LINT_VERSION)/golangci-lint
-BENCH := go test ./e2e -run '^$$' -timeout 60m -bench
+BENCH := go test ./test/e2e -run '^$$' -timeout 60m -bench
 
 .PHONY: help test test-tools lint cross soak bench
 
@@ -25,7 +25,7 @@ lint: $(LINT) ## Lint the Go, C, Python and shell
 	clang-tidy --quiet clients/*/*.c -- -Iclients/c -DPIC
 	flake8 clients/python
 	mypy --strict --cache-dir .cache/mypy clients/python
-	shellcheck .ci/run scripts/*.sh packaging/*.sh packaging/debian/p* pitest/*.sh
+	shellcheck .ci/run scripts/*.sh packaging/*.sh packaging/debian/p* test/pi/*.sh
 
 cross: ## Check that every program builds for each Raspberry Pi
 	CGO_ENABLED=0 GOARCH=arm64 go build ./cmd/...
@@ -33,7 +33,7 @@ cross: ## Check that every program builds for each Raspberry Pi
 	CGO_ENABLED=0 GOARCH=arm GOARM=6 go build ./cmd/...
 
 soak: test-tools ## Send a million events while everything around the daemon is killed and frozen
-	go test ./e2e -run '^TestSoak$$' -count 1 -timeout 60m -v -soak.events 1000000
+	go test ./test/e2e -run '^TestSoak$$' -count 1 -timeout 60m -v -soak.events 1000000
 
 bench: test-tools ## Measure the built daemon, in about half an hour
 	$(BENCH) 'Memory|^BenchmarkFlood' -benchtime 1x

@@ -7,8 +7,8 @@ import (
 
 	"periph.io/x/conn/v3/gpio"
 
-	"agentd/health"
 	"agentd/internal/backoff"
+	"agentd/internal/health"
 	"agentd/internal/pins"
 )
 

@@ -15,7 +15,7 @@ import (
 	"periph.io/x/conn/v3/gpio"
 	"periph.io/x/conn/v3/gpio/gpiotest"
 
-	"agentd/health"
+	"agentd/internal/health"
 	"agentd/internal/pins"
 )
 

@@ -6,7 +6,7 @@ import (
 	"log/slog"
 
 	"agentd/button"
-	"agentd/health"
+	"agentd/internal/health"
 )
 
 func ExampleWatch() {

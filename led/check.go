@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"agentd/health"
+	"agentd/internal/health"
 )
 
 // Check describes the LEDs and the button, and returns the first thing that would keep them from working.

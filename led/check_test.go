@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"agentd/health"
+	"agentd/internal/health"
 )
 
 func (pi *fakePi) problem(config string) health.Problem {

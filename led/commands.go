@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"agentd/health"
 	"agentd/internal/backoff"
+	"agentd/internal/health"
 	"agentd/led/render"
 	"agentd/light"
 	"agentd/state"

@@ -14,7 +14,7 @@ import (
 	"periph.io/x/conn/v3/spi"
 	"periph.io/x/host/v3/sysfs"
 
-	"agentd/health"
+	"agentd/internal/health"
 	"agentd/internal/pins"
 	"agentd/led/driver"
 )

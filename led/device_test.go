@@ -16,7 +16,7 @@ import (
 	"periph.io/x/conn/v3/physic"
 	"periph.io/x/conn/v3/spi"
 
-	"agentd/health"
+	"agentd/internal/health"
 	"agentd/internal/pins"
 	"agentd/state"
 )

@@ -3,7 +3,7 @@ package led
 import (
 	"runtime"
 
-	"agentd/health"
+	"agentd/internal/health"
 	"agentd/led/driver"
 	"agentd/led/render"
 )

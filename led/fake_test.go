@@ -19,7 +19,7 @@ import (
 	"periph.io/x/conn/v3/spi"
 	"periph.io/x/conn/v3/spi/spitest"
 
-	"agentd/health"
+	"agentd/internal/health"
 	"agentd/internal/pins"
 	"agentd/light"
 	"agentd/state"

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"agentd/health"
+	"agentd/internal/health"
 )
 
 // maxFileSize is the size at which a regular file of frames is emptied.

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"agentd/health"
 	"agentd/internal/backoff"
+	"agentd/internal/health"
 	"agentd/internal/wake"
 	"agentd/led/render"
 )

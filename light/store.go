@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"agentd/health"
+	"agentd/internal/health"
 	"agentd/internal/wake"
 )
 

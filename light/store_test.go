@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"agentd/health"
+	"agentd/internal/health"
 	"agentd/light"
 )
 

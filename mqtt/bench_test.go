@@ -9,7 +9,7 @@ import (
 	paho "github.com/eclipse/paho.mqtt.golang"
 	"github.com/stretchr/testify/require"
 
-	"agentd/internal/testbed"
+	"agentd/test/testbed"
 )
 
 func realEvent(seq int) []byte {

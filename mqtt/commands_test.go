@@ -6,9 +6,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"agentd/internal/testbed"
 	"agentd/light"
 	"agentd/mqtt"
+	"agentd/test/testbed"
 )
 
 func TestLightCommands(t *testing.T) {

@@ -3,8 +3,8 @@ package mqtt
 import (
 	"time"
 
-	"agentd/health"
 	"agentd/internal/encode"
+	"agentd/internal/health"
 	"agentd/state"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"agentd/health"
+	"agentd/internal/health"
 	"agentd/internal/secret"
 )
 

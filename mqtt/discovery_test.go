@@ -8,9 +8,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
-	"agentd/internal/testbed"
 	"agentd/light"
 	"agentd/mqtt"
+	"agentd/test/testbed"
 )
 
 // Home Assistant stores the unique ids, so a change to this file may orphan users' entities.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"log/slog"
 
-	"agentd/health"
+	"agentd/internal/health"
 	"agentd/light"
 	"agentd/mqtt"
 )

@@ -11,10 +11,10 @@ import (
 	"github.com/tidwall/gjson"
 	"go.uber.org/goleak"
 
-	"agentd/health"
-	"agentd/internal/testbed"
+	"agentd/internal/health"
 	"agentd/light"
 	"agentd/mqtt"
+	"agentd/test/testbed"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"agentd/internal/testbed"
+	"agentd/test/testbed"
 )
 
 // link is a network between a publisher and a broker, which can fail while the broker's subscribers stay.

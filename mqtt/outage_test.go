@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"agentd/internal/testbed"
 	"agentd/mqtt"
+	"agentd/test/testbed"
 )
 
 func TestAnOutageKeepsTheLatestThousandEventsInOrder(t *testing.T) {

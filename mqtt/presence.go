@@ -7,8 +7,8 @@ import (
 	"os"
 	"time"
 
-	"agentd/health"
 	"agentd/internal/encode"
+	"agentd/internal/health"
 	"agentd/internal/wake"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/eclipse/paho.mqtt.golang/packets"
 
-	"agentd/health"
+	"agentd/internal/health"
 )
 
 // The codes of an outage, which may end at any moment. Every other failure waits for a person.

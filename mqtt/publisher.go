@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"agentd/health"
+	"agentd/internal/health"
 	"agentd/light"
 )
 

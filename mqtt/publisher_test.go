@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"agentd/health"
+	"agentd/internal/health"
 	"agentd/light"
 	"agentd/mqtt"
 	"agentd/state"

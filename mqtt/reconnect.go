@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"agentd/health"
 	"agentd/internal/backoff"
+	"agentd/internal/health"
 )
 
 const (

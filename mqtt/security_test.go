@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"agentd/health"
-	"agentd/internal/testbed"
+	"agentd/internal/health"
 	"agentd/mqtt"
+	"agentd/test/testbed"
 )
 
 func check(t *testing.T, cfg mqtt.Config) (code string) {

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"agentd/health"
 	"agentd/internal/encode"
+	"agentd/internal/health"
 	"agentd/internal/wake"
 )
 

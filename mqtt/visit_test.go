@@ -8,10 +8,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"agentd/health"
-	"agentd/internal/testbed"
+	"agentd/internal/health"
 	"agentd/light"
 	"agentd/mqtt"
+	"agentd/test/testbed"
 )
 
 func TestCheckDoesNotDisturbTheDaemon(t *testing.T) {

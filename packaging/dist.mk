@@ -26,5 +26,5 @@ uninstall: ## Remove what "make install" put there, except the config
 	PREFIX='$(PREFIX)' DESTDIR='$(DESTDIR)' packaging/install.sh uninstall
 
 test-pi: ## Install the arm64 package on an emulated Raspberry Pi 3B, and test it there
-	pitest/image.sh .cache/pi
-	go test -tags pi -count=1 -timeout 90m -v ./pitest
+	test/pi/image.sh .cache/pi
+	go test -tags pi -count=1 -timeout 90m -v ./test/pi

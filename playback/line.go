@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentd/source"
+	"agentd/protocol"
 )
 
 // LineType is the event_type of a socket line that carries an Observation.
@@ -63,10 +63,10 @@ func lineLevel(peak float32) float64 {
 	return silenceDB // NaN too
 }
 
-// DecodeLine reads a line that AppendLine wrote. It returns source.ErrUnknown for a line of another type.
-func DecodeLine(line source.Object) (Observation, error) {
+// DecodeLine reads a line that AppendLine wrote. It returns protocol.ErrUnknown for a line of another type.
+func DecodeLine(line protocol.Object) (Observation, error) {
 	if line.Value("event_type").Str != LineType {
-		return Observation{}, source.ErrUnknown
+		return Observation{}, protocol.ErrUnknown
 	}
 	payload := line.Require("payload").Object("payload")
 	stream := payload.Int("stream")
@@ -101,7 +101,7 @@ func DecodeLine(line source.Object) (Observation, error) {
 }
 
 // lineChoice returns the constant, so that an Observation does not keep its line's memory alive.
-func lineChoice[T ~string](payload source.Object, key string, choices ...T) T {
+func lineChoice[T ~string](payload protocol.Object, key string, choices ...T) T {
 	text := payload.Require(key).String(key)
 	for _, choice := range choices {
 		if text == string(choice) {
@@ -112,7 +112,7 @@ func lineChoice[T ~string](payload source.Object, key string, choices ...T) T {
 	return ""
 }
 
-func linePeaks(payload source.Object) []float32 {
+func linePeaks(payload protocol.Object) []float32 {
 	var peaks []float32
 	list := payload.Value("db")
 	valid := list.IsArray()

@@ -10,11 +10,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"agentd/playback"
-	"agentd/source"
+	"agentd/protocol"
 )
 
 func decodeLine(text string) (playback.Observation, error) {
-	line, err := source.Parse(text)
+	line, err := protocol.Parse(text)
 	if err != nil {
 		return playback.Observation{}, err
 	}
@@ -68,7 +68,7 @@ func TestLineRefusals(t *testing.T) {
 		assert.ErrorContains(t, err, cause)
 	}
 	_, err := decodeLine(`{"event_type":"playback.finished"}`)
-	assert.ErrorIs(t, err, source.ErrUnknown)
+	assert.ErrorIs(t, err, protocol.ErrUnknown)
 }
 
 func FuzzDecodeLine(f *testing.F) {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"agentd/health"
+	"agentd/internal/health"
 )
 
 // Check tries everything short of logging in, which would throw a running daemon out:

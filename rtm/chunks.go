@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"agentd/source"
+	"agentd/protocol"
 )
 
-// The bounds on data-stream messages that wait for more chunks. Together they hold at most source.MaxLine bytes.
+// The bounds on data-stream messages that wait for more chunks. Together they hold at most protocol.MaxLine bytes.
 const (
 	maxPartial = 32
 	maxChunks  = 1024
@@ -20,19 +20,19 @@ const (
 )
 
 // streamMessage takes one packet of the RTC data stream: a whole JSON message, or a chunk of one.
-func (d *Decoder) streamMessage(now time.Duration, line source.Object) (source.Message, error) {
+func (d *Decoder) streamMessage(now time.Duration, line protocol.Object) (protocol.Message, error) {
 	publisher := line.ID("publisher")
 	text := strings.TrimSpace(line.Object("payload").Require("value").String("value"))
 	if err := line.Err(); err != nil || d.filtersOut(publisher) {
-		return source.Message{}, err
+		return protocol.Message{}, err
 	}
 	if !strings.HasPrefix(text, "{") {
 		whole, complete, err := d.chunks.add(now, text)
 		if err != nil {
-			return source.Message{}, fmt.Errorf("payload.value: %w", err)
+			return protocol.Message{}, fmt.Errorf("payload.value: %w", err)
 		}
 		if !complete {
-			return source.Message{}, nil
+			return protocol.Message{}, nil
 		}
 		text = whole
 	}
@@ -113,7 +113,7 @@ func (a *assembler) trim() {
 	for _, p := range a.partials {
 		size += p.size
 	}
-	for size > source.MaxLine || len(a.partials) > maxPartial {
+	for size > protocol.MaxLine || len(a.partials) > maxPartial {
 		size -= a.partials[0].size
 		a.partials = slices.Delete(a.partials, 0, 1)
 	}
@@ -130,8 +130,8 @@ func (p *partial) add(c chunk) error {
 	if _, repeated := p.chunks[c.index]; repeated {
 		return nil
 	}
-	if p.size += len(c.data); p.size > source.MaxLine {
-		return fmt.Errorf("the chunks of one message are over %d KiB", source.MaxLine>>10)
+	if p.size += len(c.data); p.size > protocol.MaxLine {
+		return fmt.Errorf("the chunks of one message are over %d KiB", protocol.MaxLine>>10)
 	}
 	p.chunks[c.index] = strings.Clone(c.data)
 	return nil

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"agentd/health"
+	"agentd/internal/health"
 	"agentd/internal/setting"
 	"agentd/internal/wake"
 )
@@ -42,7 +42,7 @@ type Status struct {
 	LastRejection string `json:"last_rejection,omitempty"`
 }
 
-// Client is agentd's own RTM login, held by a supervised agentd-rtm. It is a source.Live, and safe for concurrent use.
+// Client is agentd's own RTM login, held by a supervised agentd-rtm. It is a protocol.Live, and safe for concurrent use.
 type Client struct {
 	cfg         Config
 	transcripts bool

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"agentd/internal/testbed"
 	"agentd/rtm"
+	"agentd/test/testbed"
 )
 
 func TestLoginOnEachProcessor(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"agentd/health"
+	"agentd/internal/health"
 	"agentd/internal/setting"
 )
 

@@ -8,9 +8,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"agentd/health"
-	"agentd/internal/testbed"
+	"agentd/internal/health"
 	"agentd/rtm"
+	"agentd/test/testbed"
 )
 
 func TestValidate(t *testing.T) {

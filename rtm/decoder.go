@@ -4,7 +4,7 @@ import (
 	"strings"
 	"time"
 
-	"agentd/source"
+	"agentd/protocol"
 )
 
 // Decoder turns Agora's lines into state inputs. The zero value is ready to use.
@@ -21,9 +21,9 @@ type Decoder struct {
 	chunks   assembler
 }
 
-// Decode reads one line at the given time. It returns source.ErrUnknown, and leaves the line
+// Decode reads one line at the given time. It returns protocol.ErrUnknown, and leaves the line
 // free of faults for the next decoder, if the line is not Agora's or its type is not known.
-func (d *Decoder) Decode(now time.Duration, line source.Object) (source.Message, error) {
+func (d *Decoder) Decode(now time.Duration, line protocol.Object) (protocol.Message, error) {
 	switch {
 	case line.Value("event_type").Str == "rtc.stream_message":
 		return d.streamMessage(now, line)
@@ -34,7 +34,7 @@ func (d *Decoder) Decode(now time.Duration, line source.Object) (source.Message,
 	case isEnvelope(line):
 		return d.envelope(now, line)
 	}
-	return source.Message{}, source.ErrUnknown
+	return protocol.Message{}, protocol.ErrUnknown
 }
 
 // Reset forgets the conversation, for when a link comes up or goes down.

@@ -11,21 +11,21 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"agentd/internal/encode"
+	"agentd/protocol"
 	"agentd/rtm"
-	"agentd/source"
 	"agentd/state"
 )
 
 const speakingEnds = `{"event_id":"e1","event_type":"state.speaking","event_ms":2000,"payload":{"value":false,"timestamp":1900}}`
 
-func decodeAt(t testing.TB, d *rtm.Decoder, now time.Duration, text string) (source.Message, error) {
+func decodeAt(t testing.TB, d *rtm.Decoder, now time.Duration, text string) (protocol.Message, error) {
 	t.Helper()
-	line, err := source.Parse(text)
+	line, err := protocol.Parse(text)
 	require.NoError(t, err, text)
 	return d.Decode(now, line)
 }
 
-func mustDecode(t testing.TB, d *rtm.Decoder, text string) source.Message {
+func mustDecode(t testing.TB, d *rtm.Decoder, text string) protocol.Message {
 	t.Helper()
 	message, err := decodeAt(t, d, 0, text)
 	require.NoError(t, err, text)
@@ -187,10 +187,10 @@ func TestOtherLinesAreLeftUnharmedForTheNextDecoder(t *testing.T) {
 		fromAgent(fromAgent(speakingEnds)),
 		fromAgent(`{}`),
 	} {
-		line, err := source.Parse(text)
+		line, err := protocol.Parse(text)
 		require.NoError(t, err)
 		_, err = new(rtm.Decoder).Decode(0, line)
-		require.ErrorIs(t, err, source.ErrUnknown, text)
+		require.ErrorIs(t, err, protocol.ErrUnknown, text)
 		assert.NoError(t, line.Err(), text)
 	}
 }

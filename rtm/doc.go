@@ -8,7 +8,7 @@
 // replaces that process when it fails, renews its token, and can interrupt the agent:
 //
 //	client := rtm.NewClient(cfg, false, board.Part("rtm"))
-//	go client.Run(ctx, func(message source.Message) { inbox <- message })
+//	go client.Run(ctx, func(message protocol.Message) { inbox <- message })
 //	err := client.Join(rtm.Session{Channel: "kitchen"})
 //
 // [Check] tries a config without logging in.

@@ -8,7 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentd/internal/encode"
-	"agentd/source"
+	"agentd/protocol"
 	"agentd/state"
 )
 
@@ -16,9 +16,9 @@ import (
 const turnInterrupted = 2
 
 // event decodes one of the agent's messages. Each decoder below checks its fields before it changes anything.
-func (d *Decoder) event(now time.Duration, publisher string, event source.Object) (source.Message, error) {
+func (d *Decoder) event(now time.Duration, publisher string, event protocol.Object) (protocol.Message, error) {
 	name := event.String(typeKey.in(event))
-	var message source.Message
+	var message protocol.Message
 	switch name {
 	case "state.listening":
 		message = d.stateEvent(now, publisher, event, listening)
@@ -42,11 +42,11 @@ func (d *Decoder) event(now time.Duration, publisher string, event source.Object
 		message = manualResult(event)
 	default:
 		if event.Err() == nil {
-			return source.Message{}, source.ErrUnknown
+			return protocol.Message{}, protocol.ErrUnknown
 		}
 	}
 	if err := event.Err(); err != nil {
-		return source.Message{}, err
+		return protocol.Message{}, err
 	}
 	message.Type = strings.Clone(name)
 	return message, nil
@@ -59,8 +59,8 @@ type eventHeader struct {
 	Sent int64  `json:"event_ms,omitempty"`
 }
 
-func readEventHeader(event source.Object) eventHeader {
-	return eventHeader{source.Clip(event.String("event_id"), maxName), event.String(typeKey.in(event)), event.Int("event_ms")}
+func readEventHeader(event protocol.Object) eventHeader {
+	return eventHeader{protocol.Clip(event.String("event_id"), maxName), event.String(typeKey.in(event)), event.Int("event_ms")}
 }
 
 // objectHeader starts the flat messages that have an object.
@@ -71,16 +71,16 @@ type objectHeader struct {
 	Turn   *int64 `json:"turn_id,omitempty"`
 }
 
-func readObjectHeader(event source.Object) objectHeader {
+func readObjectHeader(event protocol.Object) objectHeader {
 	return objectHeader{
 		Object: event.String(typeKey.in(event)),
-		ID:     source.Clip(event.String("message_id"), maxName),
+		ID:     protocol.Clip(event.String("message_id"), maxName),
 		Sent:   event.Int("send_ts"),
 		Turn:   optionalInt(event, "turn_id"),
 	}
 }
 
-func (d *Decoder) stateEvent(now time.Duration, publisher string, event source.Object, flag flagName) source.Message {
+func (d *Decoder) stateEvent(now time.Duration, publisher string, event protocol.Object, flag flagName) protocol.Message {
 	var echo struct {
 		eventHeader
 		Payload struct {
@@ -99,14 +99,14 @@ func (d *Decoder) stateEvent(now time.Duration, publisher string, event source.O
 		echo.Payload.Unmeasured = payload.Bool("unmeasured")
 	}
 	if event.Err() != nil {
-		return source.Message{}
+		return protocol.Message{}
 	}
 	d.agent.heard(now, publisher)
 	if echo.Payload.Value {
 		d.agent.left = false // the machine takes a rising flag as proof of the link
 	}
 	d.flags.report(now, byStateEvent, flag, echo.Payload.Value)
-	return source.Message{Echo: source.Echo(&echo), Inputs: []state.Input{{
+	return protocol.Message{Echo: protocol.Echo(&echo), Inputs: []state.Input{{
 		Kind:       flagKinds[flag],
 		On:         echo.Payload.Value,
 		ID:         event.String("event_id"),
@@ -116,7 +116,7 @@ func (d *Decoder) stateEvent(now time.Duration, publisher string, event source.O
 	}}}
 }
 
-func (d *Decoder) legacyState(now time.Duration, publisher string, event source.Object) source.Message {
+func (d *Decoder) legacyState(now time.Duration, publisher string, event protocol.Object) protocol.Message {
 	echo := struct {
 		objectHeader
 		State string `json:"state"`
@@ -127,7 +127,7 @@ func (d *Decoder) legacyState(now time.Duration, publisher string, event source.
 		event.Fail("state", "want idle, silent, listening, thinking or speaking")
 	}
 	if event.Err() != nil {
-		return source.Message{}
+		return protocol.Message{}
 	}
 	d.agent.heard(now, publisher)
 	inputs := d.flags.reportAll(now, byLegacyMessage, levels)
@@ -138,25 +138,25 @@ func (d *Decoder) legacyState(now time.Duration, publisher string, event source.
 			inputs[i].ID = echo.ID + "/" + string('0'+rune(inputs[i].Kind))
 		}
 	}
-	return source.Message{Inputs: inputs, Echo: source.Echo(&echo)}
+	return protocol.Message{Inputs: inputs, Echo: protocol.Echo(&echo)}
 }
 
-func (d *Decoder) interrupt(now time.Duration, event source.Object) source.Message {
+func (d *Decoder) interrupt(now time.Duration, event protocol.Object) protocol.Message {
 	echo := struct {
 		objectHeader
 		Start int64 `json:"start_ms,omitempty"`
 	}{readObjectHeader(event), event.Int("start_ms")}
 	if event.Err() != nil {
-		return source.Message{}
+		return protocol.Message{}
 	}
-	return source.Message{Inputs: d.bargeIns.fromMessage(now, echo.objectHeader), Echo: source.Echo(&echo)}
+	return protocol.Message{Inputs: d.bargeIns.fromMessage(now, echo.objectHeader), Echo: protocol.Echo(&echo)}
 }
 
-func agentError(event source.Object) source.Message {
+func agentError(event protocol.Object) protocol.Message {
 	fault := state.Fault{
-		Module:  source.Clip(event.String("module"), maxName),
-		Code:    source.Clip(event.ID("code"), maxName),
-		Message: source.ErrorText(event.String("message")),
+		Module:  protocol.Clip(event.String("module"), maxName),
+		Code:    protocol.Clip(event.ID("code"), maxName),
+		Message: protocol.ErrorText(event.String("message")),
 	}
 	echo := struct {
 		objectHeader
@@ -169,10 +169,10 @@ func agentError(event source.Object) source.Message {
 	} else if fault.Code != "" {
 		echo.Code = encode.JSON(fault.Code)
 	}
-	return source.Message{Inputs: []state.Input{{Kind: state.Error, ID: echo.ID, Fault: fault}}, Echo: source.Echo(&echo)}
+	return protocol.Message{Inputs: []state.Input{{Kind: state.Error, ID: echo.ID, Fault: fault}}, Echo: protocol.Echo(&echo)}
 }
 
-func (d *Decoder) transcript(now time.Duration, event source.Object) source.Message {
+func (d *Decoder) transcript(now time.Duration, event protocol.Object) protocol.Message {
 	echo := struct {
 		objectHeader
 		Final    *bool  `json:"final,omitempty"`
@@ -183,10 +183,10 @@ func (d *Decoder) transcript(now time.Duration, event source.Object) source.Mess
 		objectHeader: readObjectHeader(event),
 		Final:        optionalBool(event, "final"),
 		Status:       optionalInt(event, "turn_status"),
-		Language:     source.Clip(event.String("language"), maxName),
+		Language:     protocol.Clip(event.String("language"), maxName),
 		Text:         event.Words("text", d.Transcripts),
 	}
-	message := source.Message{Echo: source.Echo(&echo)}
+	message := protocol.Message{Echo: protocol.Echo(&echo)}
 	if event.Err() == nil && echo.Object == "assistant.transcription" && echo.Status != nil && *echo.Status == turnInterrupted {
 		message.Inputs = d.bargeIns.fromTranscript(now, echo.objectHeader)
 	}

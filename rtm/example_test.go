@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"log"
 
+	"agentd/protocol"
 	"agentd/rtm"
-	"agentd/source"
 )
 
 func ExampleDecoder() {
-	line, err := source.Parse(`{"channelName":"kitchen","publisher":"7",
+	line, err := protocol.Parse(`{"channelName":"kitchen","publisher":"7",
 		"message":"{\"event_type\":\"state.speaking\",\"payload\":{\"value\":true}}"}`)
 	if err != nil {
 		log.Fatal(err)

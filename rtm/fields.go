@@ -3,7 +3,7 @@ package rtm
 import (
 	"strconv"
 
-	"agentd/source"
+	"agentd/protocol"
 )
 
 // The longest outside strings that are kept or republished, in bytes.
@@ -16,7 +16,7 @@ const (
 type spelling []string
 
 // in returns the name that the object uses, or the first if it has none of them.
-func (s spelling) in(o source.Object) string {
+func (s spelling) in(o protocol.Object) string {
 	for _, key := range s {
 		if o.Has(key) {
 			return key
@@ -25,7 +25,7 @@ func (s spelling) in(o source.Object) string {
 	return s[0]
 }
 
-func (s spelling) isIn(o source.Object) bool { return o.Has(s.in(o)) }
+func (s spelling) isIn(o protocol.Object) bool { return o.Has(s.in(o)) }
 
 var (
 	typeKey      = spelling{"event_type", "object"}
@@ -34,7 +34,7 @@ var (
 )
 
 // optionalInt reads a number for which zero and absent differ. Presence writes numbers as strings.
-func optionalInt(o source.Object, key string) *int64 {
+func optionalInt(o protocol.Object, key string) *int64 {
 	if !o.Has(key) {
 		return nil
 	}
@@ -44,7 +44,7 @@ func optionalInt(o source.Object, key string) *int64 {
 	return new(o.Int(key))
 }
 
-func optionalBool(o source.Object, key string) *bool {
+func optionalBool(o protocol.Object, key string) *bool {
 	if !o.Has(key) {
 		return nil
 	}

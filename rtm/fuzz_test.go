@@ -9,19 +9,19 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"agentd/protocol"
 	"agentd/rtm"
-	"agentd/source"
 	"agentd/state"
 )
 
 // checkLine holds a decoder to what the daemon relies on, whatever the line.
 func checkLine(t *testing.T, d *rtm.Decoder, now time.Duration, text string) {
-	line, err := source.Parse(text)
+	line, err := protocol.Parse(text)
 	if err != nil {
 		return
 	}
 	message, err := d.Decode(now, line)
-	if errors.Is(err, source.ErrUnknown) {
+	if errors.Is(err, protocol.ErrUnknown) {
 		require.NoError(t, line.Err())
 	}
 	if err != nil || message.Type == "" {
@@ -89,11 +89,11 @@ func BenchmarkDecode(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
 				for _, text := range bench.lines {
-					line, err := source.Parse(text)
+					line, err := protocol.Parse(text)
 					if err == nil {
 						_, err = d.Decode(0, line)
 					}
-					if err != nil && !errors.Is(err, source.ErrUnknown) {
+					if err != nil && !errors.Is(err, protocol.ErrUnknown) {
 						b.Fatal(err)
 					}
 				}

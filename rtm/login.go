@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"agentd/protocol"
 	"agentd/rtm/bridge"
-	"agentd/source"
 )
 
 // login follows one bridge process, which is one login with one token.
@@ -121,14 +121,14 @@ func (l *login) interrupt() {
 
 // take handles one of the bridge's lines, and returns an error if the login is over.
 func (l *login) take(ctx context.Context, text string) error {
-	line, err := source.Parse(text)
+	line, err := protocol.Parse(text)
 	if err == nil && !isEnvelope(line) {
 		var report bridge.Report
 		if err = json.Unmarshal([]byte(text), &report); err == nil {
 			return l.takeReport(ctx, report)
 		}
 	}
-	var message source.Message
+	var message protocol.Message
 	if err == nil {
 		message, err = l.decoder.Decode(time.Since(l.began), line)
 	}
@@ -137,7 +137,7 @@ func (l *login) take(ctx context.Context, text string) error {
 		case err == nil:
 			status.Accepted++
 			status.AgentID = l.decoder.Agent()
-		case errors.Is(err, source.ErrUnknown):
+		case errors.Is(err, protocol.ErrUnknown):
 			status.Unknown++
 		default:
 			status.Rejected++

@@ -1,6 +1,6 @@
 package rtm
 
-import "agentd/source"
+import "agentd/protocol"
 
 // This file holds the messages that are republished but change no state.
 
@@ -8,8 +8,8 @@ import "agentd/source"
 const maxSegments = 16
 
 // notice leaves out the message and content fields, which may hold anything.
-func notice(event source.Object) source.Message {
-	return source.Message{Echo: source.Echo(struct {
+func notice(event protocol.Object) protocol.Message {
+	return protocol.Message{Echo: protocol.Echo(struct {
 		objectHeader
 		Module  string `json:"module,omitempty"`
 		Metric  string `json:"metric_name,omitempty"`
@@ -17,10 +17,10 @@ func notice(event source.Object) source.Message {
 		Status  string `json:"status,omitempty"`
 	}{
 		readObjectHeader(event),
-		source.Clip(event.String("module"), maxName),
-		source.Clip(event.String("metric_name"), maxName),
+		protocol.Clip(event.String("module"), maxName),
+		protocol.Clip(event.String("metric_name"), maxName),
 		optionalInt(event, "latency_ms"),
-		source.Clip(event.String("status"), maxName),
+		protocol.Clip(event.String("status"), maxName),
 	})}
 }
 
@@ -29,7 +29,7 @@ type segment struct {
 	Latency int64  `json:"latency"`
 }
 
-func turnFinished(event source.Object) source.Message {
+func turnFinished(event protocol.Object) protocol.Message {
 	var echo struct {
 		eventHeader
 		Payload struct {
@@ -51,17 +51,17 @@ func turnFinished(event source.Object) source.Message {
 	}
 	turn, metrics := &echo.Payload, payload.Object("metrics")
 	turn.Turn = optionalInt(payload, "turn_id")
-	turn.AgentID = source.Clip(payload.String("agent_id"), maxName)
+	turn.AgentID = protocol.Clip(payload.String("agent_id"), maxName)
 	turn.Start.At = payload.Object("start").Int("start_at")
 	turn.Metrics.EndToEnd = optionalInt(metrics, "e2e_latency_ms")
 	segments := metrics.Objects("segmented_latency_ms")
 	for _, part := range segments[:min(len(segments), maxSegments)] {
-		turn.Metrics.Segments = append(turn.Metrics.Segments, segment{source.Clip(part.String("name"), maxName), part.Int("latency")})
+		turn.Metrics.Segments = append(turn.Metrics.Segments, segment{protocol.Clip(part.String("name"), maxName), part.Int("latency")})
 	}
-	return source.Message{Echo: source.Echo(&echo)}
+	return protocol.Message{Echo: protocol.Echo(&echo)}
 }
 
-func manualResult(event source.Object) source.Message {
+func manualResult(event protocol.Object) protocol.Message {
 	type result struct {
 		Success   *bool  `json:"success,omitempty"`
 		RequestID string `json:"request_id,omitempty"`
@@ -70,14 +70,14 @@ func manualResult(event source.Object) source.Message {
 		Error     string `json:"error_message,omitempty"`
 	}
 	payload := event.Object("payload")
-	return source.Message{Echo: source.Echo(struct {
+	return protocol.Message{Echo: protocol.Echo(struct {
 		eventHeader
 		Payload result `json:"payload"`
 	}{readEventHeader(event), result{
 		optionalBool(payload, "success"),
-		source.Clip(payload.String("request_id"), maxName),
+		protocol.Clip(payload.String("request_id"), maxName),
 		optionalInt(payload, "turn_id"),
-		source.Clip(payload.String("reason"), maxName),
-		source.ErrorText(payload.String("error_message")),
+		protocol.Clip(payload.String("reason"), maxName),
+		protocol.ErrorText(payload.String("error_message")),
 	}})}
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"agentd/source"
+	"agentd/protocol"
 	"agentd/state"
 )
 
@@ -29,13 +29,13 @@ func (l level) echo() *bool {
 }
 
 // presence takes what a presence event says of the agent. One that changes nothing gives the zero Message.
-func (d *Decoder) presence(now time.Duration, line source.Object) (source.Message, error) {
+func (d *Decoder) presence(now time.Duration, line protocol.Object) (protocol.Message, error) {
 	event, known := readPresence(line)
 	if !known {
-		return source.Message{}, source.ErrUnknown
+		return protocol.Message{}, protocol.ErrUnknown
 	}
 	if err := line.Err(); err != nil {
-		return source.Message{}, err
+		return protocol.Message{}, err
 	}
 	echo := presenceEcho{Type: presenceNames[event.kind-1]}
 	var inputs []state.Input
@@ -60,10 +60,10 @@ func (d *Decoder) presence(now time.Duration, line source.Object) (source.Messag
 		}
 	}
 	if len(inputs) == 0 {
-		return source.Message{}, nil
+		return protocol.Message{}, nil
 	}
 	echo.Publisher = d.Agent()
-	return source.Message{Type: "presence", Inputs: inputs, Echo: source.Echo(&echo)}, nil
+	return protocol.Message{Type: "presence", Inputs: inputs, Echo: protocol.Echo(&echo)}, nil
 }
 
 // isAgent takes an event that names nobody to be about the agent.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentd/source"
+	"agentd/protocol"
 )
 
 // presenceType is numbered as in Agora's native SDKs.
@@ -40,7 +40,7 @@ var (
 )
 
 // isPresence takes a bare "type" only beside other presence fields, since Alibaba's lines have one too.
-func isPresence(line source.Object) bool {
+func isPresence(line protocol.Object) bool {
 	return line.Has("eventType") ||
 		presenceKey.isIn(line) && !bodyKey.isIn(line) && (channelKey.isIn(line) || changesKey.isIn(line) || snapshotKey.isIn(line))
 }
@@ -53,7 +53,7 @@ type presenceEvent struct {
 }
 
 // readPresence reports false for a type that says nothing of the channel's members.
-func readPresence(line source.Object) (event presenceEvent, known bool) {
+func readPresence(line protocol.Object) (event presenceEvent, known bool) {
 	kind := line.Value(presenceKey.in(line))
 	event.kind = presenceType(slices.Index(presenceNames, kind.Str) + 1)
 	if kind.Type == gjson.Number {
@@ -84,7 +84,7 @@ func readPresence(line source.Object) (event presenceEvent, known bool) {
 }
 
 // readUsers reads a list of user ids, bare or wrapped with its count.
-func readUsers(interval source.Object, name spelling) []string {
+func readUsers(interval protocol.Object, name spelling) []string {
 	key := name.in(interval)
 	list := interval.Value(key)
 	if list.IsObject() {
@@ -101,7 +101,7 @@ func readUsers(interval source.Object, name spelling) []string {
 }
 
 // readMembers reads a list of users with their states, bare or wrapped with its count.
-func readMembers(o source.Object, key string) []member {
+func readMembers(o protocol.Object, key string) []member {
 	if o.Value(key).IsObject() {
 		o = o.Object(key)
 		key = membersKey.in(o)
@@ -123,7 +123,7 @@ type member struct {
 }
 
 // readMember reads states that are a map, or a list of keys and values.
-func readMember(id string, o source.Object, key string) member {
+func readMember(id string, o protocol.Object, key string) member {
 	m := member{id: id}
 	if states := o.Value(key); states.IsObject() {
 		states.ForEach(func(key, value gjson.Result) bool {

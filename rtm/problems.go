@@ -8,9 +8,9 @@ import (
 	"runtime"
 	"strings"
 
-	"agentd/health"
+	"agentd/internal/health"
+	"agentd/protocol"
 	"agentd/rtm/bridge"
-	"agentd/source"
 )
 
 const (
@@ -38,7 +38,7 @@ var (
 
 // loadProblem explains why the bridge could not use the library.
 func loadProblem(library string, why bridge.Payload) *health.Problem {
-	text := source.Clip(why.Text, maxError)
+	text := protocol.Clip(why.Text, maxError)
 	_, err := os.Stat(library)
 	switch {
 	case why.Step == bridge.Symbol:

@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"agentd/health"
+	"agentd/internal/health"
 	"agentd/internal/lines"
+	"agentd/protocol"
 	"agentd/rtm/bridge"
-	"agentd/source"
 )
 
 const (
@@ -111,7 +111,7 @@ func spawn(path, library string) (*process, error) {
 
 func (p *process) read() {
 	defer close(p.lines)
-	for reader := lines.NewReader(p.stdout, source.MaxLine); ; {
+	for reader := lines.NewReader(p.stdout, protocol.MaxLine); ; {
 		line, err := reader.Read()
 		if err != nil {
 			return
@@ -134,7 +134,7 @@ func (p *process) awaitLoaded(ctx context.Context, library string) error {
 		if json.Unmarshal([]byte(line), &report) != nil || report.Type != bridge.Loaded {
 			return loadProblem(library, report.Payload)
 		}
-		p.version = source.Clip(report.Payload.Text, maxName)
+		p.version = protocol.Clip(report.Payload.Text, maxName)
 		return nil
 	}
 }

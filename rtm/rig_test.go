@@ -15,11 +15,11 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"agentd/health"
-	"agentd/internal/testbed"
+	"agentd/internal/health"
+	"agentd/protocol"
 	"agentd/rtm"
-	"agentd/source"
 	"agentd/state"
+	"agentd/test/testbed"
 )
 
 // secretMark is in every token and key of these tests, none of which may show anywhere.
@@ -71,11 +71,11 @@ type rig struct {
 	agora    *testbed.Agora
 	cfg      rtm.Config
 	board    *health.Board
-	messages chan source.Message
+	messages chan protocol.Message
 }
 
 func newRig(t *testing.T, target testbed.AgoraTarget) *rig {
-	r := &rig{t: t, agora: testbed.StartAgora(t, target), messages: make(chan source.Message, 100)}
+	r := &rig{t: t, agora: testbed.StartAgora(t, target), messages: make(chan protocol.Message, 100)}
 	r.cfg = rtm.Config{
 		Library: r.agora.Library, AppID: testbed.AgoraAppID, UserID: "leds", Channel: "kitchen",
 		TokenFile: writeFile(t, "\ufeff"+secretMark+"-1\r\n"),
@@ -100,7 +100,7 @@ func (r *rig) start(options ...func(*rtm.Client)) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() {
-		r.Run(ctx, func(message source.Message) {
+		r.Run(ctx, func(message protocol.Message) {
 			select {
 			case r.messages <- message:
 			case <-ctx.Done():
@@ -116,14 +116,14 @@ func (r *rig) start(options ...func(*rtm.Client)) {
 	})
 }
 
-func (r *rig) next() source.Message {
+func (r *rig) next() protocol.Message {
 	r.t.Helper()
 	select {
 	case message := <-r.messages:
 		return message
 	case <-time.After(testbed.Patience):
 		require.FailNow(r.t, "no message came", "%+v %+v", r.Status(), r.board.Problems())
-		return source.Message{}
+		return protocol.Message{}
 	}
 }
 

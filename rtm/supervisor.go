@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
-	"agentd/health"
 	"agentd/internal/backoff"
-	"agentd/source"
+	"agentd/internal/health"
+	"agentd/protocol"
 	"agentd/state"
 )
 
@@ -34,13 +34,13 @@ var defaultTiming = timing{
 // supervisor is the part of a Client that belongs to the goroutine of Run.
 type supervisor struct {
 	*Client
-	emit     func(source.Message)
+	emit     func(protocol.Message)
 	began    time.Time
 	linkDown bool // whether a lost link was the last word
 }
 
 // Run keeps the wanted session logged in and emits its messages, until ctx ends.
-func (c *Client) Run(ctx context.Context, emit func(source.Message)) {
+func (c *Client) Run(ctx context.Context, emit func(protocol.Message)) {
 	s := &supervisor{Client: c, emit: emit, began: time.Now()}
 	for {
 		pursuit, session := c.pursue(ctx)
@@ -135,10 +135,10 @@ func (s *supervisor) logIn(ctx context.Context, session Session, decoder *Decode
 func (s *supervisor) setLink(up bool) {
 	if up || !s.linkDown {
 		s.linkDown = !up
-		s.emit(source.Message{Type: "rtm.link", Inputs: []state.Input{{Kind: state.SetLink, On: up}}})
+		s.emit(protocol.Message{Type: "rtm.link", Inputs: []state.Input{{Kind: state.SetLink, On: up}}})
 	}
 }
 
 func (s *supervisor) clear() {
-	s.emit(source.Message{Type: "rtm.clear", Inputs: []state.Input{{Kind: state.Clear}}})
+	s.emit(protocol.Message{Type: "rtm.clear", Inputs: []state.Input{{Kind: state.Clear}}})
 }

@@ -12,9 +12,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentd/health"
+	"agentd/internal/health"
 	"agentd/internal/secret"
-	"agentd/source"
+	"agentd/protocol"
 )
 
 const (
@@ -44,7 +44,7 @@ func (c Config) token(ctx context.Context, session Session) (string, error) {
 		err = errors.New("what it holds is not a token")
 	}
 	if err != nil {
-		return "", &health.Problem{Code: "no_token", Message: "no token from sources.rtm." + from + ": " + source.Clip(err.Error(), maxError), Fix: fix}
+		return "", &health.Problem{Code: "no_token", Message: "no token from sources.rtm." + from + ": " + protocol.Clip(err.Error(), maxError), Fix: fix}
 	}
 	return token, nil
 }

@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"agentd/health"
-	"agentd/internal/testbed"
+	"agentd/internal/health"
 	"agentd/rtm"
+	"agentd/test/testbed"
 )
 
 func (r *rig) serveTokens(handler http.HandlerFunc) {

@@ -2,9 +2,9 @@
 //
 // Wyoming listens for the events that wyoming-satellite sends to its --event-uri.
 // LVA dials the peripheral API of linux-voice-assistant, and can also stop its reply.
-// Each is a source.Live around a pure decoder, and reports what goes wrong to its health.Part.
+// Each is a protocol.Live around a pure decoder, and reports what goes wrong to its health.Part.
 //
 //	lva := satellite.NewLVA(satellite.LVAConfig{URL: "ws://127.0.0.1:6055"}, false, board.Part("lva"))
-//	go lva.Run(ctx, func(message source.Message) { fmt.Println(message.Type) })
+//	go lva.Run(ctx, func(message protocol.Message) { fmt.Println(message.Type) })
 //	lva.Interrupt()
 package satellite

@@ -9,9 +9,9 @@ import (
 
 	"github.com/coder/websocket"
 
-	"agentd/health"
+	"agentd/internal/health"
+	"agentd/protocol"
 	"agentd/satellite"
-	"agentd/source"
 )
 
 func Example() {
@@ -25,7 +25,7 @@ func Example() {
 	cfg := satellite.LVAConfig{URL: "ws://" + assistant.Listener.Addr().String()}
 	lva := satellite.NewLVA(cfg, true, health.NewBoard(slog.Default()).Part("lva"))
 	ctx, stop := context.WithCancel(context.Background())
-	lva.Run(ctx, func(message source.Message) {
+	lva.Run(ctx, func(message protocol.Message) {
 		fmt.Println(message.Type, string(message.Echo()))
 		stop()
 	})

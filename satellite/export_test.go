@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"agentd/internal/lines"
-	"agentd/source"
+	"agentd/protocol"
 )
 
 // The tests are outside the package, because testbed imports it through the daemon.
@@ -24,7 +24,7 @@ func NewWyomingDecoder(transcripts bool) *WyomingDecoder {
 }
 
 // Next decodes one frame. Closed means that the listener would close the connection.
-func (d *WyomingDecoder) Next(now time.Duration, r *lines.Reader) (message source.Message, closed bool, err error) {
+func (d *WyomingDecoder) Next(now time.Duration, r *lines.Reader) (message protocol.Message, closed bool, err error) {
 	f, err := readFrame(r)
 	if err != nil {
 		return message, errors.Is(err, errFraming) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF), err
@@ -33,9 +33,9 @@ func (d *WyomingDecoder) Next(now time.Duration, r *lines.Reader) (message sourc
 	return message, false, err
 }
 
-func (d *WyomingDecoder) HangUp() source.Message                  { return d.decoder.hangUp() }
-func (d *WyomingDecoder) Deadline() time.Duration                 { return d.decoder.deadline() }
-func (d *WyomingDecoder) Expire(now time.Duration) source.Message { return d.decoder.expire(now) }
+func (d *WyomingDecoder) HangUp() protocol.Message                  { return d.decoder.hangUp() }
+func (d *WyomingDecoder) Deadline() time.Duration                   { return d.decoder.deadline() }
+func (d *WyomingDecoder) Expire(now time.Duration) protocol.Message { return d.decoder.expire(now) }
 
 // LVADecoder is the pure decoder.
 type LVADecoder struct{ decoder lvaDecoder }
@@ -44,7 +44,7 @@ func NewLVADecoder(transcripts bool) *LVADecoder {
 	return &LVADecoder{lvaDecoder{transcripts: transcripts}}
 }
 
-func (d *LVADecoder) Decode(now time.Duration, text string) (source.Message, error) {
+func (d *LVADecoder) Decode(now time.Duration, text string) (protocol.Message, error) {
 	return d.decoder.decode(now, text)
 }
 

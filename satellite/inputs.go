@@ -4,7 +4,7 @@ import (
 	"log/slog"
 	"time"
 
-	"agentd/health"
+	"agentd/internal/health"
 	"agentd/internal/logging"
 	"agentd/state"
 )

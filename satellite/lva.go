@@ -11,10 +11,10 @@ import (
 
 	"github.com/coder/websocket"
 
-	"agentd/health"
 	"agentd/internal/backoff"
+	"agentd/internal/health"
 	"agentd/internal/wake"
-	"agentd/source"
+	"agentd/protocol"
 	"agentd/state"
 )
 
@@ -55,7 +55,7 @@ func (l *LVA) Interrupt() {
 }
 
 // Run dials the server until ctx ends.
-func (l *LVA) Run(ctx context.Context, emit func(source.Message)) {
+func (l *LVA) Run(ctx context.Context, emit func(protocol.Message)) {
 	retry := backoff.Backoff{Min: 250 * time.Millisecond, Max: eagerRetry}
 	lostAt := time.Now()
 	for announced := false; ; announced = true {
@@ -66,7 +66,7 @@ func (l *LVA) Run(ctx context.Context, emit func(source.Message)) {
 		}
 		l.part.Fail(l.cfg.problem(err))
 		if heard || !announced {
-			emit(source.Message{Type: "lva.link", Inputs: []state.Input{lower(state.SetLink)}})
+			emit(protocol.Message{Type: "lva.link", Inputs: []state.Input{lower(state.SetLink)}})
 		}
 		if heard && time.Since(began) > eagerRetry {
 			lostAt, retry.Max = time.Now(), eagerRetry
@@ -81,7 +81,7 @@ func (l *LVA) Run(ctx context.Context, emit func(source.Message)) {
 }
 
 // follow runs one connection to its end, and reports whether any event came over it.
-func (l *LVA) follow(ctx context.Context, emit func(source.Message)) (heard bool, err error) {
+func (l *LVA) follow(ctx context.Context, emit func(protocol.Message)) (heard bool, err error) {
 	quiet := time.NewTicker(quietLimit)
 	defer quiet.Stop()
 	conn, err := l.cfg.dial(ctx, &websocket.DialOptions{
@@ -119,7 +119,7 @@ func (l *LVA) follow(ctx context.Context, emit func(source.Message)) (heard bool
 			}
 			heard = true
 			emit(message)
-		case !errors.Is(err, source.ErrUnknown):
+		case !errors.Is(err, protocol.ErrUnknown):
 			l.complaints.Warn("skipped an event", "error", err)
 		}
 	}
@@ -134,7 +134,7 @@ type lvaSession struct {
 	decoder lvaDecoder
 }
 
-func (s *lvaSession) decode(text string) (source.Message, error) {
+func (s *lvaSession) decode(text string) (protocol.Message, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.decoder.decode(time.Since(s.began), text)

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"agentd/source"
+	"agentd/protocol"
 	"agentd/state"
 )
 
@@ -35,25 +35,25 @@ type lvaDecoder struct {
 	stopping    bool // stop_pipeline was sent during this reply
 }
 
-// decode returns source.ErrUnknown for an event that means nothing here.
-func (d *lvaDecoder) decode(now time.Duration, text string) (source.Message, error) {
+// decode returns protocol.ErrUnknown for an event that means nothing here.
+func (d *lvaDecoder) decode(now time.Duration, text string) (protocol.Message, error) {
 	replayed := now < d.replayUntil
 	d.replayUntil = 0
 	event, err := d.read(text)
 	if err != nil {
-		return source.Message{}, err
+		return protocol.Message{}, err
 	}
 	switch {
 	case event.Type == "snapshot":
 		d.replayUntil = now + replayWindow
 	case event.Type == "pipeline_error" && replayed:
-		return source.Message{}, source.ErrUnknown
+		return protocol.Message{}, protocol.ErrUnknown
 	}
-	return source.Message{Type: "lva." + event.Type, Inputs: d.inputs(event), Echo: source.Echo(event)}, nil
+	return protocol.Message{Type: "lva." + event.Type, Inputs: d.inputs(event), Echo: protocol.Echo(event)}, nil
 }
 
 func (d *lvaDecoder) read(text string) (lvaEvent, error) {
-	line, err := source.Parse(text)
+	line, err := protocol.Parse(text)
 	if err != nil {
 		return lvaEvent{}, err
 	}
@@ -69,13 +69,13 @@ func (d *lvaDecoder) read(text string) (lvaEvent, error) {
 	case "muted":
 		event.Data.Muted = new(data.Bool("muted") || !data.Has("muted"))
 	case "zeroconf":
-		event.Data.Status = source.Clip(data.String("status"), maxName)
+		event.Data.Status = protocol.Clip(data.String("status"), maxName)
 	case "stt_text", "tts_text":
 		event.Data.Text = data.Words("text", d.transcripts)
 	case "pipeline_error":
-		event.Data.Reason = source.ErrorText(data.String("reason"))
+		event.Data.Reason = protocol.ErrorText(data.String("reason"))
 	default:
-		return lvaEvent{}, source.ErrUnknown
+		return lvaEvent{}, protocol.ErrUnknown
 	}
 	if err := line.Err(); err != nil {
 		return lvaEvent{}, fmt.Errorf("%s: %w", event.Type, err)

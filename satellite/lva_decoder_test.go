@@ -10,10 +10,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"agentd/internal/testbed"
+	"agentd/protocol"
 	"agentd/satellite"
-	"agentd/source"
 	"agentd/state"
+	"agentd/test/testbed"
 )
 
 const (
@@ -39,7 +39,7 @@ func playLVA(t *testing.T, cues []cue) string {
 		}
 		message, err := decoder.Decode(c.at(), testbed.LVAEvent(c.event))
 		if err != nil {
-			require.ErrorIs(t, err, source.ErrUnknown)
+			require.ErrorIs(t, err, protocol.ErrUnknown)
 		}
 		s.apply(c.at(), message)
 	}

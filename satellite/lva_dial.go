@@ -9,15 +9,15 @@ import (
 
 	"github.com/coder/websocket"
 
-	"agentd/health"
-	"agentd/source"
+	"agentd/internal/health"
+	"agentd/protocol"
 )
 
 var errNotPeripheralAPI = errors.New("what answers is not the peripheral API")
 
 func directClient() *http.Client {
 	return &http.Client{
-		Transport:     &http.Transport{DisableKeepAlives: true, MaxResponseHeaderBytes: source.MaxLine},
+		Transport:     &http.Transport{DisableKeepAlives: true, MaxResponseHeaderBytes: protocol.MaxLine},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 }
@@ -27,7 +27,7 @@ func (c *LVAConfig) dial(ctx context.Context, options *websocket.DialOptions) (*
 	defer cancel()
 	conn, response, err := websocket.Dial(ctx, c.URL, options) //nolint:bodyclose // Dial closes it
 	if err == nil {
-		conn.SetReadLimit(source.MaxLine)
+		conn.SetReadLimit(protocol.MaxLine)
 		return conn, nil
 	}
 	if response != nil {

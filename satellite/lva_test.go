@@ -17,10 +17,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"agentd/health"
-	"agentd/internal/testbed"
+	"agentd/internal/health"
+	"agentd/protocol"
 	"agentd/satellite"
-	"agentd/source"
+	"agentd/test/testbed"
 )
 
 func runLVA(t *testing.T, url string) (*rig, *satellite.LVA) {
@@ -56,11 +56,11 @@ func TestLVAGoesOnAfterBadMessages(t *testing.T) {
 	server := testbed.StartLVA(t)
 	r, _ := runLVA(t, server.URL)
 	server.SendRaw("junk")
-	server.Send(`volume_changed {"volume": 0.5}`, `tts_text {"text": "`+strings.Repeat("a", source.MaxLine-100)+`"}`)
+	server.Send(`volume_changed {"volume": 0.5}`, `tts_text {"text": "`+strings.Repeat("a", protocol.MaxLine-100)+`"}`)
 	r.await("lva.snapshot", "lva.tts_text")
 	assert.Contains(t, r.log.String(), "malformed JSON")
 
-	server.SendRaw(strings.Repeat("a", source.MaxLine+1))
+	server.SendRaw(strings.Repeat("a", protocol.MaxLine+1))
 	r.await("lva.snapshot", "lva.tts_text", "lva.link", "lva.snapshot")
 	assert.Contains(t, r.log.String(), "too big")
 }

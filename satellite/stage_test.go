@@ -12,11 +12,11 @@ import (
 
 	"go.uber.org/goleak"
 
-	"agentd/health"
-	"agentd/internal/testbed"
+	"agentd/internal/health"
 	"agentd/playback"
-	"agentd/source"
+	"agentd/protocol"
 	"agentd/state"
+	"agentd/test/testbed"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -41,7 +41,7 @@ func newStage() *stage {
 	return &stage{machine: state.New(detector, 30*time.Second)}
 }
 
-func (s *stage) apply(now time.Duration, message source.Message) {
+func (s *stage) apply(now time.Duration, message protocol.Message) {
 	s.runUntil(now)
 	for _, input := range message.Inputs {
 		events, _ := s.machine.Apply(now, input)
@@ -94,11 +94,11 @@ func newRig(t testing.TB) *rig {
 	return r
 }
 
-func (r *rig) run(live source.Live) {
+func (r *rig) run(live protocol.Live) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() {
-		live.Run(ctx, func(message source.Message) {
+		live.Run(ctx, func(message protocol.Message) {
 			r.mu.Lock()
 			defer r.mu.Unlock()
 			r.types = append(r.types, message.Type)

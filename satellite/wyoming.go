@@ -9,10 +9,10 @@ import (
 	"sync"
 	"time"
 
-	"agentd/health"
 	"agentd/internal/backoff"
+	"agentd/internal/health"
 	"agentd/internal/lines"
-	"agentd/source"
+	"agentd/protocol"
 	"agentd/state"
 )
 
@@ -35,7 +35,7 @@ func NewWyoming(cfg WyomingConfig, transcripts bool, part health.Part) *Wyoming 
 func (w *Wyoming) Interrupt() {}
 
 // Run listens until ctx ends, and keeps trying while it cannot.
-func (w *Wyoming) Run(ctx context.Context, emit func(source.Message)) {
+func (w *Wyoming) Run(ctx context.Context, emit func(protocol.Message)) {
 	server := newWyomingServer(ctx, w.transcripts, w.part, emit)
 	defer server.close()
 	retry := backoff.Backoff{Min: 250 * time.Millisecond, Max: 5 * time.Second}
@@ -58,7 +58,7 @@ func (w *Wyoming) Run(ctx context.Context, emit func(source.Message)) {
 // wyomingServer feeds one decoder from every connection.
 type wyomingServer struct {
 	ctx        context.Context
-	emit       func(source.Message)
+	emit       func(protocol.Message)
 	complaints *slog.Logger
 	began      time.Time
 	readers    sync.WaitGroup
@@ -75,7 +75,7 @@ type peer struct {
 	satellite bool
 }
 
-func newWyomingServer(ctx context.Context, transcripts bool, part health.Part, emit func(source.Message)) *wyomingServer {
+func newWyomingServer(ctx context.Context, transcripts bool, part health.Part, emit func(protocol.Message)) *wyomingServer {
 	s := &wyomingServer{ctx: ctx, emit: emit, complaints: complaints(part), began: time.Now()}
 	s.decoder.transcripts = transcripts
 	s.timer = time.AfterFunc(state.Never, s.expire)
@@ -114,7 +114,7 @@ func (s *wyomingServer) admit(p *peer) {
 
 func (s *wyomingServer) read(p *peer) {
 	defer s.dismiss(p)
-	reader := lines.NewReader(p, source.MaxLine)
+	reader := lines.NewReader(p, protocol.MaxLine)
 	for {
 		f, err := readFrame(reader)
 		switch {
@@ -139,7 +139,7 @@ func (s *wyomingServer) take(p *peer, f frame) {
 	case err == nil:
 		p.satellite = true
 		s.deliver(message)
-	case !errors.Is(err, source.ErrUnknown):
+	case !errors.Is(err, protocol.ErrUnknown):
 		s.complaints.Warn("skipped an event", "error", err)
 	}
 }
@@ -163,7 +163,7 @@ func (s *wyomingServer) expire() {
 	}
 }
 
-func (s *wyomingServer) deliver(message source.Message) {
+func (s *wyomingServer) deliver(message protocol.Message) {
 	if s.ctx.Err() != nil {
 		return
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"agentd/source"
+	"agentd/protocol"
 	"agentd/state"
 )
 
@@ -48,11 +48,11 @@ type wyomingDecoder struct {
 	player       wyomingPlayer
 }
 
-// decode returns source.ErrUnknown for an event that means nothing here.
-func (d *wyomingDecoder) decode(now time.Duration, f frame) (source.Message, error) {
+// decode returns protocol.ErrUnknown for an event that means nothing here.
+func (d *wyomingDecoder) decode(now time.Duration, f frame) (protocol.Message, error) {
 	event, err := d.read(f)
 	if err != nil {
-		return source.Message{}, err
+		return protocol.Message{}, err
 	}
 	inputs := d.inputs(now, event)
 	// The satellite does not repeat satellite-connected for a new listener, so any other sign of its server must do.
@@ -60,7 +60,7 @@ func (d *wyomingDecoder) decode(now time.Duration, f frame) (source.Message, err
 		d.linked = true
 		inputs = slices.Insert(inputs, 0, raise(state.SetLink))
 	}
-	return source.Message{Type: "wyoming." + event.Type, Inputs: inputs, Echo: source.Echo(event)}, nil
+	return protocol.Message{Type: "wyoming." + event.Type, Inputs: inputs, Echo: protocol.Echo(event)}, nil
 }
 
 func (d *wyomingDecoder) read(f frame) (wyomingEvent, error) {
@@ -69,18 +69,18 @@ func (d *wyomingDecoder) read(f frame) (wyomingEvent, error) {
 	case "satellite-connected", "satellite-disconnected", "run-satellite", "pause-satellite",
 		"streaming-started", "streaming-stopped", "detect", "transcribe", "audio-start", "played":
 	case "run-pipeline":
-		data.EndStage = source.Clip(f.holder("end_stage").String("end_stage"), maxName)
+		data.EndStage = protocol.Clip(f.holder("end_stage").String("end_stage"), maxName)
 	case "detection":
-		data.Name = source.Clip(f.holder("name").String("name"), maxName)
+		data.Name = protocol.Clip(f.holder("name").String("name"), maxName)
 	case "voice-started", "voice-stopped", "audio-stop":
 		data.Timestamp = f.holder("timestamp").Int("timestamp")
 	case "transcript", "synthesize":
 		data.Text = f.holder("text").Words("text", d.transcripts)
 	case "error":
-		data.Code = source.Clip(f.holder("code").String("code"), maxName)
-		data.Text = source.ErrorText(f.holder("text").String("text"))
+		data.Code = protocol.Clip(f.holder("code").String("code"), maxName)
+		data.Text = protocol.ErrorText(f.holder("text").String("text"))
 	default:
-		return wyomingEvent{}, source.ErrUnknown
+		return wyomingEvent{}, protocol.ErrUnknown
 	}
 	if err := cmp.Or(f.inline.Err(), f.appended.Err()); err != nil {
 		return wyomingEvent{}, fmt.Errorf("%s: %w", f.eventType, err)
@@ -167,9 +167,9 @@ func (d *wyomingDecoder) disconnect(now time.Duration) []state.Input {
 }
 
 // hangUp is the satellite itself going away.
-func (d *wyomingDecoder) hangUp() source.Message {
+func (d *wyomingDecoder) hangUp() protocol.Message {
 	*d = wyomingDecoder{transcripts: d.transcripts, paused: d.paused, pausedAt: d.pausedAt}
-	return source.Message{Type: "wyoming.link", Inputs: []state.Input{lower(state.SetLink), {Kind: state.PlayerUnsure}}}
+	return protocol.Message{Type: "wyoming.link", Inputs: []state.Input{lower(state.SetLink), {Kind: state.PlayerUnsure}}}
 }
 
 // deadline is when expire must be called, or state.Never.
@@ -181,8 +181,8 @@ func (d *wyomingDecoder) deadline() time.Duration {
 }
 
 // expire gives up on the events that have not come.
-func (d *wyomingDecoder) expire(now time.Duration) source.Message {
-	message := source.Message{Type: "wyoming.timeout"}
+func (d *wyomingDecoder) expire(now time.Duration) protocol.Message {
+	message := protocol.Message{Type: "wyoming.timeout"}
 	if now >= d.player.deadline() {
 		message.Inputs = d.player.withdraw(now)
 	}

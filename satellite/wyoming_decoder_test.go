@@ -10,10 +10,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"agentd/internal/lines"
-	"agentd/internal/testbed"
+	"agentd/protocol"
 	"agentd/satellite"
-	"agentd/source"
 	"agentd/state"
+	"agentd/test/testbed"
 )
 
 const (
@@ -54,7 +54,7 @@ func playWyoming(t *testing.T, cues []cue) string {
 }
 
 func frames(text string) *lines.Reader {
-	return lines.NewReader(strings.NewReader(text), source.MaxLine)
+	return lines.NewReader(strings.NewReader(text), protocol.MaxLine)
 }
 
 // question is the start of a turn, as a satellite with its own wake word sends it.

@@ -6,7 +6,7 @@ import (
 	"io"
 
 	"agentd/internal/lines"
-	"agentd/source"
+	"agentd/protocol"
 )
 
 var (
@@ -20,11 +20,11 @@ var (
 type frame struct {
 	eventType string
 	// The event's data may be in the line, after it, or both.
-	inline, appended source.Object
+	inline, appended protocol.Object
 }
 
 // holder returns the part of the data that has the field. What follows the line wins.
-func (f frame) holder(key string) source.Object {
+func (f frame) holder(key string) protocol.Object {
 	if f.appended.Has(key) {
 		return f.appended
 	}
@@ -39,7 +39,7 @@ func readFrame(r *lines.Reader) (frame, error) {
 	if err != nil {
 		return frame{}, err
 	}
-	header, err := source.Parse(line)
+	header, err := protocol.Parse(line)
 	if err != nil {
 		return frame{}, fmt.Errorf("%w: %w", errBadFrame, err)
 	}
@@ -58,7 +58,7 @@ func readFrame(r *lines.Reader) (frame, error) {
 	f := frame{eventType: header.Require("type").String("type"), inline: header.Object("data")}
 	f.appended, err = f.inline, header.Err()
 	if err == nil && dataLength > 0 {
-		f.appended, err = source.Parse(string(data))
+		f.appended, err = protocol.Parse(string(data))
 	}
 	if err != nil {
 		return frame{}, fmt.Errorf("%w: %w", errBadFrame, err)
@@ -66,10 +66,10 @@ func readFrame(r *lines.Reader) (frame, error) {
 	return f, nil
 }
 
-func length(header source.Object, key string) int {
+func length(header protocol.Object, key string) int {
 	n := header.Int(key)
-	if n < 0 || n > source.MaxLine {
-		header.Fail(key, fmt.Sprintf("want 0 to %d", source.MaxLine))
+	if n < 0 || n > protocol.MaxLine {
+		header.Fail(key, fmt.Sprintf("want 0 to %d", protocol.MaxLine))
 		return 0
 	}
 	return int(n)

@@ -11,10 +11,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"agentd/internal/lines"
-	"agentd/internal/testbed"
+	"agentd/protocol"
 	"agentd/satellite"
-	"agentd/source"
 	"agentd/state"
+	"agentd/test/testbed"
 )
 
 func TestWyomingFramesInEveryForm(t *testing.T) {
@@ -22,7 +22,7 @@ func TestWyomingFramesInEveryForm(t *testing.T) {
 		`{"type":"error","data":{"code":"inline","text":"old"},"data_length":14,"payload_length":3}` + "\r\n" + `{"text":"new"}` + "\n{\x00" +
 		"\n\n" + `{"type":"audio-stop","data":{"timestamp":null},"data_length":null}` + "\n" +
 		`{"type":"detection","data":{"other":"` + strings.Repeat("x", 20000) + `","name":"n"}}` + "\n"
-	decoder, reader := satellite.NewWyomingDecoder(true), lines.NewReader(iotest.OneByteReader(strings.NewReader(stream)), source.MaxLine)
+	decoder, reader := satellite.NewWyomingDecoder(true), lines.NewReader(iotest.OneByteReader(strings.NewReader(stream)), protocol.MaxLine)
 	for _, want := range []string{
 		`{"type":"transcript","data":{"text":"größe"}}`,
 		`{"type":"error","data":{"text":"new","code":"inline"}}`,
@@ -41,7 +41,7 @@ func TestABadWyomingFrameSpoilsOnlyItself(t *testing.T) {
 		`{"data_length":2}` + "\n{}":                   "type: missing",
 		testbed.WyomingFrame(`transcript {"text":`):    "malformed JSON",
 		testbed.WyomingFrame(`transcript {"text":1}`):  "transcript: text: want a string",
-		testbed.WyomingFrame(`timer-started {"id":1}`): source.ErrUnknown.Error(),
+		testbed.WyomingFrame(`timer-started {"id":1}`): protocol.ErrUnknown.Error(),
 	} {
 		decoder, reader := satellite.NewWyomingDecoder(false), frames(frame+testbed.WyomingFrame("detection"))
 		_, closed, err := decoder.Next(0, reader)
@@ -59,7 +59,7 @@ func TestWyomingLengthsAreBounded(t *testing.T) {
 		`{"type":"a","data_length":-1}`:             "data_length: want 0 to 262144",
 		`{"type":"a","data_length":"1"}`:            "data_length: want a number",
 		`{"type":"a","payload_length":99999999999}`: "payload_length: want 0 to 262144",
-		strings.Repeat("x", source.MaxLine+1):       "256 KiB",
+		strings.Repeat("x", protocol.MaxLine+1):     "256 KiB",
 	} {
 		_, closed, err := satellite.NewWyomingDecoder(false).Next(0, frames(frame+"\n"))
 		require.ErrorContains(t, err, cause)
@@ -111,7 +111,7 @@ func BenchmarkWyoming(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			b.ReportAllocs()
 			frame, stream := testbed.WyomingFrame(c.event), new(strings.Reader)
-			decoder, reader := satellite.NewWyomingDecoder(false), lines.NewReader(stream, source.MaxLine)
+			decoder, reader := satellite.NewWyomingDecoder(false), lines.NewReader(stream, protocol.MaxLine)
 			for b.Loop() {
 				stream.Reset(frame)
 				if _, _, err := decoder.Next(0, reader); err != nil {

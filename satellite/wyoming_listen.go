@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"time"
 
-	"agentd/health"
+	"agentd/internal/health"
 	"agentd/internal/socketfile"
 )
 

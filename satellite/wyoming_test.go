@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"agentd/health"
-	"agentd/internal/testbed"
+	"agentd/internal/health"
 	"agentd/satellite"
+	"agentd/test/testbed"
 )
 
 func runWyoming(t *testing.T, uri string) *rig {

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"agentd/internal/client"
-	"agentd/internal/config"
-	"agentd/internal/socket"
+	"agentd/cmd/agentd/client"
+	"agentd/daemon/config"
+	"agentd/daemon/socket"
 	"agentd/playback"
 	"agentd/playback/tap"
 )

@@ -9,11 +9,11 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"agentd/internal/config"
-	"agentd/internal/daemon"
-	"agentd/internal/demo"
-	"agentd/internal/doctor"
-	"agentd/internal/recording"
+	"agentd/cmd/agentd/demo"
+	"agentd/cmd/agentd/doctor"
+	"agentd/daemon"
+	"agentd/daemon/config"
+	"agentd/engine/recording"
 	"agentd/led"
 	"agentd/mqtt"
 )

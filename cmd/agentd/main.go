@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"agentd/internal/config"
+	"agentd/daemon/config"
 	"agentd/internal/version"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentd/daemon/socket"
 	"agentd/internal/logging"
-	"agentd/internal/socket"
 	"agentd/playback/relay"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"agentd/internal/setup"
+	"agentd/cmd/agentd/setup"
 )
 
 func setupCommand() *cobra.Command {

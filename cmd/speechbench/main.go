@@ -9,7 +9,7 @@ import (
 	"os"
 	"text/tabwriter"
 
-	"agentd/internal/speechbench"
+	"agentd/cmd/speechbench/bench"
 )
 
 const usage = `Usage: speechbench [flags] [DIR]
@@ -45,14 +45,14 @@ func main() {
 	}
 }
 
-func (c command) voices() ([]speechbench.Voice, error) {
+func (c command) voices() ([]bench.Voice, error) {
 	switch {
 	case c.dir != "":
-		return speechbench.Load(c.dir)
+		return bench.Load(c.dir)
 	case c.tuning:
-		return speechbench.Synthesize(speechbench.TuningSpeakers())
+		return bench.Synthesize(bench.TuningSpeakers())
 	}
-	return speechbench.Synthesize(speechbench.UnseenSpeakers())
+	return bench.Synthesize(bench.UnseenSpeakers())
 }
 
 func (c command) run(out io.Writer) error {
@@ -71,8 +71,8 @@ func (c command) run(out io.Writer) error {
 
 	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
 	fmt.Fprintln(table, "\tagentd\tlatest\ttarget\tserver's flag\t300 ms timer\t500 ms timer")
-	for _, scenario := range speechbench.Scenarios() {
-		result, err := speechbench.Run(scenario, voices, c.turns, c.seed)
+	for _, scenario := range bench.Scenarios() {
+		result, err := bench.Run(scenario, voices, c.turns, c.seed)
 		if err != nil {
 			return err
 		}
@@ -82,11 +82,11 @@ func (c command) run(out io.Writer) error {
 	return table.Flush()
 }
 
-func cell(score speechbench.Score) string {
+func cell(score bench.Score) string {
 	return fmt.Sprintf("%5.1f%% %5d %5d", 100*score.Early, score.Median.Milliseconds(), score.P95.Milliseconds())
 }
 
-func verdict(target speechbench.Target, score speechbench.Score) string {
+func verdict(target bench.Target, score bench.Score) string {
 	switch {
 	case !target.Set:
 		return "-"

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"agentd/internal/speechbench"
+	"agentd/cmd/speechbench/bench"
 )
 
 func TestPrintsARowForEachScenario(t *testing.T) {
@@ -18,7 +18,7 @@ func TestPrintsARowForEachScenario(t *testing.T) {
 
 	var out strings.Builder
 	require.NoError(t, command{dir: dir, turns: 10}.run(&out))
-	for _, scenario := range speechbench.Scenarios() {
+	for _, scenario := range bench.Scenarios() {
 		assert.Contains(t, out.String(), "\n"+scenario.Name+" ")
 	}
 	assert.Regexp(t, `Player report +0.0% +0 +0 +0 +met`, out.String())

@@ -12,7 +12,7 @@ import (
 	"periph.io/x/conn/v3/gpio"
 	"periph.io/x/host/v3/gpioioctl"
 
-	"agentd/health"
+	"agentd/internal/health"
 )
 
 // Line is an open pin.

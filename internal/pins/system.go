@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"agentd/health"
+	"agentd/internal/health"
 )
 
 // System is the kernel's files. The zero value is the real ones.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"agentd/health"
+	"agentd/internal/health"
 	"agentd/playback"
 )
 

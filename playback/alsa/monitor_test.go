@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"agentd/internal/testbed"
 	"agentd/playback"
 	"agentd/playback/alsa"
+	"agentd/test/testbed"
 )
 
 const speaker = "card1/pcm0p"

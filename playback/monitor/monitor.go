@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"agentd/health"
+	"agentd/internal/health"
 	"agentd/playback"
 	"agentd/playback/alsa"
 	"agentd/playback/pulse"

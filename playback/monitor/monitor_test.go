@@ -10,10 +10,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"agentd/health"
-	"agentd/internal/testbed"
+	"agentd/internal/health"
 	"agentd/playback"
 	"agentd/playback/monitor"
+	"agentd/test/testbed"
 )
 
 // bare is the default config on a device with no sound server and no card.

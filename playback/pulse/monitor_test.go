@@ -17,10 +17,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"agentd/health"
-	"agentd/internal/testbed"
+	"agentd/internal/health"
 	"agentd/playback"
 	"agentd/playback/pulse"
+	"agentd/test/testbed"
 )
 
 const (

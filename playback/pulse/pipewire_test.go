@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"agentd/internal/testbed"
 	"agentd/playback"
 	"agentd/playback/pulse"
+	"agentd/test/testbed"
 )
 
 var mpvOptions = []string{"--no-config", "--really-quiet", "--ao=pipewire"}

@@ -6,7 +6,7 @@ import (
 	"os"
 	"syscall"
 
-	"agentd/health"
+	"agentd/internal/health"
 )
 
 const (

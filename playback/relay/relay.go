@@ -11,12 +11,12 @@ import (
 	"runtime/debug"
 	"time"
 
-	"agentd/health"
+	"agentd/internal/health"
 	"agentd/internal/lines"
-	"agentd/internal/payload"
 	"agentd/playback"
 	"agentd/playback/monitor"
 	"agentd/playback/pulse"
+	"agentd/protocol"
 )
 
 const (
@@ -29,8 +29,8 @@ const (
 
 // answer is a line from the daemon: an order, or else why it refused a line.
 type answer struct {
-	payload.MonitorOrder
-	payload.Rejection
+	protocol.MonitorOrder
+	protocol.Rejection
 }
 
 type relay struct {
@@ -105,7 +105,7 @@ func (r *relay) serve(ctx context.Context) (answered bool, err error) {
 	}
 }
 
-func (r *relay) follow(order payload.MonitorOrder) {
+func (r *relay) follow(order protocol.MonitorOrder) {
 	if cfg := (pulse.Config{Sink: order.Sink, Application: order.Application}); r.monitors == nil || cfg != r.cfg {
 		r.stopMonitors()
 		r.cfg = cfg

@@ -18,9 +18,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"agentd/internal/testbed"
 	"agentd/playback"
-	"agentd/source"
+	"agentd/protocol"
+	"agentd/test/testbed"
 )
 
 const idleOrder = `{"levels":false,"sink":"","application":""}`
@@ -72,7 +72,7 @@ func (d *daemon) accept(answer string) {
 func (d *daemon) expect(sign playback.Sign) playback.Observation {
 	d.t.Helper()
 	require.True(d.t, d.lines.Scan(), "no %s", sign)
-	line, err := source.Parse(d.lines.Text())
+	line, err := protocol.Parse(d.lines.Text())
 	require.NoError(d.t, err)
 	o, err := playback.DecodeLine(line)
 	require.NoError(d.t, err)

@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
-	"agentd/internal/testbed"
 	"agentd/playback"
+	"agentd/test/testbed"
 )
 
 func newPipe(t *testing.T) (in, out *os.File) {

@@ -19,10 +19,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"agentd/internal/testbed"
 	"agentd/playback"
 	"agentd/playback/tap"
-	"agentd/source"
+	"agentd/protocol"
+	"agentd/test/testbed"
 )
 
 const (
@@ -68,7 +68,7 @@ func (r *rig) dial() (net.Conn, error) {
 	r.client = ours
 	go func() {
 		for lines := bufio.NewScanner(ours); lines.Scan(); {
-			line, err := source.Parse(lines.Text())
+			line, err := protocol.Parse(lines.Text())
 			assert.NoError(r.t, err)
 			o, err := playback.DecodeLine(line)
 			assert.NoError(r.t, err)

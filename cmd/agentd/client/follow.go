@@ -1,0 +1,97 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"strings"
+	"time"
+	"unicode"
+
+	"agentd/internal/lines"
+	"agentd/protocol"
+	"agentd/state"
+)
+
+// Follow makes a request, and gives each line of the answer to handle until ctx ends.
+func Follow(ctx context.Context, conn *net.UnixConn, request string, handle func(line string) error) error {
+	// What the daemon has already sent is still read.
+	defer context.AfterFunc(ctx, func() { _ = conn.CloseRead() })()
+	if _, err := fmt.Fprintf(conn, "{\"request\":%q}\n", request); err != nil {
+		return err
+	}
+	for reader := lines.NewReader(conn, protocol.MaxLine); ; {
+		line, err := reader.Read()
+		switch {
+		case err != nil && ctx.Err() != nil:
+			return nil
+		case errors.Is(err, io.EOF):
+			return errors.New("the daemon has stopped")
+		case err != nil:
+			return err
+		case strings.HasPrefix(line, `{"error":`):
+			return errors.New("the daemon refused: " + line)
+		}
+		if err := handle(line); err != nil {
+			return err
+		}
+	}
+}
+
+// Watch is `agentd watch`.
+func Watch(ctx context.Context, conn *net.UnixConn, asJSON bool, out io.Writer) error {
+	return Follow(ctx, conn, "watch", func(line string) error {
+		if !asJSON {
+			var event protocol.Event
+			if err := json.Unmarshal([]byte(line), &event); err != nil {
+				return err
+			}
+			line = describe(event)
+		}
+		_, err := fmt.Fprintln(out, line)
+		return err
+	})
+}
+
+func describe(event protocol.Event) string {
+	at, _ := time.Parse(time.RFC3339, event.At) // the daemon wrote it
+	text := fmt.Sprintf("%s  %-19s  %s", at.Local().Format("15:04:05.000"), event.Type, event.State)
+	if event.TailMS != nil {
+		text += fmt.Sprintf("  (ended by %s; audible for %d ms after the server was done)", event.EndedBy, *event.TailMS)
+	}
+	if event.Type == state.Failed {
+		text += "  " + Plain(strings.Join(strings.Fields(event.Module+" "+event.Code+" "+event.Message), " "))
+	}
+	return text
+}
+
+// Plain keeps outside text from moving the cursor or otherwise commanding the terminal.
+func Plain(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsGraphic(r) {
+			return r
+		}
+		return unicode.ReplacementChar
+	}, text)
+}
+
+// Record is `agentd record`. It writes each line at once, so that a recording cut short is still whole.
+func Record(ctx context.Context, conn *net.UnixConn, path string, progress io.Writer) error {
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+		return fmt.Errorf("%s already exists; remove it, or choose another name", path)
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(progress, "Recording to %s. Press Ctrl-C to stop.\n", path)
+	err = Follow(ctx, conn, "record", func(line string) error {
+		_, err := fmt.Fprintln(file, line)
+		return err
+	})
+	return errors.Join(err, file.Close())
+}

@@ -1,0 +1,90 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"time"
+
+	"agentd/daemon"
+	"agentd/led"
+	"agentd/playback"
+)
+
+var errAnswered = errors.New("answered")
+
+// Status is `agentd status`.
+func Status(ctx context.Context, conn *net.UnixConn, asJSON bool, out io.Writer) error {
+	if err := conn.SetDeadline(time.Now().Add(patience)); err != nil {
+		return err
+	}
+	var answer string
+	err := Follow(ctx, conn, "status", func(line string) error {
+		answer = line
+		return errAnswered
+	})
+	if !errors.Is(err, errAnswered) {
+		return errors.Join(errors.New("the daemon gave no status"), err)
+	}
+	if asJSON {
+		_, err := fmt.Fprintln(out, answer)
+		return err
+	}
+	var status daemon.Status
+	if err := json.Unmarshal([]byte(answer), &status); err != nil {
+		return err
+	}
+	printStatus(status, out)
+	return nil
+}
+
+func printStatus(s daemon.Status, out io.Writer) {
+	row := func(name, text string) { fmt.Fprintf(out, "%-9s %s\n", name, Plain(text)) }
+	row("state", fmt.Sprintf("%s%s, since %s", s.State.State, either(s.Muted, " and muted", ""), s.Since))
+	row("daemon", fmt.Sprintf("agentd %s as %s, up %s", s.Version, s.Device, time.Duration(s.UptimeS)*time.Second))
+	row("monitor", fmt.Sprintf("%s: %s", s.Playback.Monitor, s.Playback.Why))
+	for _, m := range s.Playback.Monitors {
+		row("  "+string(m.Monitor), describeMonitor(m))
+	}
+	row("leds", either(s.LEDs.Driver == led.None, "none",
+		fmt.Sprintf("%d on %s; %d frames, %d failed writes", s.LEDs.Count, s.LEDs.Driver, s.LEDs.Frames, s.LEDs.FailedWrites)))
+	row("mqtt", either(s.MQTT.Broker == "", "off",
+		fmt.Sprintf("%s to %s; %d published, %d dropped", connection(s.MQTT.Connected), s.MQTT.Broker, s.MQTT.Published, s.MQTT.Dropped)))
+	row("socket", fmt.Sprintf("%d connected; %d lines accepted, %d unknown, %d rejected",
+		s.Socket.Clients, s.Socket.Accepted, s.Socket.Unknown, s.Socket.Rejected))
+	for _, source := range s.Sources {
+		link := connection(source.Connected)
+		if login := source.RTM; login != nil {
+			link = either(login.Channel == "", "waiting for rtm.join", fmt.Sprintf("%s, as %s in %s", login.Phase, login.UserID, login.Channel))
+		}
+		row(source.Name, fmt.Sprintf("%s; %d messages", link, source.Messages))
+	}
+	for _, problem := range s.Problems {
+		row("problem", problem.Part+": "+problem.Message)
+		if problem.Fix != "" {
+			row("", "fix: "+problem.Fix)
+		}
+	}
+}
+
+func describeMonitor(m playback.MonitorStatus) string {
+	condition := either(m.Ready, "ready", "not there")
+	if m.Monitor == playback.Player {
+		condition = either(m.Ready, "reports replies", "does not report")
+	} else if m.Ready {
+		condition += fmt.Sprintf(", %d playing", m.Streams)
+	}
+	return fmt.Sprintf("%s; %d replies heard, %d missed", condition, m.Heard, m.Missed)
+}
+
+func connection(up bool) string { return either(up, "connected", "not connected") }
+
+func either(condition bool, yes, no string) string {
+	if condition {
+		return yes
+	}
+	return no
+}

@@ -1,0 +1,89 @@
+// Package doctor is `agentd doctor`: it checks the config, the daemon and each part, and says how to fix what fails.
+//
+// Doctor seldom runs as the service's user, so a running daemon has the last word on what it can and cannot use.
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"agentd/daemon/config"
+	"agentd/internal/health"
+)
+
+// checkTimeout bounds the checks of the parts, which run side by side.
+const checkTimeout = 20 * time.Second
+
+// Run prints a line for each check, and returns an error if any failed. With no configPath it
+// checks the file that the running daemon uses; with no socketPath it looks where clients do.
+func Run(ctx context.Context, configPath, socketPath string, out io.Writer) error {
+	cfg, svc, configErr := locate(ctx, configPath, socketPath)
+	var checks []check
+	if configErr == nil {
+		checks = checksFor(cfg, svc)
+	}
+	results := runAll(ctx, checks)
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+
+	results = slices.Insert(results, 0, configResult(cfg, configErr, svc), svc.result())
+	for _, problem := range svc.status.Problems {
+		results = withProblem(results, problem)
+	}
+	if failed := report(out, results); failed > 0 {
+		return fmt.Errorf("%d of %d checks failed", failed, len(results))
+	}
+	return nil
+}
+
+// locate finds the config and the daemon, each of which can lead to the other.
+func locate(ctx context.Context, configPath, socketPath string) (config.Config, service, error) {
+	named := configPath != "" || os.Getenv("AGENTD_CONFIG") != ""
+	cfg, err := config.Load(configPath)
+	svc := contact(ctx, cmp.Or(socketPath, cfg.Socket))
+	switch {
+	case named:
+	case filepath.IsAbs(svc.status.Config):
+		cfg, err = config.Load(svc.status.Config)
+	case !svc.system && config.UserPath() != "":
+		if cfg, err = config.Load(config.UserPath()); !svc.running() && socketPath == "" && cfg.Socket != "" {
+			svc = contact(ctx, cfg.Socket)
+		}
+	}
+	return cfg, svc, err
+}
+
+func configResult(cfg config.Config, err error, svc service) result {
+	r := result{name: "config", summary: cmp.Or(cfg.File, "no file, so the defaults apply")}
+	if bad, ok := errors.AsType[*config.Error](err); ok {
+		fix := fmt.Sprintf("mend the file until `agentd check --config %s` passes, then: %s", bad.File, svc.systemctl("reload-or-restart"))
+		r.failures = []health.Problem{{Message: bad.Error(), Fix: fix}}
+	} else if svc.running() && svc.status.ConfigDigest != cfg.Digest {
+		r.failures = []health.Problem{{
+			Message: "the daemon is not running what is now in " + cmp.Or(cfg.File, "the default config"),
+			Fix:     svc.systemctl("reload"),
+		}}
+	}
+	return r
+}
+
+func runAll(ctx context.Context, checks []check) []result {
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	results := make([]result, len(checks))
+	var running sync.WaitGroup
+	for i, c := range checks {
+		running.Go(func() { results[i] = c.result(ctx) })
+	}
+	running.Wait()
+	return results
+}

@@ -1,0 +1,113 @@
+package doctor
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"time"
+
+	"agentd/cmd/agentd/client"
+	"agentd/daemon"
+	"agentd/daemon/config"
+	"agentd/daemon/socket"
+	"agentd/internal/backoff"
+	"agentd/internal/health"
+	"agentd/internal/version"
+)
+
+// settling is how long a daemon that has just started, perhaps because doctor connected, gets to find its problems.
+const settling = time.Second
+
+// service is the daemon, as far as doctor could reach it.
+type service struct {
+	// status is zero unless the daemon answered.
+	status daemon.Status
+	err    error
+	socket string
+	// system is true if the system service's socket took the connection, whether or not a daemon answered.
+	system bool
+}
+
+func contact(ctx context.Context, path string) service {
+	svc := ask(ctx, path)
+	if svc.running() && svc.status.UptimeS == 0 && backoff.Sleep(ctx, settling) {
+		return ask(ctx, path)
+	}
+	return svc
+}
+
+func ask(ctx context.Context, path string) service {
+	conn, err := socket.Dial(path)
+	if err != nil {
+		return service{err: err}
+	}
+	defer conn.Close()
+	svc := service{socket: conn.RemoteAddr().String()}
+	svc.system = svc.socket == socket.SystemPath
+	var answer bytes.Buffer
+	if svc.err = client.Status(ctx, conn, true, &answer); svc.err == nil {
+		svc.err = json.Unmarshal(answer.Bytes(), &svc.status)
+	}
+	return svc
+}
+
+func (s service) running() bool { return s.err == nil }
+
+// isUserUnit guesses from the user's config where no socket tells.
+func (s service) isUserUnit() bool {
+	if s.socket != "" {
+		return !s.system && s.socket == socket.DefaultPath()
+	}
+	return os.Geteuid() != 0 && config.UserPath() != ""
+}
+
+// systemctl is the command that does something to this service.
+func (s service) systemctl(verb string) string {
+	if s.isUserUnit() {
+		return "systemctl --user " + verb + " agentd"
+	}
+	return "sudo systemctl " + verb + " agentd"
+}
+
+// journal is the command that shows this service's log.
+func (s service) journal() string {
+	if s.isUserUnit() {
+		return "journalctl --user-unit agentd -n 30"
+	}
+	return "sudo journalctl -u agentd -n 30"
+}
+
+func (s service) connected(source string) bool {
+	for _, entry := range s.status.Sources {
+		if entry.Name == source {
+			return entry.Connected
+		}
+	}
+	return false
+}
+
+func (s service) result() result {
+	r := result{name: "daemon", summary: fmt.Sprintf("%s on %s, %s", s.status.Version, s.socket, s.status.State.State)}
+	fail := func(message, fix string) { r.failures = []health.Problem{{Message: message, Fix: fix}} }
+	dial, _ := errors.AsType[*net.OpError](s.err)
+	switch {
+	case s.running() && s.status.Version != version.Version:
+		r.warning = &health.Problem{
+			Message: fmt.Sprintf("the daemon is %s, and this program is %s", s.status.Version, version.Version),
+			Fix:     s.systemctl("restart"),
+		}
+	case s.running():
+	case s.socket != "":
+		fail(s.socket+" takes connections, but no daemon answers there", s.systemctl("restart")+"; "+s.journal())
+	case errors.Is(s.err, fs.ErrPermission):
+		fail(fmt.Sprintf("this user may not use %s", dial.Addr), "sudo adduser $USER agentd, and log in again; or: sudo agentd doctor")
+	default:
+		fail(fmt.Sprintf("not running (%v)", dial), s.systemctl("enable --now"))
+	}
+	return r
+}

@@ -1,0 +1,82 @@
+package recording
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"agentd/engine"
+	"agentd/internal/encode"
+	"agentd/internal/lines"
+	"agentd/playback"
+	"agentd/protocol"
+	"agentd/state"
+)
+
+// maxReported is how many bad lines are named, so that a file of another kind does not fill the screen.
+const maxReported = 20
+
+// Files names what to replay, and how to show it.
+type Files struct {
+	Recording string
+	// Audio is an optional WAV of what the speaker played, from the recording's start.
+	Audio    string
+	Settings engine.Settings
+	JSON     bool
+}
+
+// ReplayFiles is `agentd replay`. It names each bad line on errOut, and fails at the end if there was one.
+func ReplayFiles(files Files, out, errOut io.Writer) error {
+	recording, err := os.Open(files.Recording)
+	if err != nil {
+		return err
+	}
+	defer recording.Close()
+
+	var audio Audio
+	if files.Audio != "" {
+		wav, err := os.Open(files.Audio)
+		if err != nil {
+			return err
+		}
+		defer wav.Close()
+		if audio, err = playback.OpenWAV(wav); err != nil {
+			return fmt.Errorf("%s: %w", files.Audio, err)
+		}
+	}
+
+	buffered := bufio.NewWriter(out)
+	timeline := NewTimeline(buffered)
+	var view View = timeline
+	if files.JSON {
+		view = eventLines{buffered}
+	}
+	rejected := 0
+	err = Replay(lines.UTF8(recording), audio, files.Settings, view, func(line uint64, err error) {
+		if rejected++; rejected <= maxReported {
+			fmt.Fprintf(errOut, "%s:%d: %v\n", files.Recording, line, err)
+		}
+	})
+	if err == nil && !files.JSON {
+		timeline.Close()
+	}
+	if err == nil && rejected > 0 {
+		err = fmt.Errorf("%s: left out %d bad line(s)", files.Recording, rejected)
+	}
+	return errors.Join(err, buffered.Flush())
+}
+
+// eventLines is a View that prints each event's payload. Its wall clock starts at the Unix epoch.
+type eventLines struct{ out io.Writer }
+
+func (eventLines) Input(time.Duration, state.Input)                {}
+func (eventLines) Observation(time.Duration, playback.Observation) {}
+
+func (v eventLines) Event(event state.Event) {
+	line := protocol.NewEvent(event, protocol.Time(time.Unix(0, 0).Add(event.At)))
+	line.AtMS = new(event.At.Milliseconds())
+	fmt.Fprintf(v.out, "%s\n", encode.JSON(line))
+}

@@ -1,0 +1,100 @@
+package recording
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"agentd/engine"
+	"agentd/playback"
+	"agentd/protocol"
+	"agentd/state"
+)
+
+var defaults = engine.Settings{Monitor: playback.Auto, MaxTail: 30 * time.Second}
+
+// replay tells each event in short, as in "6800 speaking_ended stream".
+func replay(t *testing.T, recording string) (events []string, complaints string, err error) {
+	t.Helper()
+	file := filepath.Join(t.TempDir(), "r.jsonl")
+	require.NoError(t, os.WriteFile(file, []byte(recording), 0o644))
+	var out, errOut strings.Builder
+	err = ReplayFiles(Files{Recording: file, Settings: defaults, JSON: true}, &out, &errOut)
+	for line := range strings.Lines(out.String()) {
+		var event protocol.Event
+		require.NoError(t, json.Unmarshal([]byte(line), &event))
+		events = append(events, strings.TrimSpace(fmt.Sprintln(*event.AtMS, event.Type, event.EndedBy)))
+	}
+	return events, errOut.String(), err
+}
+
+func TestTheFirstReleasesRecordingReplaysHoweverItWasSaved(t *testing.T) {
+	clean, err := os.ReadFile("testdata/v1.jsonl")
+	require.NoError(t, err)
+	for _, text := range []string{string(clean), "\ufeff" + strings.ReplaceAll(string(clean), "\n", " \r\n\r\n")} {
+		events, _, err := replay(t, text)
+		require.NoError(t, err)
+		assert.Equal(t, []string{
+			"0 connected", "500 listening_started", "2020 listening_ended", "2020 thinking_started",
+			"3020 thinking_ended", "3020 speaking_started", "6800 speaking_ended stream",
+			"9000 speaking_started", "9600 interrupted", "9700 speaking_ended interrupt", "12000 error",
+		}, events)
+	}
+}
+
+func TestBadLinesAreNamedAndTheRestIsReplayed(t *testing.T) {
+	events, complaints, err := replay(t, `{"at_ms":100,"line":{"event_type":"state.thinking","payload":{"value":true}}}
+{"at_ms":50,"line":{}}
+{"line":{}}
+{"at_ms":-1,"line":{}}
+{"at_ms":200,"line":{"event_type":"state.thinking"}}
+{"at_ms":300,"line":{"request":"status"}}
+{"at_ms":400,"li`)
+	assert.Equal(t, []string{"100 thinking_started", "90100 thinking_ended"}, events)
+	assert.ErrorContains(t, err, "5 bad line")
+	for _, want := range []string{":2: at_ms: 50 is earlier", ":3: at_ms: missing", ":4: at_ms: want milliseconds", ":5: line.payload.value: missing", ":7: malformed JSON"} {
+		assert.Contains(t, complaints, want)
+	}
+}
+
+func TestEveryInputSurvivesBeingRecorded(t *testing.T) {
+	for kind := state.SetListening; kind <= state.RequestInterrupt; kind++ {
+		input := state.Input{Kind: kind, ID: "words"}
+		switch {
+		case kind == state.SetSpeaking:
+			input.Stamp, input.Remaining, input.Unmeasured = 5, time.Second, true
+		case kind.SetsFlag():
+			input.Stamp, input.On = 5, true
+		case kind.FromPlayer():
+			input.Sound = "more words"
+		case kind == state.Interrupt:
+			input.Stamp = 5
+		case kind == state.Error:
+			input.Fault = state.Fault{Module: "tts", Code: "7"}
+		}
+		object, err := protocol.Parse(string(InputLine(input)))
+		require.NoError(t, err)
+		line, err := engine.New(defaults).Decode(0, object)
+		require.NoError(t, err)
+		input.ID, input.Sound = anonymous(input.ID), anonymous(input.Sound)
+		assert.Equal(t, []state.Input{input}, line.Inputs)
+	}
+}
+
+func TestTimeline(t *testing.T) {
+	var out strings.Builder
+	require.NoError(t, ReplayFiles(Files{Recording: "testdata/v1.jsonl", Settings: defaults}, &out, &out))
+	first, _, _ := strings.Cut(out.String(), "turn 2")
+	assert.Equal(t, `turn 1, from 3.02 s
+  server   ████████████████████████████████████████████████············  done at 6.02 s
+  audible  ············████████████████████████████████████████████████  stopped at 6.80 s
+  agentd   ████████████████████████████████████████████████████████████  ended at 6.80 s by stream, +0 ms
+`, first)
+}

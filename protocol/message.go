@@ -1,0 +1,40 @@
+package protocol
+
+import (
+	"context"
+	"errors"
+
+	"agentd/internal/encode"
+	"agentd/state"
+)
+
+// MaxLine is the longest line, frame or reassembled message that any source accepts, in bytes.
+const MaxLine = 256 << 10
+
+// ErrUnknown means that a decoder does not know this type of message. It is counted, not rejected.
+var ErrUnknown = errors.New("unknown message type")
+
+// Message is one decoded event of a source. The zero Message is an accepted event that means nothing yet.
+type Message struct {
+	// Type names the event, such as "state.speaking". It comes from the decoder's own list, never from outside.
+	Type string
+	// Inputs are what the event means for the state, in order.
+	Inputs []state.Input
+	// Echo gives the event as JSON, rebuilt from known fields, for republishing. It holds no token,
+	// and words only if transcripts are on. Nil publishes nothing.
+	Echo func() []byte
+}
+
+// Echo makes a Message.Echo of a decoder's own struct. Encoding is put off so that the LEDs need not wait for it.
+func Echo[T any](fields T) func() []byte {
+	return func() []byte { return encode.JSON(fields) }
+}
+
+// Live is a source with a connection of its own.
+type Live interface {
+	// Run emits messages until ctx ends, and reconnects by itself. It reports its link as state.SetLink inputs.
+	// Emit is safe for concurrent use, and waits while the daemon is busy.
+	Run(ctx context.Context, emit func(Message))
+	// Interrupt asks the agent to stop talking, where the protocol can. It never blocks.
+	Interrupt()
+}

@@ -1,0 +1,170 @@
+package protocol
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// deepNesting is the count of brackets above which text is checked by the standard library,
+// which limits depth. gjson is several times faster, but recurses without limit.
+const deepNesting = 2000
+
+// maxID leaves room for an app that names a sound by its URL.
+const maxID = 4096
+
+// Object reads typed fields from a JSON object. A field that is missing or null reads as its zero value.
+// One of the wrong type does too, and Err then names it. Errors never quote a value, which could be a secret.
+type Object struct {
+	path    string
+	members []member
+	doc     *document
+}
+
+// document is what an object shares with those nested in it.
+type document struct {
+	err error // the first
+	// members has every object's, one after another. Those of most lines fit in room.
+	members []member
+	room    [8]member
+}
+
+type member struct {
+	key   string
+	value gjson.Result
+}
+
+// Parse checks that text is one JSON object. The strings read from it share its memory.
+func Parse(text string) (Object, error) {
+	if strings.Count(text, "[")+strings.Count(text, "{") > deepNesting || !gjson.Valid(text) {
+		if err := json.Unmarshal([]byte(text), new(json.RawMessage)); err != nil {
+			return Object{}, fmt.Errorf("malformed JSON: %w", err)
+		}
+	}
+	value := gjson.Parse(text)
+	if !value.IsObject() {
+		return Object{}, fmt.Errorf("want a JSON object, got %s", describe(value))
+	}
+	doc := new(document)
+	doc.members = doc.room[:0]
+	return doc.object("", value), nil
+}
+
+func (d *document) object(path string, value gjson.Result) Object {
+	first := len(d.members)
+	if value.IsObject() {
+		value.ForEach(func(key, value gjson.Result) bool {
+			d.members = append(d.members, member{key.Str, value})
+			return true
+		})
+	}
+	return Object{path: path, members: d.members[first:], doc: d}
+}
+
+// Err is the first fault found by any read of this object, or of one nested in it.
+func (o Object) Err() error { return o.doc.err }
+
+// Fail records that the field is not what it should be, as in Fail("state", "want 1, 2 or 3").
+func (o Object) Fail(key, cause string) {
+	if o.doc.err == nil {
+		o.doc.err = errors.New(o.path + key + ": " + cause)
+	}
+}
+
+// Value is the untyped field, for one that may be of several types.
+func (o Object) Value(key string) gjson.Result {
+	for i := range o.members {
+		if o.members[i].key == key {
+			return o.members[i].value
+		}
+	}
+	return gjson.Result{}
+}
+
+// Has reports whether the field is there and not null.
+func (o Object) Has(key string) bool { return o.Value(key).Type != gjson.Null }
+
+// Require records an error if the field is missing or null. It returns the object, for the read that follows.
+func (o Object) Require(key string) Object {
+	if !o.Has(key) {
+		o.Fail(key, "missing")
+	}
+	return o
+}
+
+// String reads a string.
+func (o Object) String(key string) string {
+	value := o.Value(key)
+	return o.checked(key, value, value.Type == gjson.String, "a string").Str
+}
+
+// ID reads an id or a code, which vendors write as a string or as a number. It is a copy, and may be kept.
+func (o Object) ID(key string) string {
+	value := o.Value(key)
+	id := o.checked(key, value, value.Type == gjson.String || value.Type == gjson.Number, "a string or a number").String()
+	if len(id) > maxID {
+		o.Fail(key, fmt.Sprintf("longer than %d bytes", maxID))
+		return ""
+	}
+	return Clip(id, maxID)
+}
+
+// Bool reads true or false.
+func (o Object) Bool(key string) bool {
+	value := o.Value(key)
+	return o.checked(key, value, value.IsBool(), "true or false").Type == gjson.True
+}
+
+// Int reads a number that fits in 64 bits, without its fraction.
+func (o Object) Int(key string) int64 {
+	value := o.Value(key)
+	if math.Abs(value.Num) > math.MaxInt64 {
+		o.Fail(key, "the number is too large")
+		return 0
+	}
+	return o.checked(key, value, value.Type == gjson.Number, "a number").Int()
+}
+
+// Object reads a nested object.
+func (o Object) Object(key string) Object {
+	value := o.Value(key)
+	return o.doc.object(o.path+key+".", o.checked(key, value, value.IsObject(), "an object"))
+}
+
+// Objects reads a list of objects.
+func (o Object) Objects(key string) []Object {
+	var objects []Object
+	list := o.Value(key)
+	for _, item := range o.checked(key, list, list.IsArray(), "a list").Array() {
+		objects = append(objects, o.doc.object(o.path+key+"[].", o.checked(key+"[]", item, item.IsObject(), "an object")))
+	}
+	return objects
+}
+
+func (o Object) checked(key string, value gjson.Result, ok bool, want string) gjson.Result {
+	if ok || value.Type == gjson.Null {
+		return value
+	}
+	o.Fail(key, "want "+want+", got "+describe(value))
+	return gjson.Result{}
+}
+
+func describe(value gjson.Result) string {
+	switch {
+	case value.IsBool():
+		return "a boolean"
+	case value.IsArray():
+		return "a list"
+	case value.IsObject():
+		return "an object"
+	case value.Type == gjson.Number:
+		return "a number"
+	case value.Type == gjson.String:
+		return "a string"
+	}
+	return "null"
+}

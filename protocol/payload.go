@@ -1,0 +1,54 @@
+package protocol
+
+import (
+	"time"
+
+	"agentd/state"
+)
+
+// Time formats a moment as UTC with milliseconds.
+func Time(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z07:00") }
+
+// State is the retained state.
+type State struct {
+	State state.State `json:"state"`
+	Muted bool        `json:"muted"`
+	Since string      `json:"since"`
+	Seq   uint64      `json:"seq"`
+}
+
+// Event is one event. The fault's fields go with "error".
+type Event struct {
+	Type    state.EventType `json:"event_type"`
+	State   state.State     `json:"state"`
+	At      string          `json:"at"`
+	Seq     uint64          `json:"seq"`
+	EndedBy state.EndedBy   `json:"ended_by,omitempty"`
+	TailMS  *int64          `json:"tail_ms,omitempty"`
+	state.Fault
+	// AtMS is set only by replay.
+	AtMS *int64 `json:"at_ms,omitempty"`
+}
+
+// NewEvent describes an event that happened at the given wall time.
+func NewEvent(event state.Event, at string) Event {
+	e := Event{Type: event.Type, State: event.State, At: at, Seq: event.Seq, EndedBy: event.EndedBy, Fault: event.Fault}
+	if event.Type == state.SpeakingEnded {
+		e.TailMS = new(event.Tail.Milliseconds())
+	}
+	return e
+}
+
+// MonitorOrder answers a monitor's request, at once and at each change. Clients in C read only its first field.
+type MonitorOrder struct {
+	// Levels is set while a reply is expected.
+	Levels      bool   `json:"levels"`
+	Sink        string `json:"sink"`
+	Application string `json:"application"`
+}
+
+// Rejection answers a socket line that was refused. Line counts from 1 on each connection.
+type Rejection struct {
+	Error string `json:"error"`
+	Line  uint64 `json:"line"`
+}

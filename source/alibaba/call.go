@@ -1,0 +1,107 @@
+package alibaba
+
+import (
+	"strconv"
+
+	"agentd/protocol"
+	"agentd/state"
+)
+
+// The call agent's message types. The rest are never read, which keeps the token of type 1006 where it is.
+const (
+	agentError       = 1000
+	agentState       = 1001
+	agentSubtitle    = 1002
+	userSubtitle     = 1003
+	agentWillLeave   = 1010
+	speakingCutShort = 1016
+)
+
+// The call agent's states. It has no idle: between turns it listens.
+const (
+	callListening = 1
+	callThinking  = 2
+	callSpeaking  = 3
+)
+
+var callStates = enum{
+	{callListening, []string{"Listening"}},
+	{callThinking, []string{"Thinking"}},
+	{callSpeaking, []string{"Speaking"}},
+}
+
+type callEcho struct {
+	Type  int      `json:"type"`
+	SeqID int64    `json:"seqId,omitempty"`
+	Data  callData `json:"data"`
+}
+
+type callData struct {
+	State      int    `json:"state,omitempty"`
+	Code       *int64 `json:"code,omitempty"`
+	Reason     *int64 `json:"reason,omitempty"`
+	SentenceID *int64 `json:"sentenceId,omitempty"`
+	End        *bool  `json:"end,omitempty"`
+	Text       string `json:"text,omitempty"`
+}
+
+// call decodes one message of the call agent's data channel.
+func (d *Decoder) call(line protocol.Object) (protocol.Message, error) {
+	var message protocol.Message
+	var echo callData
+	kind := line.Value("type").Num // zero for a string, such as the SDK's own "ready_resp"
+	switch kind {
+	case agentError:
+		code := line.Object("data").Int("code")
+		echo.Code = &code
+		message.Type, message.Inputs = "aicall.error", []state.Input{{Kind: state.Error, Fault: callFault(code)}}
+	case agentState:
+		echo.State = callStates.read(line.Object("data"), "state")
+		message.Type, message.Inputs = "aicall.state", callFlags(echo.State)
+	case agentSubtitle:
+		message.Type, echo = "aicall.agent_subtitle", d.subtitle(line.Object("data"))
+	case userSubtitle:
+		message.Type, echo = "aicall.user_subtitle", d.subtitle(line.Object("data"))
+	case agentWillLeave:
+		echo.Reason = new(line.Object("data").Int("reason"))
+		message.Type, message.Inputs = "aicall.will_leave", []state.Input{{Kind: state.SetLink}}
+	case speakingCutShort:
+		echo.Reason = new(line.Object("data").Int("reason"))
+		message.Type, message.Inputs = "aicall.interrupted", []state.Input{{Kind: state.Interrupt}}
+	default:
+		return message, protocol.ErrUnknown
+	}
+	message.Echo = protocol.Echo(callEcho{Type: int(kind), SeqID: line.Int("seqId"), Data: echo})
+	return checked(line, message)
+}
+
+func (d *Decoder) subtitle(data protocol.Object) callData {
+	return callData{SentenceID: new(data.Int("sentenceId")), End: new(data.Bool("end")), Text: data.Words("text", d.Transcripts)}
+}
+
+// callFlags raises the state's flag, and then lowers the other two.
+func callFlags(now int) []state.Input {
+	raise, lower1, lower2 := state.SetListening, state.SetThinking, state.SetSpeaking
+	switch now {
+	case callThinking:
+		raise, lower1 = lower1, raise
+	case callSpeaking:
+		raise, lower2 = lower2, raise
+	}
+	return []state.Input{{Kind: raise, On: true}, {Kind: lower1}, {Kind: lower2}}
+}
+
+func callFault(code int64) state.Fault {
+	fault := state.Fault{Module: "aicall", Code: strconv.FormatInt(code, 10), Message: "the agent reported an error"}
+	switch code {
+	case 4001:
+		fault.Message = "the agent has no free route for another call"
+	case 4004:
+		fault.Message = "the agent could not pull the device's audio"
+	case 4005:
+		fault.Message = "speech recognition failed"
+	case 4006:
+		fault.Message = "the avatar failed"
+	}
+	return fault
+}

@@ -1,0 +1,192 @@
+package e2e
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"agentd/daemon"
+	"agentd/state"
+	"agentd/test/testbed"
+)
+
+// benchDaemon is a typical device: 12 LEDs, and MQTT connected.
+func benchDaemon(t testing.TB, config string, env ...string) (*testbed.Daemon, *testbed.Mosquitto) {
+	broker := testbed.StartMosquitto(t)
+	d := testbed.StartDaemon(t, fmt.Sprintf("leds: {driver: file, path: $DIR/frames, count: 12}\nmqtt: {broker: %q}\n%s", broker.URL, config), env...)
+	d.AwaitStatus(func(s daemon.Status) bool { return s.MQTT.Connected })
+	return d, broker
+}
+
+// agoraEvent is the nth event as Agora writes it.
+func agoraEvent(n int, flag state.State, on bool) string {
+	return fmt.Sprintf(`{"event_id":"%d-%s","event_type":"state.%[2]s","event_ms":%d,"payload":{"value":%t,"timestamp":%[3]d}}`,
+		n, flag, 1_800_000_000_000+int64(n), on)
+}
+
+// pause leaves time between events, as in life, for the process to fall asleep and its caches to cool.
+func pause() { time.Sleep(10*time.Millisecond + rand.N(15*time.Millisecond)) }
+
+// channel sends events one way. Every event must change the picture.
+type channel struct {
+	config  string
+	connect func(d *testbed.Daemon) (send func(string))
+	event   func(n int) string
+}
+
+// channels has every way in. Each alternates thinking with listening, so an animation is always running.
+func channels(b *testing.B, padding string) map[string]func() channel {
+	overSocket := func(event func(int) string) func() channel {
+		return func() channel {
+			return channel{event: event, connect: func(d *testbed.Daemon) func(string) {
+				conn := d.Dial()
+				return func(line string) { conn.Post(line) }
+			}}
+		}
+	}
+	// The first line changes the state. Listening is raised in advance, to show the moment that thinking falls.
+	agora := func(n int) []string {
+		if n%2 == 0 {
+			return []string{`{` + padding + agoraEvent(n, state.Thinking, true)[1:], agoraEvent(n, state.Listening, true)}
+		}
+		return []string{`{` + padding + agoraEvent(n, state.Thinking, false)[1:]}
+	}
+	pick := func(n int, events ...string) string { return events[n%len(events)] }
+	return map[string]func() channel{
+		"socket": overSocket(func(n int) string { return strings.Join(agora(n), "\n") }),
+		"envelope": overSocket(func(n int) string {
+			var lines []string
+			for _, message := range agora(n) {
+				lines = append(lines, `{"channelName":"c","publisher":"p","message":`+strconv.Quote(message)+`}`)
+			}
+			return strings.Join(lines, "\n")
+		}),
+		"alibaba": overSocket(func(n int) string { return fmt.Sprintf(`{%s"type":1001,"data":{"state":%d}}`, padding, 2-n%2) }),
+		"wyoming": func() channel {
+			uri := "tcp://" + testbed.ReserveAddress(b)
+			return channel{
+				config:  fmt.Sprintf("sources: {wyoming: {listen: %q}}", uri),
+				connect: func(*testbed.Daemon) func(string) { return testbed.DialWyoming(b, uri).SendRaw },
+				event: func(n int) string {
+					return testbed.WyomingFrame(pick(n, "voice-stopped", "detection") + ` {` + padding + `"timestamp":1}`)
+				},
+			}
+		},
+		"lva": func() channel {
+			server := testbed.StartLVA(b)
+			return channel{
+				config:  fmt.Sprintf("sources: {lva: {url: %q}}", server.URL),
+				connect: func(*testbed.Daemon) func(string) { return server.SendRaw },
+				event: func(n int) string {
+					return testbed.LVAEvent(pick(n, "thinking", "listening") + ` {` + padding + `"n":1}`)
+				},
+			}
+		},
+		"rtm": func() channel {
+			library := testbed.StartAgora(b, testbed.AgoraNative)
+			return channel{
+				config: library.Config("channel: kitchen"),
+				connect: func(*testbed.Daemon) func(string) {
+					login := library.AwaitLogin()
+					return func(lines string) { login.Publish(strings.Split(lines, "\n")...) }
+				},
+				event: func(n int) string { return strings.Join(agora(n), "\n") },
+			}
+		},
+	}
+}
+
+// BenchmarkEventToFrame times an event from its sender to the stamp on its first frame, in turns with the floor.
+func BenchmarkEventToFrame(b *testing.B) {
+	program := filepath.Join(b.TempDir(), "floor")
+	out, err := exec.Command("go", "build", "-o", program, "./floor").CombinedOutput()
+	require.NoError(b, err, string(out))
+
+	for _, size := range []struct{ name, padding string }{{"small", ""}, {"32KB", `"text":"` + strings.Repeat("Some words. ", 2600) + `",`}} {
+		for _, name := range []string{"socket", "envelope", "alibaba", "wyoming", "lva", "rtm"} {
+			b.Run(size.name+"/"+name, func(b *testing.B) {
+				c := channels(b, size.padding)[name]()
+				d, _ := benchDaemon(b, c.config)
+				send := c.connect(d)
+				floor, floorFrames := startFloor(b, program)
+				time.Sleep(200 * time.Millisecond)
+
+				var sent, sentToFloor []time.Time
+				for n := 0; b.Loop(); n++ {
+					event := c.event(n)
+					line := strings.ReplaceAll(event, "\n", " ")
+					pause()
+					sent = append(sent, time.Now())
+					send(event)
+					pause()
+					sentToFloor = append(sentToFloor, time.Now())
+					_, err := floor.Write([]byte(line + "\n"))
+					require.NoError(b, err)
+				}
+				time.Sleep(100 * time.Millisecond)
+				reportAgainst(b, "floor", untilFrames(b, sent, d.Frames()), untilFrames(b, sentToFloor, testbed.ReadFrames(b, floorFrames)))
+			})
+		}
+	}
+}
+
+func startFloor(b *testing.B, program string) (conn net.Conn, frames string) {
+	dir := testbed.ShortDir(b)
+	socket, frames := filepath.Join(dir, "socket"), filepath.Join(dir, "frames")
+	cmd := exec.Command(program, socket, frames)
+	require.NoError(b, cmd.Start())
+	b.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
+	testbed.Until(b, func() bool { conn, _ = net.Dial("unix", socket); return conn != nil }, func() string { return "for the floor" })
+	return conn, frames
+}
+
+func untilFrames(b *testing.B, sent []time.Time, frames []testbed.Frame) (delays []time.Duration) {
+	for _, at := range sent {
+		i := slices.IndexFunc(frames, func(frame testbed.Frame) bool { return frame.At.After(at) })
+		require.GreaterOrEqual(b, i, 0, "an event got no frame")
+		delays = append(delays, frames[i].At.Sub(at))
+	}
+	return delays
+}
+
+// BenchmarkEventToSubscriber times a socket line to a subscriber, in turns with a direct publish through the same broker.
+func BenchmarkEventToSubscriber(b *testing.B) {
+	d, broker := benchDaemon(b, "")
+	const events, direct = "agentd/test/event", "direct"
+	subscriber, publisher, conn := broker.Subscribe(events, direct), broker.Subscribe("unused"), d.Dial()
+	var viaDaemon, directly []time.Duration
+	for n := 0; b.Loop(); n++ {
+		line := []string{mutedLine, unmutedLine}[n%2]
+		pause()
+		sent := time.Now()
+		conn.Post(line)
+		event := subscriber.Await(events, "muted")
+		viaDaemon = append(viaDaemon, event.At.Sub(sent))
+		pause()
+		sent = time.Now()
+		publisher.Publish(direct, event.Payload)
+		directly = append(directly, subscriber.Await(direct, "muted").At.Sub(sent))
+	}
+	reportAgainst(b, "direct", viaDaemon, directly)
+}
+
+func percentile(delays []time.Duration, percent int) float64 {
+	return float64(slices.Sorted(slices.Values(delays))[(len(delays)-1)*percent/100]) / float64(time.Microsecond)
+}
+
+func reportAgainst(b *testing.B, base string, delays, baseDelays []time.Duration) {
+	b.ReportMetric(0, "ns/op")
+	for _, p := range []int{50, 99} {
+		b.ReportMetric(percentile(delays, p), fmt.Sprintf("p%d-µs", p))
+		b.ReportMetric(percentile(delays, p)/percentile(baseDelays, p), fmt.Sprintf("p%d-x-%s", p, base))
+	}
+}

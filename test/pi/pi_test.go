@@ -1,0 +1,164 @@
+//go:build pi
+
+package pi
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"agentd/daemon"
+)
+
+const (
+	firstVersion, nextVersion = "1.0.0-rc1", "1.0.0"
+	// oldCommit is the last release that had no monitor socket.
+	oldCommit, oldVersion = "ed8526a", "0.1.0"
+
+	lampsConfig = `
+leds:
+  driver: gpio
+  pins: {listening: GPIO17, thinking: GPIO27, speaking: GPIO22}
+  button: GPIO23
+playback: {max_tail: 10m}
+mqtt: {broker: ""}
+`
+	// asUser starts a script whose whole rest runs as the login user.
+	asUser = "exec runuser -u pi -- env XDG_RUNTIME_DIR=/run/user/1000 sh -e <<'END'\n"
+)
+
+type step struct {
+	name string
+	run  func(*testing.T, *board)
+}
+
+// devices are the two that people have. Under -short, each runs only its essentials.
+var devices = []struct {
+	name                string
+	essentials, theRest []step
+}{{
+	name: "ALSA",
+	essentials: []step{
+		{"the README's first command starts an unprivileged service", installBesideApp},
+		{"doctor names setup while the app cannot be heard", doctorNamesSetup},
+		{"the README's second command ends with a working light", setUpALSA},
+		{"speaking follows an app that holds the device open", followsApp},
+		{"and does after a reboot", followsAppAfterReboot},
+		{"an app that opens the device at its greeting does not keep it lit", greeting},
+		{"speaking lasts until aplay drains", speakingLastsUntilDrained},
+	},
+	theRest: []step{
+		{"setup changes nothing the second time", setUpTwice},
+		{"setup is undone", undoSetup},
+		{"setup routes plughw, stores a password and stops a rival", setUpCrowdedDevice},
+		{"audio plays after removal, and a purge leaves nothing", audioOutlivesPackage},
+		{"an upgrade from the last release gains the monitor socket", upgradeFromRelease},
+		{"the daemon's user unit hears the user's PulseAudio", userUnit},
+		{"setup moves from the user unit to the system service", leaveUserUnit},
+	},
+}, {
+	name: "PipeWire",
+	essentials: []step{
+		{"the README's first command starts a monitor for the logged-in user", installBesidePipeWire},
+		{"the README's second command ends with a working light", setUpPipeWire},
+		{"speaking follows the user's PipeWire", followsPipeWire},
+		{"and does after a reboot", followsPipeWireAfterReboot},
+		{"each state raises its pin", eachStateRaisesItsPin},
+		{"SIGKILL lowers every pin, and the service and its monitor return", killLowersPins},
+		{"a monitor does not start the service, and an event does", eventWaitsInSocket},
+		{"a ReSpeaker gets its bytes over spidev", reSpeaker},
+	},
+	theRest: []step{
+		{"the ACT LED works through sysfs", actLED},
+		{"the watchdog is fed and replaces a frozen daemon", watchdog},
+		{"a bad config is refused", badConfig},
+		{"the group agentd admits an app", socketGroup},
+		{"a credential reaches the broker", credential},
+		{"a native library runs in the sandbox", nativeLibrary},
+		{"doctor finds what the service cannot use", doctor},
+		{"an upgrade keeps the config and the socket", upgrade},
+		{"removal keeps the config and a purge does not", removeAndPurge},
+		{"the tarball installs and uninstalls", tarball},
+	},
+}}
+
+// TestPi follows each device from installing the package to purging it. Booting is slow, so a
+// device's steps share it, and the first to fail ends them.
+func TestPi(t *testing.T) {
+	files := guestFiles(t)
+	for _, device := range devices {
+		t.Run(device.name, func(t *testing.T) {
+			t.Parallel()
+			b := boot(t, files)
+			steps := device.essentials
+			if !testing.Short() {
+				steps = slices.Concat(steps, device.theRest)
+			}
+			for _, step := range steps {
+				if !t.Run(step.name, func(t *testing.T) { step.run(t, b) }) {
+					report, _ := b.try(t, "journalctl --no-pager -n 60; agentd status")
+					t.Fatalf("journal and status:\n%s", report)
+				}
+			}
+		})
+	}
+}
+
+// guestFiles makes what goes into the user's home. The README's pattern must match only the first package there.
+func guestFiles(t *testing.T) string {
+	files := t.TempDir()
+	host(t, makeSpeech, files)
+	if !testing.Short() {
+		host(t, `cd ../..; packaging/dist.sh "$1" "$2" arm64; cd "$2"; mv ./*.deb next.deb; mv ./*.tar.gz next.tar.gz`, nextVersion, files)
+		host(t, `git -C .. archive "$1" | tar -x -C "$3"; cd "$3"; packaging/dist.sh "$2" dist arm64; mv dist/*.deb "$4/old.deb"`,
+			oldCommit, oldVersion, t.TempDir(), files)
+		host(t, `aarch64-linux-gnu-gcc -shared -fPIC -pthread -DCLOUD='"/run/cloud"' -o "$1/libagora.so" ../testbed/testdata/agora.c`, files)
+	}
+	host(t, `cd ../..; packaging/dist.sh "$1" "$2" arm64`, firstVersion, files)
+	return files
+}
+
+// write is a script that makes a file.
+func write(path, text string) string {
+	return fmt.Sprintf("mkdir -p %s; cat >%s <<'EOF'\n%s\nEOF\n", filepath.Dir(path), path, text)
+}
+
+// send is a script that sets one of the agent's flags.
+func send(flag string, value bool) string {
+	return fmt.Sprintf(`agentd send '{"event_type":"state.%s","payload":{"value":%t}}'`+"\n", flag, value)
+}
+
+// configure restarts the service with a config.
+func (b *board) configure(t *testing.T, config string) {
+	t.Helper()
+	b.run(t, write("/etc/agentd/agentd.yaml", config)+"systemctl restart agentd")
+}
+
+// override adds to the shipped unit, from its next start until the step ends.
+func (b *board) override(t *testing.T, settings string) {
+	t.Helper()
+	const path = "/run/systemd/system/agentd.service.d/test.conf"
+	b.run(t, write(path, "[Service]\n"+settings)+"systemctl daemon-reload")
+	t.Cleanup(func() { b.run(t, "rm "+path+"; systemctl daemon-reload") })
+}
+
+func (b *board) property(t *testing.T, name string) string {
+	t.Helper()
+	return b.run(t, "systemctl show agentd --value -p "+name)
+}
+
+// awaitNewDaemon waits for the service to be up with another process than the one given.
+func (b *board) awaitNewDaemon(t *testing.T, old string) {
+	t.Helper()
+	b.await(t, fmt.Sprintf("test ! -e /proc/%s; systemctl is-active agentd", old))
+}
+
+func (b *board) status(t *testing.T) (status daemon.Status) {
+	t.Helper()
+	require.NoError(t, json.Unmarshal([]byte(b.run(t, "agentd status --json")), &status))
+	return status
+}
