@@ -2,6 +2,13 @@ package state
 
 import "time"
 
+// Source names where an Input comes from. Each has its own flags, mute, link, ids and clock.
+type Source string
+
+// Shared is the source of whatever has no link of its own, such as a script. What it says of a link is taken,
+// but never keeps the device online when another source's is lost.
+const Shared Source = ""
+
 // Kind says what an Input reports.
 type Kind uint8
 
@@ -26,6 +33,10 @@ const (
 	ButtonPress
 	// RequestInterrupt is somebody asking the agent to stop. The reply goes on until the source says otherwise.
 	RequestInterrupt
+	// ReleaseLink is Clear from a source that no longer wants a link, and so neither has one nor misses one.
+	ReleaseLink
+	// Gone is the source's app going away. Its link is lost, and its mute ends.
+	Gone
 )
 
 // FromPlayer reports whether the kind is one of the player's own reports.
@@ -40,8 +51,9 @@ func (k Kind) SetsFlag() bool { return k == SetListening || k == SetThinking || 
 //
 // A message that changes several flags gives its rising flags first, so that no state shows between them.
 type Input struct {
-	Kind Kind
-	On   bool
+	Source Source
+	Kind   Kind
+	On     bool
 	// ID drops repeats of an event. It may be empty.
 	ID string
 	// Sound names what the player's report is about. It may be empty.

@@ -1,9 +1,6 @@
 package state
 
-import (
-	"hash/maphash"
-	"time"
-)
+import "time"
 
 const (
 	// Gap is how long a state stays after its flag fell, waiting for the next flag to rise.
@@ -16,48 +13,13 @@ const (
 	overtakeWindow = 10 * time.Second
 )
 
-// flag is the source's latest word on listening or thinking.
-type flag struct {
-	on     bool
-	roseAt time.Duration
-	order  highWater
-}
-
-// speech is what the source said last of speaking.
-type speech struct {
-	order      highWater
-	trueStamp  int64
-	falseStamp int64
-	falseAt    time.Duration
-	// on is set from a true until its false, even if the speaker has ended the reply meanwhile.
-	on             bool
-	interruptStamp int64
-}
-
-type link uint8
-
-const (
-	linkUnknown link = iota
-	linkUp
-	linkDown
-)
-
-// Machine derives the State from a source's inputs and a Speaker's verdicts.
+// Machine derives the State from its sources' inputs and a Speaker's verdicts.
 // Time is a duration since any fixed moment, and never goes back.
 type Machine struct {
-	ids       recentIDs
-	clock     sourceClock
-	listening flag
-	thinking  flag
-	speech    speech
-	reply     reply
-	link      link
-	muted     bool
-	muteOrder highWater
-	// deviceClock stamps the mute, which the app reports and not the server.
-	deviceClock sourceClock
-	// player is its latest report.
-	player Input
+	sources []*source
+	flags   flags
+	reply   reply
+	link    link
 
 	shown     State
 	shownAt   time.Duration
@@ -71,12 +33,7 @@ type Machine struct {
 
 // New returns an idle machine. Speaking outlasts the server's false by at most maxTail.
 func New(speaker Speaker, maxTail time.Duration) *Machine {
-	return &Machine{
-		ids:      recentIDs{seed: maphash.MakeSeed()},
-		reply:    reply{speaker: speaker, maxTail: maxTail},
-		shown:    Idle,
-		deadline: Never,
-	}
+	return &Machine{reply: reply{speaker: speaker, maxTail: maxTail}, shown: Idle, deadline: Never}
 }
 
 // SetMaxTail changes the limit given to New.
@@ -85,30 +42,49 @@ func (m *Machine) SetMaxTail(maxTail time.Duration) { m.reply.maxTail = maxTail 
 // State is the current state.
 func (m *Machine) State() State { return m.shown }
 
-// Muted reports whether the microphone is muted.
-func (m *Machine) Muted() bool { return m.muted }
+// Muted reports whether any source has muted the microphone.
+func (m *Machine) Muted() bool { return m.flags.muted }
+
+// Listening reports whether any source's microphone is open, whatever the state.
+func (m *Machine) Listening() bool { return m.shown == Listening || m.flags.listening }
+
+// Linked reports whether the source has a link to its agent.
+func (m *Machine) Linked(name Source) bool {
+	s := m.find(name)
+	return s != nil && s.link == linkUp
+}
 
 // ExpectsSound reports whether a reply is playing or could start at any moment, so that the speaker is worth hearing.
 func (m *Machine) ExpectsSound() bool { return m.shown == Thinking || m.reply.open }
 
 // Present lists the inputs that bring a new machine to where this one is.
 func (m *Machine) Present(now time.Duration) []Input {
-	inputs := []Input{{Kind: SetMuted, On: m.muted}}
-	if m.link != linkUnknown {
-		inputs = append(inputs, Input{Kind: SetLink, On: m.link == linkUp})
-	}
-	if r := &m.reply; r.open {
-		inputs = append(inputs, Input{Kind: SetSpeaking, On: true, Stamp: r.beganStamp})
-		if m.player.Kind == PlayerStarted {
-			inputs = append(inputs, m.player)
+	var inputs []Input
+	for _, s := range m.sources {
+		add := func(holds bool, in Input) {
+			if in.Source = s.name; holds {
+				inputs = append(inputs, in)
+			}
 		}
-		if r.done {
-			inputs = append(inputs, Input{Kind: SetSpeaking})
-		} else if r.doneDue != Never {
-			inputs = append(inputs, Input{Kind: SetSpeaking, Remaining: r.doneDue - now})
+		doneAt, speaks := m.reply.doneAtOf(s)
+		speaks = speaks && m.reply.open
+		add(s.link == linkUp, Input{Kind: SetLink, On: true})
+		add(s.muted, Input{Kind: SetMuted, On: true})
+		add(speaks, Input{Kind: SetSpeaking, On: true, Stamp: s.speech.trueStamp})
+		add(m.reply.open && s.player.Kind == PlayerStarted, s.player)
+		add(speaks && doneAt != Never, Input{Kind: SetSpeaking, Remaining: max(0, doneAt-now)})
+		add(s.thinking.on, Input{Kind: SetThinking, On: true})
+		add(s.listening.on, Input{Kind: SetListening, On: true})
+		add(s.link == linkDown, Input{Kind: SetLink})
+	}
+	// The device's own link may have been set last by a source that is forgotten, or that owns no link.
+	if m.link != linkUnknown && !m.anyLinked() {
+		inputs = append(inputs, Input{Source: "earlier", Kind: SetLink, On: true}, Input{Source: "earlier", Kind: Gone})
+		if m.link == linkUp {
+			inputs = append(inputs, Input{Kind: SetLink, On: true})
 		}
 	}
-	return append(inputs, Input{Kind: SetThinking, On: m.thinking.on}, Input{Kind: SetListening, On: m.listening.on})
+	return inputs
 }
 
 // Deadline is when Advance must next be called, or Never.
@@ -141,7 +117,7 @@ func (m *Machine) Stop(now time.Duration) []Event {
 	if m.holdUntil == 0 {
 		m.ending = outcome{endedBy: ByTimeout}
 	}
-	m.shown, m.deadline = Offline, Never
+	m.shown, m.deadline, m.flags.listening = Offline, Never, false
 	m.emitChange(now, previous)
 	return m.events
 }

@@ -2,6 +2,7 @@ package state
 
 import (
 	"hash/maphash"
+	"slices"
 	"time"
 )
 
@@ -18,28 +19,28 @@ const (
 
 // recentIDs remembers the last event ids by hash, so that their length costs no memory.
 type recentIDs struct {
-	seed   maphash.Seed
-	hashes [rememberedIDs]uint64
+	hashes []uint64
 	next   int
 }
+
+var idSeed = maphash.MakeSeed()
 
 // repeated reports whether id was seen before, and remembers it.
 func (r *recentIDs) repeated(id string) bool {
 	if id == "" {
 		return false
 	}
-	hash := maphash.String(r.seed, id)
-	for _, seen := range &r.hashes {
-		if seen == hash {
-			return true
-		}
+	hash := maphash.String(idSeed, id)
+	if slices.Contains(r.hashes, hash) {
+		return true
+	}
+	if len(r.hashes) < rememberedIDs {
+		r.hashes = append(r.hashes, hash)
 	}
 	r.hashes[r.next] = hash
 	r.next = (r.next + 1) % rememberedIDs
 	return false
 }
-
-func (r *recentIDs) forget() { clear(r.hashes[:]) }
 
 // sourceClock follows the source's stamps, to notice one that leaps ahead of the rest.
 type sourceClock struct {

@@ -1,6 +1,9 @@
 package state
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 const (
 	// UnheardLimit ends a reply that nothing can hear and whose false was lost.
@@ -11,20 +14,30 @@ const (
 	shortestReplyMS = 50
 )
 
-// reply joins the server's account of the open reply with the speaker's, and decides when it ends.
+// reply joins the sources' account of the open reply with the speaker's, and decides when it ends.
+// There is one speaker, so sources that talk at the same time share one reply, which lasts until all are done.
 type reply struct {
 	speaker Speaker
 	maxTail time.Duration
 
-	open        bool
-	beganAt     time.Duration
-	beganStamp  int64
-	doneDue     time.Duration // when a postponed false takes effect
+	open       bool
+	parts      []part
+	beganAt    time.Duration
+	beganStamp int64
+	// suspended is set while the sound has long stopped, but some source is not done.
+	suspended   bool
 	done        bool
 	doneAt      time.Duration
 	interrupted bool
 	// answered is set once the agent listens again, which shows that a missing false is lost, not late.
 	answered bool
+}
+
+// part is one source's share of the open or the last reply.
+type part struct {
+	source *source
+	// doneAt is when the source's false takes effect, or Never until that has come.
+	doneAt time.Duration
 }
 
 // outcome is whether speaking shows and, if it does not, how it ended.
@@ -38,20 +51,54 @@ type outcome struct {
 	deadline time.Duration
 }
 
-func (r *reply) begin(now time.Duration, stamp int64) {
-	if r.open && !r.done && r.doneDue == Never && (stamp == 0 || stamp == r.beganStamp) {
+func (r *reply) doneAtOf(s *source) (doneAt time.Duration, found bool) {
+	if i := slices.IndexFunc(r.parts, func(p part) bool { return p.source == s }); i >= 0 {
+		return r.parts[i].doneAt, true
+	}
+	return 0, false
+}
+
+func (r *reply) isFrom(s *source) bool {
+	_, found := r.doneAtOf(s)
+	return found
+}
+
+// setDoneAt records one source's false, and returns when all are done.
+func (r *reply) setDoneAt(s *source, at time.Duration) time.Duration {
+	for i := range r.parts {
+		if r.parts[i].source == s {
+			r.parts[i].doneAt = at
+		}
+	}
+	return r.doneDue()
+}
+
+// doneDue is when the last source's false takes effect.
+func (r *reply) doneDue() (due time.Duration) {
+	for _, p := range r.parts {
+		due = max(due, p.doneAt)
+	}
+	return due
+}
+
+func (r *reply) begin(now time.Duration, s *source, stamp int64) {
+	if doneAt, _ := r.doneAtOf(s); r.open && doneAt == Never && (stamp == 0 || stamp == r.beganStamp) {
 		return // a repeat of the true that opened it
 	}
-	*r = reply{speaker: r.speaker, maxTail: r.maxTail, open: true, beganAt: now, beganStamp: stamp, doneDue: Never}
+	// Another source stays only if it is still talking. If its sound stopped long ago, its false was lost.
+	others := slices.DeleteFunc(r.parts, func(p part) bool { return p.source == s || !r.open || r.suspended || p.doneAt <= now })
+	*r = reply{speaker: r.speaker, maxTail: r.maxTail, open: true, parts: append(others, part{s, Never}), beganAt: now, beganStamp: stamp}
 	r.speaker.Begin(now)
 }
 
-// serverFalse takes the server's word that the reply is complete, once its remaining audio could have played.
-func (r *reply) serverFalse(now time.Duration, in Input) {
+// serverFalse takes a source's word that its reply is complete, once its remaining audio could have played.
+func (r *reply) serverFalse(now time.Duration, s *source, in Input) {
+	if r.done || !r.isFrom(s) {
+		return
+	}
 	switch ms := in.Stamp - r.beganStamp; {
-	case in.Remaining > 0:
-		r.doneDue = now + min(in.Remaining, AudibleLimit)
-	case in.Unmeasured:
+	case r.setDoneAt(s, now+min(in.Remaining, AudibleLimit)) > now:
+	case in.Unmeasured, len(r.parts) > 1:
 		r.finish(now, 0)
 	case in.Stamp != 0 && r.beganStamp != 0 && ms >= shortestReplyMS && ms <= AudibleLimit.Milliseconds():
 		r.finish(now, time.Duration(ms)*time.Millisecond) // the source's own stamps are free of delivery jitter
@@ -67,8 +114,9 @@ func (r *reply) finish(now, length time.Duration) {
 	}
 }
 
-func (r *reply) interrupt(now time.Duration) {
-	if !r.open || r.interrupted {
+// interrupt cuts the reply short, unless another source is still talking.
+func (r *reply) interrupt(now time.Duration, s *source) {
+	if r.setDoneAt(s, now) > now || r.interrupted {
 		return
 	}
 	if !r.done {
@@ -83,13 +131,15 @@ func (r *reply) judge(now time.Duration) outcome {
 	if !r.open {
 		return outcome{deadline: Never}
 	}
-	if now >= r.doneDue {
-		r.finish(now, r.doneDue-r.beganAt)
+	doneDue := r.doneDue()
+	if now >= doneDue {
+		r.finish(now, doneDue-r.beganAt)
 	}
 	verdict := r.speaker.Judge(now)
 	if verdict.Hearing == Suspended && r.answered {
 		verdict.Hearing = Over
 	}
+	r.suspended = verdict.Hearing == Suspended
 	limit := r.limit(verdict.Hearing)
 
 	out := outcome{endedBy: verdict.EndedBy, heard: verdict.LastSound > 0, deadline: Never}
@@ -105,10 +155,10 @@ func (r *reply) judge(now time.Duration) outcome {
 	case now >= limit:
 		out.endedBy = ByTimeout
 	default:
-		out.speaking = verdict.Hearing != Suspended
+		out.speaking = !r.suspended
 		out.deadline = min(limit, verdict.Recheck)
 		if !r.done {
-			out.deadline = min(out.deadline, r.doneDue)
+			out.deadline = min(out.deadline, doneDue)
 		}
 		return out
 	}
@@ -121,7 +171,7 @@ func (r *reply) limit(hearing Hearing) time.Duration {
 	switch {
 	case r.done:
 		return r.doneAt + r.maxTail
-	case r.doneDue != Never:
+	case r.doneDue() != Never:
 		return Never
 	case hearing == Audible:
 		return r.beganAt + AudibleLimit

@@ -5,9 +5,8 @@ import "time"
 // settle derives the state from all flags by priority, so that no order of inputs can leave it wrong.
 // It emits the notice and any change. Cause is the kind of input that led here, or zero for the passing of time.
 func (m *Machine) settle(now time.Duration, cause Kind, notice Event) {
-	if m.thinking.on && now >= m.thinking.roseAt+ThinkingLimit {
-		m.thinking.on = false
-	}
+	wasMuted := m.flags.muted
+	m.flags = combine(now, m.sources)
 	out := m.reply.judge(now)
 	if m.shown == Speaking && !out.speaking && m.holdUntil == 0 {
 		m.ending = out
@@ -20,10 +19,7 @@ func (m *Machine) settle(now time.Duration, cause Kind, notice Event) {
 		m.holdUntil = 0
 	}
 
-	m.deadline = out.deadline
-	if m.thinking.on {
-		m.deadline = min(m.deadline, m.thinking.roseAt+ThinkingLimit)
-	}
+	m.deadline = min(out.deadline, m.flags.thinkingEndsAt)
 	if m.holdUntil != 0 {
 		m.deadline = min(m.deadline, m.holdUntil)
 	}
@@ -32,6 +28,11 @@ func (m *Machine) settle(now time.Duration, cause Kind, notice Event) {
 	m.shown = next
 	if notice.Type != "" {
 		m.emit(now, notice)
+	}
+	if m.flags.muted && !wasMuted {
+		m.emit(now, Event{Type: Muted})
+	} else if wasMuted && !m.flags.muted {
+		m.emit(now, Event{Type: Unmuted})
 	}
 	if next != previous {
 		m.shownAt = now
@@ -43,9 +44,9 @@ func (m *Machine) wanted(speaking bool) State {
 	switch {
 	case speaking:
 		return Speaking
-	case m.thinking.on:
+	case m.flags.thinking:
 		return Thinking
-	case m.listening.on:
+	case m.flags.listening:
 		return Listening
 	case m.link == linkDown:
 		return Offline
@@ -59,8 +60,8 @@ func (m *Machine) wanted(speaking bool) State {
 func (m *Machine) holds(now time.Duration, next State, cause Kind) bool {
 	// Listening that was on all along is no newer than idle: the flag that follows thinking may yet be speaking.
 	inGap := next == Idle && m.shown.Busy() ||
-		next == Listening && m.shown == Thinking && m.listening.roseAt <= m.shownAt && cause != SetListening
-	if !inGap || cause == Clear {
+		next == Listening && m.shown == Thinking && m.flags.listeningRoseAt <= m.shownAt && cause != SetListening
+	if !inGap || cause == Clear || cause == ReleaseLink {
 		return false
 	}
 	switch {
@@ -97,6 +98,6 @@ func (m *Machine) emitChange(now time.Duration, previous State) {
 
 func (m *Machine) emit(now time.Duration, event Event) {
 	m.seq++
-	event.State, event.Muted, event.Seq, event.At = m.shown, m.muted, m.seq, now
+	event.State, event.Muted, event.Seq, event.At = m.shown, m.flags.muted, m.seq, now
 	m.events = append(m.events, event)
 }

@@ -1,43 +1,50 @@
 package state
 
 import (
+	"slices"
 	"strings"
 	"time"
 )
 
 // take records an input, and returns the event that announces it, if it has one of its own.
 func (m *Machine) take(now time.Duration, in Input) (notice Event, fresh bool) {
-	if in.Kind == SetLink && in.On && m.link == linkDown {
+	s := m.source(in.Source)
+	if in.Kind == SetLink && in.On && s.link == linkDown {
 		// The app may have restarted, and count its ids and its time from the beginning again.
-		m.ids.forget()
-		m.forgetOrder()
+		s.ids = recentIDs{}
+		s.forgetOrder()
 	}
-	if m.ids.repeated(in.ID) {
+	if s.ids.repeated(in.ID) {
 		return Event{}, false
 	}
+	fresh = true
 	switch in.Kind {
 	case SetListening, SetThinking, SetSpeaking:
-		if !m.setFlag(now, in) {
-			return Event{}, false
-		}
-		if in.On && m.link == linkDown {
-			notice.Type = m.setLink(now, true) // the event came over it
+		fresh = m.setFlag(now, s, in)
+		if fresh && in.On && (s.link == linkDown || m.link == linkDown) {
+			notice.Type = m.connect(s) // the event came over the link
 		}
 	case PlayerStarted, PlayerFinished, PlayerUnsure:
-		m.player = Input{Kind: in.Kind, Sound: strings.Clone(in.Sound)}
-		m.reply.speaker.Player(now, in.Kind, in.Sound)
+		m.reportPlayer(now, s, in)
 	case SetMuted:
-		if !m.muteOrder.admit(now, in.Stamp, &m.deviceClock) {
-			return Event{}, false
-		}
-		notice.Type = m.setMuted(in.On)
+		fresh = s.setMuted(now, in)
 	case SetLink:
-		notice.Type = m.setLink(now, in.On)
-	case Clear:
-		m.lowerFlags(now)
-		m.forgetOrder()
+		if in.On {
+			notice.Type = m.connect(s)
+		} else {
+			notice.Type = m.disconnect(now, s)
+		}
+	case Gone:
+		notice.Type = m.disconnect(now, s)
+		*s = source{name: s.name, link: linkDown, gone: true}
+	case Clear, ReleaseLink:
+		m.lowerFlags(now, s)
+		s.forgetOrder()
+		if in.Kind == ReleaseLink {
+			notice.Type = m.releaseLink(s)
+		}
 	case Interrupt:
-		m.interrupt(now, in.Stamp)
+		m.interrupt(now, s, in.Stamp)
 		notice.Type = Interrupted
 	case Error:
 		notice = Event{Type: Failed, Fault: in.Fault}
@@ -46,105 +53,140 @@ func (m *Machine) take(now time.Duration, in Input) (notice Event, fresh bool) {
 	case RequestInterrupt:
 		notice.Type = InterruptRequested
 	}
-	return notice, true
+	return notice, fresh
 }
 
-func (m *Machine) setFlag(now time.Duration, in Input) (fresh bool) {
-	if in.Kind == SetSpeaking {
-		return m.setSpeaking(now, in)
+// source finds a source, or adds it in the place of those that have gone.
+func (m *Machine) source(name Source) *source {
+	s := m.find(name)
+	if s == nil {
+		s = &source{name: name}
+		m.sources = append(slices.DeleteFunc(m.sources, func(old *source) bool { return old.gone }), s)
 	}
-	f := &m.thinking
-	if in.Kind == SetListening {
-		f = &m.listening
-	}
-	if !f.order.admit(now, in.Stamp, &m.clock) {
-		return false
-	}
-	f.on = in.On
-	if in.On {
-		f.roseAt = now
-		if in.Kind == SetListening && !behind(in.Stamp, m.speech.trueStamp, maxLatenessMS) {
-			m.reply.answered = true
+	s.gone = false
+	return s
+}
+
+func (m *Machine) find(name Source) *source {
+	for _, s := range m.sources {
+		if s.name == name {
+			return s
 		}
 	}
-	return true
+	return nil
 }
 
-func (m *Machine) setSpeaking(now time.Duration, in Input) (fresh bool) {
-	s := &m.speech
+func (m *Machine) setFlag(now time.Duration, s *source, in Input) (fresh bool) {
+	if in.Kind == SetSpeaking {
+		return m.setSpeaking(now, s, in)
+	}
+	fresh = s.setFlag(now, in)
+	if fresh && in.On && in.Kind == SetListening && m.reply.isFrom(s) && !behind(in.Stamp, s.speech.trueStamp, maxLatenessMS) {
+		m.reply.answered = true
+	}
+	return fresh
+}
+
+func (m *Machine) setSpeaking(now time.Duration, s *source, in Input) (fresh bool) {
+	said := &s.speech
 	switch {
-	case !s.order.admit(now, in.Stamp, &m.clock):
-		overtaken := in.On && in.Stamp > s.trueStamp && in.Stamp < s.falseStamp && now-s.falseAt <= overtakeWindow
+	case !said.order.admit(now, in.Stamp, &s.clock):
+		overtaken := in.On && in.Stamp > said.trueStamp && in.Stamp < said.falseStamp && now-said.falseAt <= overtakeWindow
 		if !overtaken {
 			return false
 		}
-		m.begin(now, in.Stamp)
-		m.reply.serverFalse(now, Input{Stamp: s.falseStamp})
+		m.begin(now, s, in.Stamp)
+		m.reply.serverFalse(now, s, Input{Stamp: said.falseStamp})
 	case !in.On:
-		s.on, s.falseStamp, s.falseAt = false, in.Stamp, now
-		m.reply.serverFalse(now, in)
-	case s.on && in.ID == "" && in.Stamp != 0 && in.Stamp == s.trueStamp:
+		said.on, said.falseStamp, said.falseAt = false, in.Stamp, now
+		m.reply.serverFalse(now, s, in)
+	case said.on && in.ID == "" && in.Stamp != 0 && in.Stamp == said.trueStamp:
 		return false // a repeat must not reopen a reply that the speaker has ended
 	default:
-		s.on = true
-		m.begin(now, in.Stamp)
+		said.on = true
+		m.begin(now, s, in.Stamp)
 	}
 	return true
 }
 
-func (m *Machine) begin(now time.Duration, stamp int64) {
-	m.speech.trueStamp = stamp
-	m.reply.begin(now, stamp)
-	if behind(stamp, m.speech.interruptStamp, maxLeapMS) {
-		m.reply.interrupt(now) // its barge-in overtook it
+func (m *Machine) begin(now time.Duration, s *source, stamp int64) {
+	s.speech.trueStamp, s.hasSpoken = stamp, true
+	m.reply.begin(now, s, stamp)
+	if behind(stamp, s.speech.interruptStamp, maxLeapMS) {
+		m.reply.interrupt(now, s) // its barge-in overtook it
 	}
-	m.speech.interruptStamp = 0
+	s.speech.interruptStamp = 0
 }
 
-func (m *Machine) interrupt(now time.Duration, stamp int64) {
+func (m *Machine) interrupt(now time.Duration, s *source, stamp int64) {
 	switch {
-	case behind(stamp, m.speech.trueStamp, maxLeapMS): // it belongs to an earlier reply
-	case m.reply.open:
-		m.reply.interrupt(now)
-	case m.shown == Speaking:
+	case behind(stamp, s.speech.trueStamp, maxLeapMS): // it belongs to an earlier reply
+	case m.reply.open && m.reply.isFrom(s):
+		m.reply.interrupt(now, s)
+	case m.shown == Speaking && m.reply.isFrom(s):
 		m.ending.endedBy = ByInterrupt // its false came a moment before
 	default:
-		m.speech.interruptStamp = stamp
+		s.speech.interruptStamp = stamp
 	}
 }
 
-func (m *Machine) setMuted(muted bool) EventType {
-	if muted == m.muted {
+// reportPlayer lets an app report the player for another source's reply, unless it has a link and replies of its own.
+func (m *Machine) reportPlayer(now time.Duration, s *source, in Input) {
+	s.player = Input{Source: s.name, Kind: in.Kind, Sound: strings.Clone(in.Sound)}
+	if !m.reply.open || m.reply.isFrom(s) || s.name == Shared || !s.hasSpoken {
+		m.reply.speaker.Player(now, in.Kind, in.Sound)
+	}
+}
+
+// lowerFlags ends a source's conversation. A reply that can be heard still finishes.
+func (m *Machine) lowerFlags(now time.Duration, s *source) {
+	s.listening.on, s.thinking.on, s.speech.on = false, false, false
+	m.reply.serverFalse(now, s, Input{Unmeasured: true})
+}
+
+func (m *Machine) connect(s *source) EventType {
+	s.link = linkUp
+	return m.setLink(linkUp)
+}
+
+// disconnect takes the device offline only if no other source has a link.
+func (m *Machine) disconnect(now time.Duration, s *source) EventType {
+	if s.link == linkDown {
 		return ""
 	}
-	m.muted = muted
-	if muted {
-		return Muted
+	s.link = linkDown
+	m.lowerFlags(now, s)
+	if m.anyLinked() {
+		return ""
 	}
-	return Unmuted
+	return m.setLink(linkDown)
 }
 
-func (m *Machine) setLink(now time.Duration, up bool) EventType {
-	was := m.link
-	switch {
-	case up && was != linkUp:
-		m.link = linkUp
-		return Connected
-	case !up && was != linkDown:
-		m.link = linkDown
-		m.lowerFlags(now)
-		return Disconnected
+func (m *Machine) releaseLink(s *source) EventType {
+	was := s.link
+	s.link = linkUnknown
+	switch anyDown := slices.ContainsFunc(m.sources, func(other *source) bool { return other.link == linkDown && !other.gone }); {
+	case was == linkDown && !anyDown:
+		return m.setLink(linkUp) // nothing is left to be offline from
+	case was == linkUp && anyDown && !m.anyLinked():
+		return m.setLink(linkDown)
 	}
 	return ""
 }
 
-// lowerFlags ends the conversation. A reply that can be heard still finishes.
-func (m *Machine) lowerFlags(now time.Duration) {
-	m.listening.on, m.thinking.on, m.speech.on = false, false, false
-	m.reply.finish(now, 0)
+func (m *Machine) anyLinked() bool {
+	return slices.ContainsFunc(m.sources, func(s *source) bool { return s.link == linkUp && s.name != Shared })
 }
 
-func (m *Machine) forgetOrder() {
-	m.listening.order, m.thinking.order, m.muteOrder = highWater{}, highWater{}, highWater{}
-	m.speech, m.clock, m.deviceClock = speech{}, sourceClock{}, sourceClock{}
+// setLink changes the device's link, and returns the event that announces that.
+func (m *Machine) setLink(to link) EventType {
+	was := m.link
+	m.link = to
+	switch to {
+	case was:
+		return ""
+	case linkUp:
+		return Connected
+	}
+	return Disconnected
 }
