@@ -56,7 +56,7 @@ type daemon struct {
 	detectorHealth health.Part
 
 	server    *socket.Server
-	lines     LineCounts
+	lines     protocol.LineCounts
 	trimmer   heapTrimmer
 	watchers  audience
 	recorders []recorder
@@ -110,7 +110,7 @@ func start(options Options, wall func() time.Time) *daemon {
 		view:     options.View,
 		wall:     wall,
 		started:  time.Now(),
-		board:    health.NewBoard(log),
+		board:    health.NewBoard(options.Log),
 		log:      log,
 		eventLog: logging.Limit(options.Log, 60, 2*time.Second),
 		lineLog:  logging.Limit(options.Log, 10, time.Minute),

@@ -16,7 +16,7 @@ import (
 // liveSource is a running source with a connection of its own.
 type liveSource struct {
 	protocol.Live
-	status SourceStatus
+	status protocol.SourceStatus
 	// down is set from the source's report of a lost link until it has one again.
 	down bool
 }
@@ -24,7 +24,7 @@ type liveSource struct {
 // standingBy reports whether the source is an RTM login between conversations, which neither has a link nor misses one.
 func (live *liveSource) standingBy() bool {
 	login, ok := live.Live.(*rtm.Client)
-	return ok && login.Status().Phase == rtm.Waiting
+	return ok && login.Status().Phase == protocol.Waiting
 }
 
 // livePart wires in a source that runs whenever the config has its section.
@@ -40,7 +40,7 @@ func livePart[C any, L protocol.Live](name string, section func(config.Sources) 
 		if cfg == nil {
 			return func() {}
 		}
-		live := &liveSource{Live: open(*cfg, d.cfg.MQTT.Transcripts, health), status: SourceStatus{Name: name}, down: wasDown}
+		live := &liveSource{Live: open(*cfg, d.cfg.MQTT.Transcripts, health), status: protocol.SourceStatus{Name: name}, down: wasDown}
 		d.sources = append(d.sources, live)
 		return spawn(func() {
 			live.Run(ctx, func(message protocol.Message) {

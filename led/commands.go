@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"agentd/internal/backoff"
 	"agentd/internal/health"
+	"agentd/internal/retry"
 	"agentd/led/render"
 	"agentd/light"
 	"agentd/state"
@@ -81,7 +81,7 @@ func (s step) play(ctx context.Context, strip Strip) error {
 			return err
 		}
 		holds = min(holds, s.length-age)
-		if age += holds; !backoff.Sleep(ctx, holds) || age >= s.length {
+		if age += holds; !retry.Sleep(ctx, holds) || age >= s.length {
 			return nil
 		}
 	}

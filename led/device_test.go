@@ -18,6 +18,7 @@ import (
 
 	"agentd/internal/health"
 	"agentd/internal/pins"
+	"agentd/protocol"
 	"agentd/state"
 )
 
@@ -213,7 +214,7 @@ func TestTheZeroConfigTouchesNothing(t *testing.T) {
 	display.Flash()
 	display.Level(1)
 	display.Close()
-	assert.Equal(t, Status{Driver: None}, display.Status())
+	assert.Equal(t, protocol.LEDStatus{Driver: string(None)}, display.Status())
 	require.NoError(t, nothing.off(Config{}))
 	assert.Equal(t, "no_leds", health.AsProblem(nothing.test(t.Context(), Config{}, nil)).Code)
 }

@@ -6,6 +6,7 @@ import (
 	"agentd/internal/health"
 	"agentd/led/driver"
 	"agentd/led/render"
+	"agentd/protocol"
 )
 
 type (
@@ -24,15 +25,6 @@ type Strip interface {
 
 // Paint returns a frame as ANSI-coloured dots, two columns to an LED less one.
 func Paint(frame Frame) string { return driver.Paint(frame) }
-
-// Status is the LEDs' part of agentd status.
-type Status struct {
-	Driver       Driver `json:"driver"`
-	Board        string `json:"board,omitempty"`
-	Count        int    `json:"count"`
-	Frames       uint64 `json:"frames"`
-	FailedWrites uint64 `json:"failed_writes"`
-}
 
 // Display shows scenes on LEDs. It is safe for concurrent use, and only Close ever waits.
 type Display struct {
@@ -95,9 +87,9 @@ func (d *Display) Level(peak float32) {
 }
 
 // Status describes the LEDs, and counts their writes.
-func (d *Display) Status() Status {
+func (d *Display) Status() protocol.LEDStatus {
 	if len(d.outputs) == 0 {
-		return Status{Driver: None}
+		return protocol.LEDStatus{Driver: string(None)}
 	}
 	return d.outputs[0].report()
 }

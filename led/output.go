@@ -11,6 +11,7 @@ import (
 	"agentd/internal/health"
 	"agentd/internal/wake"
 	"agentd/led/render"
+	"agentd/protocol"
 )
 
 const (
@@ -44,7 +45,7 @@ type output struct {
 	// writing is when the write now under way began, or render.Never.
 	writing time.Duration
 	hung    bool
-	status  Status
+	status  protocol.LEDStatus
 }
 
 func startOutput(cfg *Config, open func() (*device, error), part health.Part) *output {
@@ -52,7 +53,7 @@ func startOutput(cfg *Config, open func() (*device, error), part health.Part) *o
 	o := &output{
 		part: part, epoch: time.Now(), wake: make(chan struct{}, 1), cancel: cancel, done: make(chan struct{}),
 		animator: cfg.Animator(), pending: make([]Scene, 0, burst), writing: render.Never,
-		status: Status{Driver: cfg.Driver, Board: cfg.Board, Count: cfg.layout().Count},
+		status: protocol.LEDStatus{Driver: string(cfg.Driver), Board: cfg.Board, Count: cfg.layout().Count},
 	}
 	go o.run(ctx, open, make(Frame, o.status.Count))
 	return o
@@ -90,7 +91,7 @@ func (o *output) hear(peak float32) {
 	o.animator.Hear(o.now(), peak)
 }
 
-func (o *output) report() Status {
+func (o *output) report() protocol.LEDStatus {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.noticeHang()

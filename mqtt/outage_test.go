@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"agentd/mqtt"
+	"agentd/protocol"
 	"agentd/test/testbed"
 )
 
@@ -21,7 +22,7 @@ func TestAnOutageKeepsTheLatestThousandEventsInOrder(t *testing.T) {
 	for seq := 1; seq <= 1200; seq++ {
 		r.step(seq)
 	}
-	assert.Equal(t, mqtt.Status{Broker: link.url, Dropped: 200, Queued: 1000}, r.Status())
+	assert.Equal(t, protocol.MQTTStatus{Broker: link.url, Dropped: 200, Queued: 1000}, r.Status())
 
 	link.mend()
 	subscriber.Await(eventTopic, numbered(1200))

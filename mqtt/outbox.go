@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"agentd/internal/wake"
+	"agentd/protocol"
 )
 
 const (
@@ -166,11 +167,11 @@ func (o *outbox) confirm(events int) {
 	}
 }
 
-func (o *outbox) status() Status {
+func (o *outbox) status() protocol.MQTTStatus {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.trim()
-	return Status{
+	return protocol.MQTTStatus{
 		Connected: o.connected, Published: o.published, Reconnects: max(o.connections, 1) - 1,
 		Dropped: o.events.dropped, DroppedSource: o.sources.dropped,
 		Queued: len(o.events.entries) + len(o.unconfirmed),

@@ -9,6 +9,7 @@ import (
 
 	"agentd/internal/health"
 	"agentd/light"
+	"agentd/protocol"
 )
 
 const closeTimeout = time.Second
@@ -26,20 +27,6 @@ type Commands struct {
 	// Light is answered with SetLight.
 	Light     func(light.Change)
 	Interrupt func()
-}
-
-// Status is the connection's state and counters.
-type Status struct {
-	// Broker is the URL without credentials, or "" when MQTT is off.
-	Broker    string `json:"broker"`
-	Connected bool   `json:"connected"`
-	// Published counts messages of every kind.
-	Published uint64 `json:"published"`
-	// Dropped and Queued count events.
-	Dropped       uint64 `json:"dropped"`
-	DroppedSource uint64 `json:"dropped_source"`
-	Queued        int    `json:"queued"`
-	Reconnects    uint64 `json:"reconnects"`
 }
 
 // Publisher keeps one broker up to date. It is safe for concurrent use, and only Close ever waits.
@@ -115,9 +102,9 @@ func (p *Publisher) SetDiagnostics(diagnostics Diagnostics) {
 }
 
 // Status reports the connection and its counters.
-func (p *Publisher) Status() Status {
+func (p *Publisher) Status() protocol.MQTTStatus {
 	if p.outbox == nil {
-		return Status{}
+		return protocol.MQTTStatus{}
 	}
 	status := p.outbox.status()
 	status.Broker = p.broker.String()

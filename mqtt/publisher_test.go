@@ -12,6 +12,7 @@ import (
 	"agentd/internal/health"
 	"agentd/light"
 	"agentd/mqtt"
+	"agentd/protocol"
 	"agentd/state"
 )
 
@@ -119,6 +120,6 @@ func TestWithNoBrokerSetNothingHappens(t *testing.T) {
 	r.Source("state.speaking", []byte("{}"))
 	r.SetLight(light.Default())
 	r.SetDiagnostics(mqtt.Diagnostics{})
-	require.Equal(t, mqtt.Status{}, r.Status())
+	require.Equal(t, protocol.MQTTStatus{}, r.Status())
 	require.Empty(t, r.log.String())
 }

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"agentd/playback"
+	"agentd/protocol"
 	"agentd/state"
 )
 
@@ -52,7 +53,7 @@ func TestTheNextBestEvidenceTakesOver(t *testing.T) {
 			s.run()
 			assert.Empty(s.t, s.detector.Deaf())
 			assert.Contains(s.t, s.detector.Status().Monitors,
-				playback.MonitorStatus{Monitor: playback.Pulse, Ready: true, Missed: 4, Deaf: true})
+				protocol.MonitorStatus{Monitor: playback.Pulse, Ready: true, Missed: 4, Deaf: true})
 		},
 	})
 

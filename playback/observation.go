@@ -1,12 +1,16 @@
 package playback
 
-import "time"
+import (
+	"time"
+
+	"agentd/protocol"
+)
 
 // FrameLength is the span of audio that one level covers.
 const FrameLength = 10 * time.Millisecond
 
 // Monitor names a way of hearing the speaker.
-type Monitor string
+type Monitor = protocol.Monitor
 
 // The monitors. Auto and None are only ever settings.
 const (

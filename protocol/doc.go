@@ -1,6 +1,6 @@
-// Package source is what every source of events shares: the Message that a decoder yields, the typed
-// reading of JSON lines, and the decoder for the lines that a device says about itself.
+// Package protocol is what agentd says and understands, in no vendor's terms: the lines that any app may send,
+// the Message that every decoder yields, the payloads of the state and of events, and the status.
 //
-// A new source is a package that turns its protocol into Messages. If it has a connection of its own,
-// it implements Live.
+//	line, _ := protocol.Parse(`{"event_type":"state.speaking","payload":{"value":true}}`)
+//	message, _ := protocol.Decode(line)
 package protocol

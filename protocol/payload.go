@@ -13,8 +13,11 @@ func Time(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z0
 type State struct {
 	State state.State `json:"state"`
 	Muted bool        `json:"muted"`
-	Since string      `json:"since"`
-	Seq   uint64      `json:"seq"`
+	// Listening is set while some source's microphone is open, whatever the state, and Active while a turn is under way.
+	Listening bool   `json:"listening"`
+	Active    bool   `json:"active"`
+	Since     string `json:"since"`
+	Seq       uint64 `json:"seq"`
 }
 
 // Event is one event. The fault's fields go with "error".

@@ -10,37 +10,8 @@ import (
 	"agentd/internal/health"
 	"agentd/internal/setting"
 	"agentd/internal/wake"
+	"agentd/protocol"
 )
-
-// Phase is how far a Client has come.
-type Phase string
-
-// The phases.
-const (
-	// Waiting is without a channel, until Join.
-	Waiting    Phase = "waiting"
-	Connecting Phase = "connecting"
-	Connected  Phase = "connected"
-	Retrying   Phase = "retrying"
-)
-
-// Status is what a Client shows of itself. It holds no token.
-type Status struct {
-	Phase     Phase  `json:"phase"`
-	Channel   string `json:"channel,omitempty"`
-	UserID    string `json:"user_id,omitempty"`
-	AgentID   string `json:"agent_id,omitempty"`
-	Version   string `json:"sdk_version,omitempty"`
-	BridgePID int    `json:"bridge_pid,omitempty"`
-	Logins    uint64 `json:"logins"`
-	Failures  uint64 `json:"failures"`
-	// Each channel message counts as one of these three.
-	Accepted uint64 `json:"accepted"`
-	Unknown  uint64 `json:"unknown"`
-	Rejected uint64 `json:"rejected"`
-	// LastRejection is the cause of the latest rejected message.
-	LastRejection string `json:"last_rejection,omitempty"`
-}
 
 // Client is agentd's own RTM login, held by a supervised agentd-rtm. It is a protocol.Live, and safe for concurrent use.
 type Client struct {
@@ -54,7 +25,7 @@ type Client struct {
 	mu      sync.Mutex
 	wanted  Session
 	abandon context.CancelFunc // ends the pursuit of the session that was wanted before
-	status  Status
+	status  protocol.LoginStatus
 }
 
 // NewClient returns a client that joins the config's channel, if it has one, once it runs.
@@ -98,8 +69,8 @@ func (c *Client) Join(session Session) error {
 	defer c.mu.Unlock()
 	same := session.withToken(c.wanted.Token) == c.wanted
 	switch {
-	case session == c.wanted && c.status.Phase == Connecting:
-	case same && c.status.Phase == Connected:
+	case session == c.wanted && c.status.Phase == protocol.Connecting:
+	case same && c.status.Phase == protocol.Connected:
 		c.wanted = session
 		wake.Signal(c.newToken)
 	default:
@@ -127,21 +98,21 @@ func (c *Client) want(session Session) {
 	c.abandon()
 	c.wanted = session
 	c.status.Channel, c.status.UserID, c.status.AgentID = session.Channel, session.UserID, session.AgentID
-	c.status.Phase = Connecting
+	c.status.Phase = protocol.Connecting
 	if session.Channel == "" {
-		c.status.Phase = Waiting
+		c.status.Phase = protocol.Waiting
 	}
 }
 
 // Interrupt asks the agent to stop talking. It does nothing unless connected.
 func (c *Client) Interrupt() {
-	if c.Status().Phase == Connected {
+	if c.Status().Phase == protocol.Connected {
 		wake.Signal(c.interrupts)
 	}
 }
 
 // Status describes the client now.
-func (c *Client) Status() Status {
+func (c *Client) Status() protocol.LoginStatus {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.status
@@ -164,7 +135,7 @@ func (c *Client) freshToken(ctx context.Context) (string, error) {
 }
 
 // update changes the status, unless ctx shows that the caller's session is no longer the wanted one.
-func (c *Client) update(ctx context.Context, change func(*Status)) {
+func (c *Client) update(ctx context.Context, change func(*protocol.LoginStatus)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if ctx.Err() == nil {

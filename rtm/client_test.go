@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"agentd/protocol"
 	"agentd/rtm"
 	"agentd/test/testbed"
 )
@@ -184,7 +185,7 @@ func TestJoinAndLeaveNeverLoseTheLink(t *testing.T) {
 	r.cfg.Channel = ""
 	r.start()
 	r.await(func() bool { return r.Status().Version != "" })
-	assert.Equal(t, rtm.Waiting, r.Status().Phase)
+	assert.Equal(t, protocol.Waiting, r.Status().Phase)
 	assert.Zero(t, r.agora.Attempts())
 
 	require.NoError(t, r.Join(rtm.Session{Channel: "one", UserID: "u", Token: secretMark + "-joined", AgentID: "7"}))
@@ -205,7 +206,7 @@ func TestJoinAndLeaveNeverLoseTheLink(t *testing.T) {
 	r.Leave()
 	r.expect("clear")
 	assert.True(t, second.AwaitExit())
-	assert.Equal(t, rtm.Waiting, r.Status().Phase)
+	assert.Equal(t, protocol.Waiting, r.Status().Phase)
 	assert.Empty(t, r.messages)
 }
 
@@ -220,7 +221,7 @@ func TestTheLastOfManyJoinsWins(t *testing.T) {
 	for login.Channel != "c199" {
 		login = r.agora.AwaitLogin()
 	}
-	r.await(func() bool { return r.Status().Phase == rtm.Connected })
+	r.await(func() bool { return r.Status().Phase == protocol.Connected })
 	assert.Equal(t, login.PID, r.Status().BridgePID)
 	assert.Zero(t, r.Status().Failures)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"agentd/internal/health"
+	"agentd/protocol"
 	"agentd/rtm"
 	"agentd/test/testbed"
 )
@@ -63,5 +64,5 @@ func TestJoinRefusesABadSession(t *testing.T) {
 		require.ErrorContains(t, err, want)
 		assert.NotContains(t, err.Error(), secretMark)
 	}
-	assert.Equal(t, rtm.Status{Phase: rtm.Waiting}, client.Status())
+	assert.Equal(t, protocol.LoginStatus{Phase: protocol.Waiting}, client.Status())
 }

@@ -30,10 +30,10 @@ type fetchedToken struct {
 
 // run returns either a newer token to log in with, or why the login ended.
 func (l *login) run(ctx context.Context, license string) (newer string, err error) {
-	l.update(ctx, func(status *Status) {
-		status.Phase, status.Version, status.BridgePID = Connecting, l.process.version, l.process.cmd.Process.Pid
+	l.update(ctx, func(status *protocol.LoginStatus) {
+		status.Phase, status.Version, status.BridgePID = protocol.Connecting, l.process.version, l.process.cmd.Process.Pid
 	})
-	defer l.update(context.WithoutCancel(ctx), func(status *Status) { status.BridgePID = 0 })
+	defer l.update(context.WithoutCancel(ctx), func(status *protocol.LoginStatus) { status.BridgePID = 0 })
 	l.process.send(bridge.Request{
 		Request: bridge.Join, AppID: l.cfg.AppID, License: license,
 		UserID: l.session.UserID, Channel: l.session.Channel, Token: l.session.Token,
@@ -132,7 +132,7 @@ func (l *login) take(ctx context.Context, text string) error {
 	if err == nil {
 		message, err = l.decoder.Decode(time.Since(l.began), line)
 	}
-	l.update(ctx, func(status *Status) {
+	l.update(ctx, func(status *protocol.LoginStatus) {
 		switch {
 		case err == nil:
 			status.Accepted++
@@ -169,13 +169,13 @@ func (l *login) linkChanged(ctx context.Context, up bool) {
 		l.unlinked.Stop()
 		l.part.OK()
 		l.setLink(true)
-		l.update(ctx, func(status *Status) { status.Phase = Connected; status.Logins++ })
+		l.update(ctx, func(status *protocol.LoginStatus) { status.Phase = protocol.Connected; status.Logins++ })
 		return
 	}
 	if !l.linkDown {
 		l.unlinked.Reset(l.timing.login)
 	}
-	l.update(ctx, func(status *Status) { status.Phase = Connecting })
+	l.update(ctx, func(status *protocol.LoginStatus) { status.Phase = protocol.Connecting })
 	l.part.Fail(errDisconnected)
 	l.setLink(false)
 }

@@ -138,7 +138,7 @@ func (r *rig) expect(want ...string) {
 func (r *rig) awaitLink() *testbed.AgoraLogin {
 	r.t.Helper()
 	r.expect("+link")
-	r.await(func() bool { return r.Status().Phase == rtm.Connected })
+	r.await(func() bool { return r.Status().Phase == protocol.Connected })
 	return r.agora.AwaitLogin()
 }
 

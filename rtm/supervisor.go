@@ -69,7 +69,7 @@ func (s *supervisor) standBy(ctx context.Context) {
 			return
 		}
 		if err == nil {
-			s.update(ctx, func(status *Status) { status.Version = version })
+			s.update(ctx, func(status *protocol.LoginStatus) { status.Version = version })
 			s.part.OK()
 			<-ctx.Done()
 			return
@@ -88,7 +88,7 @@ func (s *supervisor) keep(ctx context.Context, session Session) {
 		if ctx.Err() != nil {
 			return
 		}
-		s.update(ctx, func(status *Status) { status.Phase = Retrying; status.Failures++ })
+		s.update(ctx, func(status *protocol.LoginStatus) { status.Phase = protocol.Retrying; status.Failures++ })
 		s.part.Fail(err)
 		s.setLink(false)
 		if time.Since(began) >= s.timing.steady {

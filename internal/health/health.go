@@ -1,43 +1,20 @@
 // Package health collects what is wrong with the daemon's parts, for the journal, status and doctor.
 //
 //	part := board.Part("mqtt")
-//	part.Fail(&health.Problem{Code: "refused", Message: "the broker refused the connection", Fix: "sudo systemctl start mosquitto"})
+//	part.Fail(problem.BrokerRefused.With(address))
 //	part.OK()
 package health
 
 import (
-	"errors"
 	"log/slog"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
+	"agentd/internal/logging"
 	"agentd/internal/wake"
 )
-
-// Problem is an error with a stable code and, where one is known, the way to fix it.
-type Problem struct {
-	// Part is filled in by the Board.
-	Part    string `json:"part"`
-	Code    string `json:"code"`
-	Message string `json:"message"`
-	Fix     string `json:"fix,omitempty"`
-}
-
-func (p *Problem) Error() string {
-	if p.Fix == "" {
-		return p.Message
-	}
-	return p.Message + "; to fix: " + p.Fix
-}
-
-// AsProblem returns the Problem inside err, or else one with the code "failed".
-func AsProblem(err error) Problem {
-	if problem, ok := errors.AsType[*Problem](err); ok {
-		return *problem
-	}
-	return Problem{Code: "failed", Message: err.Error()}
-}
 
 // Board holds at most one current problem for each part. It is safe for concurrent use.
 type Board struct {
@@ -63,16 +40,20 @@ func (b *Board) Problems() []Problem {
 // Changed signals one reader that Problems has changed.
 func (b *Board) Changed() <-chan struct{} { return b.changed }
 
-// Part returns the handle through which one part reports.
+// Part returns the handle through which one part reports. Each has allowances of its own in the log,
+// so that a noisy part hides neither its own problems nor another's.
 func (b *Board) Part(name string) Part {
-	return Part{Log: b.log.With("part", name), board: b, name: name}
+	log := b.log.With("part", name)
+	return Part{Log: logging.Limit(log, 10, time.Minute), problemLog: logging.Limit(log, 20, 10*time.Second), board: b, name: name}
 }
 
-// Part is one part's place on the Board, and its logger.
+// Part is one part's place on the Board.
 type Part struct {
-	Log   *slog.Logger
-	board *Board
-	name  string
+	// Log is for what is no lasting problem, such as a bad message. It passes ten lines, and then one a minute.
+	Log        *slog.Logger
+	problemLog *slog.Logger
+	board      *Board
+	name       string
 }
 
 // Sub returns a part that fails and recovers by itself, such as "playback.pulse" under "playback".
@@ -83,14 +64,14 @@ func (p Part) Fail(err error) {
 	problem := AsProblem(err)
 	problem.Part = p.name
 	if p.set(&problem) {
-		p.Log.Warn(problem.Error(), "code", problem.Code)
+		p.problemLog.Warn(problem.Error(), "code", problem.Code)
 	}
 }
 
 // OK clears the part's problem.
 func (p Part) OK() {
 	if p.set(nil) {
-		p.Log.Info("working again")
+		p.problemLog.Info("working again")
 	}
 }
 

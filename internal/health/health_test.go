@@ -46,3 +46,27 @@ func TestRetireClearsOnlyThePartAndThoseUnderIt(t *testing.T) {
 	board.Part("led").Retire()
 	assert.Equal(t, []health.Problem{{Part: "leds", Code: "failed", Message: "x"}}, board.Problems())
 }
+
+func TestAFilledInProblemIsStillTheDeclaredOne(t *testing.T) {
+	declared := &health.Problem{Code: "busy", Message: "{2} holds {1}", Fix: "stop {2}"}
+	err := fmt.Errorf("opening: %w", declared.With("GPIO5", "{1}"))
+	assert.ErrorIs(t, err, declared)
+	assert.NotErrorIs(t, err, &health.Problem{Code: "busy"})
+	assert.EqualError(t, err, "opening: {1} holds GPIO5; to fix: stop {1}")
+}
+
+func TestANoisyPartHidesNoProblem(t *testing.T) {
+	var log strings.Builder
+	board := health.NewBoard(slog.New(slog.NewTextHandler(&log, nil)))
+	noisy, flapping := board.Part("wyoming"), board.Part("lva")
+	for range 200 {
+		noisy.Log.Warn("skipped an event")
+		flapping.Fail(errors.New("lost"))
+		flapping.OK()
+	}
+	noisy.Fail(errors.New("its own problem"))
+	board.Part("config").Fail(errors.New("another's problem"))
+	assert.Contains(t, log.String(), "its own problem")
+	assert.Contains(t, log.String(), "another's problem")
+	assert.Less(t, strings.Count(log.String(), "\n"), 40)
+}

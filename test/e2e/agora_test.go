@@ -9,8 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"agentd/daemon"
-	"agentd/rtm"
+	"agentd/protocol"
 	"agentd/state"
 	"agentd/test/testbed"
 )
@@ -67,9 +66,9 @@ func TestAgoraJoinAndLeaveShowNoLostLink(t *testing.T) {
 	d.Send(`{"request":"rtm.leave"}`)
 	assert.Equal(t, state.Idle, events.Await(state.ListeningEnded).State)
 	assert.NotContains(t, events.Types(), state.Disconnected)
-	d.AwaitStatus(func(status daemon.Status) bool {
-		login := status.Sources[0].RTM
-		return login.Phase == rtm.Waiting && login.BridgePID == 0
+	d.AwaitStatus(func(status protocol.Status) bool {
+		login := status.Sources[0].Login
+		return login.Phase == protocol.Waiting && login.BridgePID == 0
 	})
 }
 

@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
-	"agentd/daemon"
 	"agentd/playback"
+	"agentd/protocol"
 	"agentd/state"
 	"agentd/test/testbed"
 )
@@ -151,7 +151,7 @@ func BenchmarkSpeaking(b *testing.B) {
 	speak := func(b *testing.B, d *testbed.Daemon, monitor playback.Monitor, play func()) {
 		d.Send(testbed.Flag(state.Speaking, true))
 		play()
-		heard := func(s daemon.Status) bool { return s.State.State == state.Speaking && s.Playback.Monitor == monitor }
+		heard := func(s protocol.Status) bool { return s.State.State == state.Speaking && s.Playback.Monitor == monitor }
 		d.AwaitStatus(heard)
 		reportCost(b, d.PID())
 		require.True(b, heard(d.Status()))

@@ -14,7 +14,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"agentd/daemon"
+	"agentd/protocol"
 	"agentd/state"
 	"agentd/test/testbed"
 )
@@ -23,7 +23,7 @@ import (
 func benchDaemon(t testing.TB, config string, env ...string) (*testbed.Daemon, *testbed.Mosquitto) {
 	broker := testbed.StartMosquitto(t)
 	d := testbed.StartDaemon(t, fmt.Sprintf("leds: {driver: file, path: $DIR/frames, count: 12}\nmqtt: {broker: %q}\n%s", broker.URL, config), env...)
-	d.AwaitStatus(func(s daemon.Status) bool { return s.MQTT.Connected })
+	d.AwaitStatus(func(s protocol.Status) bool { return s.MQTT.Connected })
 	return d, broker
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"agentd/daemon"
+	"agentd/protocol"
 	"agentd/state"
 	"agentd/test/testbed"
 )
@@ -67,7 +67,7 @@ func TestStatusAndWatch(t *testing.T) {
 	d := testbed.StartDaemon(t, "")
 	forPeople, stopFirst := background(t, d.Command("watch"))
 	asJSON, stopSecond := background(t, d.Command("watch", "--json"))
-	d.AwaitStatus(func(s daemon.Status) bool { return s.Socket.Watchers == 2 })
+	d.AwaitStatus(func(s protocol.Status) bool { return s.Socket.Watchers == 2 })
 	d.Send(mutedLine, testbed.Flag(state.Thinking, true), `{"object":"message.error","module":"llm","code":500,"message":"\u001b[2Jboom"}`)
 
 	forPeople.Await(t, "boom")
@@ -78,7 +78,7 @@ func TestStatusAndWatch(t *testing.T) {
 	stopSecond()
 
 	assert.Contains(t, d.Run("status").Stdout, "thinking and muted")
-	var status daemon.Status
+	var status protocol.Status
 	require.NoError(t, json.Unmarshal([]byte(testbed.Agentd(t, "status", "--json", "--socket", d.Socket).Stdout), &status))
 	assert.EqualValues(t, 3, status.Seq)
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"agentd/daemon"
+	"agentd/protocol"
 	"agentd/state"
 	"agentd/test/testbed"
 )
@@ -145,7 +145,7 @@ func viaLVA(t *testing.T) wire {
 }
 
 func awaitSourceLink(d *testbed.Daemon) {
-	d.AwaitStatus(func(status daemon.Status) bool { return status.Sources[0].Connected })
+	d.AwaitStatus(func(status protocol.Status) bool { return status.Sources[0].Connected })
 }
 
 // agoraScript takes one of Agora's ways to report a change of state.

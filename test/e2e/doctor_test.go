@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"agentd/daemon"
+	"agentd/protocol"
 	"agentd/state"
 	"agentd/test/testbed"
 )
@@ -96,7 +96,7 @@ func TestDoctorNoticesAnEditThatWasNotReloaded(t *testing.T) {
 	assert.Regexp(t, `FAIL +config +the daemon is not running what is now in .*\n +fix: .*reload agentd`, doctorFails(t, d))
 
 	d.Signal(syscall.SIGHUP)
-	d.AwaitStatus(func(s daemon.Status) bool { return s.ConfigDigest != before })
+	d.AwaitStatus(func(s protocol.Status) bool { return s.ConfigDigest != before })
 	doctorPasses(t, d)
 
 	d.WriteConfig("ledz: {}")
@@ -124,7 +124,7 @@ func TestDoctorTakesTheDaemonsWord(t *testing.T) {
 
 	t.Run("when only the daemon has the password", func(t *testing.T) {
 		d := testbed.StartDaemon(t, config, credentials("hunter2"))
-		d.AwaitStatus(func(s daemon.Status) bool { return s.MQTT.Connected })
+		d.AwaitStatus(func(s protocol.Status) bool { return s.MQTT.Connected })
 		d.Env = nil
 		assert.Regexp(t, `ok +mqtt +the daemon is connected`, doctorPasses(t, d))
 	})

@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"agentd/daemon"
 	"agentd/daemon/socket"
 	"agentd/playback"
+	"agentd/protocol"
 	"agentd/state"
 	"agentd/test/testbed"
 )
@@ -41,7 +41,7 @@ func TestMonitorSocketTakesNothingButLevels(t *testing.T) {
 	assert.Contains(t, conn.ReadLine(), "the limit is 16 KiB")
 
 	conn.Post(readyLine(playback.Pulse))
-	status := d.AwaitStatus(func(s daemon.Status) bool { return s.Playback.Of(playback.Pulse).Ready })
+	status := d.AwaitStatus(func(s protocol.Status) bool { return s.Playback.Of(playback.Pulse).Ready })
 	assert.Equal(t, state.Idle, status.State.State)
 	assert.False(t, status.Muted || status.SourceSeen)
 }
@@ -66,7 +66,7 @@ func TestMonitorsAreToldWhatToReport(t *testing.T) {
 	conn := d.Dial()
 	conn.Post(monitorRequest, readyLine(playback.Pulse))
 	assert.Equal(t, `{"levels":false,"sink":"","application":""}`+"\n", conn.ReadLine())
-	d.AwaitStatus(func(s daemon.Status) bool { return len(s.Problems) == 0 })
+	d.AwaitStatus(func(s protocol.Status) bool { return len(s.Problems) == 0 })
 
 	d.Send(testbed.Flag(state.Listening, true), testbed.Flag(state.Thinking, true))
 	assert.Contains(t, conn.ReadLine(), `{"levels":true,`)

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"agentd/daemon"
+	"agentd/protocol"
 	"agentd/state"
 	"agentd/test/testbed"
 )
@@ -114,7 +114,7 @@ func TestLEDsThatAreMissingAreReportedAndPickedUp(t *testing.T) {
 func TestLEDWritesThatFailAreCounted(t *testing.T) {
 	d := testbed.StartDaemon(t, "leds: {driver: file, path: /dev/full}")
 	assert.Contains(t, d.AwaitProblem("write_failed"), "no space left")
-	d.AwaitStatus(func(status daemon.Status) bool { return status.LEDs.FailedWrites > 1 })
+	d.AwaitStatus(func(status protocol.Status) bool { return status.LEDs.FailedWrites > 1 })
 	d.Stop()
 }
 

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"agentd/daemon"
 	"agentd/playback"
+	"agentd/protocol"
 	"agentd/state"
 	"agentd/test/testbed"
 )
@@ -121,7 +121,7 @@ func TestMonitorFollowsTheDaemonsSettingsAcrossAReload(t *testing.T) {
 	}{{"{}", 3}, {"{application: agent}", 2}, {"{application: agent, sink: headphones}", 1}, {"{}", 3}} {
 		r.WriteConfig("playback: {alsa: {proc: $DIR}, pulse: " + step.pulse + "}")
 		r.Signal(syscall.SIGHUP)
-		r.AwaitStatus(func(status daemon.Status) bool {
+		r.AwaitStatus(func(status protocol.Status) bool {
 			for _, m := range status.Playback.Monitors {
 				if m.Monitor == playback.Pulse {
 					return m.Ready && m.Streams == step.streams && len(status.Problems) == 0

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"agentd/daemon"
+	"agentd/protocol"
 	"agentd/state"
 	"agentd/test/testbed"
 )
@@ -49,7 +49,7 @@ func BenchmarkMQTTFlood(b *testing.B) {
 	conn.Status()
 	b.ReportMetric(float64(ticks*linesPerTick)/time.Since(began).Seconds(), "lines/s")
 	mqttAwaitRetained(b, broker, d)
-	status := d.AwaitStatus(func(s daemon.Status) bool { return s.MQTT.Queued == 0 })
+	status := d.AwaitStatus(func(s protocol.Status) bool { return s.MQTT.Queued == 0 })
 	b.ReportMetric(float64(status.Seq), "events")
 	b.ReportMetric(float64(status.MQTT.Dropped), "events-dropped")
 	b.ReportMetric(float64(status.MQTT.DroppedSource), "source-dropped")

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
-	"agentd/daemon"
+	"agentd/protocol"
 	"agentd/state"
 	"agentd/test/testbed"
 )
@@ -56,7 +56,7 @@ func mqttGoTo(d *testbed.Daemon, want state.State) {
 // mqttAwaitRetained waits until the daemon is connected and owes nothing, and the broker retains its state.
 func mqttAwaitRetained(t testing.TB, broker *testbed.Mosquitto, d *testbed.Daemon) {
 	t.Helper()
-	status := d.AwaitStatus(func(s daemon.Status) bool { return s.MQTT.Connected && s.MQTT.Queued == 0 })
+	status := d.AwaitStatus(func(s protocol.Status) bool { return s.MQTT.Connected && s.MQTT.Queued == 0 })
 	var held map[string]string
 	testbed.Until(t, func() bool {
 		held = broker.Retained("agentd/test/+")
@@ -89,7 +89,7 @@ func TestMQTTBrokerAbsentAtStart(t *testing.T) {
 
 	broker.Restart()
 	mqttAwaitRetained(t, broker, d)
-	d.AwaitStatus(func(s daemon.Status) bool { return len(s.Problems) == 0 })
+	d.AwaitStatus(func(s protocol.Status) bool { return len(s.Problems) == 0 })
 }
 
 func TestMQTTBrokerKilledTwentyTimesInAConversation(t *testing.T) {
@@ -144,7 +144,7 @@ func TestMQTTWrongPassword(t *testing.T) {
 	assert.NotContains(t, d.Log.String()+d.Run("status", "--json").Stdout, "hunter2")
 
 	require.NoError(t, os.WriteFile(password, []byte("right\n"), 0o600))
-	d.AwaitStatus(func(s daemon.Status) bool { return s.MQTT.Connected && len(s.Problems) == 0 })
+	d.AwaitStatus(func(s protocol.Status) bool { return s.MQTT.Connected && len(s.Problems) == 0 })
 }
 
 func TestMQTTOverTLSWithAClientCertificate(t *testing.T) {
@@ -240,7 +240,7 @@ func TestMQTTTwoDevicesWithOneID(t *testing.T) {
 	second.AwaitProblem("duplicate_id")
 
 	second.Kill()
-	first.AwaitStatus(func(s daemon.Status) bool { return len(s.Problems) == 0 })
+	first.AwaitStatus(func(s protocol.Status) bool { return len(s.Problems) == 0 })
 	mqttAwaitRetained(t, broker, first)
 }
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"agentd/daemon"
+	"agentd/protocol"
 	"agentd/state"
 	"agentd/test/testbed"
 )
@@ -27,7 +27,7 @@ func TestReloadRestartsOnlyWhatChanged(t *testing.T) {
 	app.Send(linkUpLine, testbed.Flag(state.Listening, true))
 
 	reloadWith(d, mqtt+"leds: {driver: file, path: $DIR/frames, count: 5}")
-	status := d.AwaitStatus(func(s daemon.Status) bool { return s.LEDs.Count == 5 })
+	status := d.AwaitStatus(func(s protocol.Status) bool { return s.LEDs.Count == 5 })
 	assert.Equal(t, state.Listening, status.State.State)
 	d.AwaitLit(true)
 	app.Send(mutedLine)
@@ -49,18 +49,18 @@ func TestABadConfigLeavesTheOldOneRunning(t *testing.T) {
 	reloadWith(d, "socket: $DIR/elsewhere.sock")
 	d.AwaitProblem("needs_restart")
 	reloadWith(d, "")
-	d.AwaitStatus(func(s daemon.Status) bool { return len(s.Problems) == 0 })
+	d.AwaitStatus(func(s protocol.Status) bool { return len(s.Problems) == 0 })
 }
 
 func TestRemovingASourceTakesItsStateAndProblemsWithIt(t *testing.T) {
 	satellite := testbed.StartLVA(t)
 	d := testbed.StartDaemon(t, fmt.Sprintf("sources: {lva: {url: %q}}", satellite.URL))
 	satellite.Send(`muted {"muted":true}`)
-	d.AwaitStatus(func(s daemon.Status) bool { return s.Muted })
+	d.AwaitStatus(func(s protocol.Status) bool { return s.Muted })
 	satellite.Stop()
 	d.AwaitState(state.Offline)
 	reloadWith(d, "")
-	d.AwaitStatus(func(s daemon.Status) bool {
+	d.AwaitStatus(func(s protocol.Status) bool {
 		return s.State.State == state.Idle && !s.Muted && len(s.Sources) == 0 && len(s.Problems) == 0
 	})
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"agentd/daemon"
+	"agentd/protocol"
 	"agentd/state"
 	"agentd/test/testbed"
 )
@@ -85,7 +85,7 @@ func TestWyomingKeepsItsConnectionThroughAReload(t *testing.T) {
 	digest := d.Status().ConfigDigest
 	d.WriteConfig("device: {id: test, name: Hall}\n" + unheard + wyomingOnASocket)
 	d.Signal(syscall.SIGHUP)
-	d.AwaitStatus(func(status daemon.Status) bool { return status.ConfigDigest != digest })
+	d.AwaitStatus(func(status protocol.Status) bool { return status.ConfigDigest != digest })
 	satellite.Send("detection")
 	d.AwaitState(state.Listening)
 }

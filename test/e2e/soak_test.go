@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"agentd/daemon"
 	"agentd/playback"
+	"agentd/protocol"
 	"agentd/state"
 	"agentd/test/testbed"
 )
@@ -135,10 +135,10 @@ func (s *soak) run(events int) {
 }
 
 // settle requires that everything recovers, and that a turn works again. It returns what the daemon then holds.
-func (s *soak) settle() (daemon.Status, testbed.Usage) {
+func (s *soak) settle() (protocol.Status, testbed.Usage) {
 	d := s.d
 	soundAwaitMonitor(d, playback.Pulse, true, 0)
-	d.AwaitStatus(func(status daemon.Status) bool { return status.Sources[0].Connected })
+	d.AwaitStatus(func(status protocol.Status) bool { return status.Sources[0].Connected })
 	d.Send(unmutedLine, `{"event_type":"playback.finished"}`,
 		testbed.Flag(state.Listening, false), testbed.Flag(state.Thinking, false), testbed.Flag(state.Speaking, false))
 	d.AwaitState(state.Idle)
@@ -151,7 +151,7 @@ func (s *soak) settle() (daemon.Status, testbed.Usage) {
 	d.AwaitLit(false)
 	mqttAwaitRetained(s.t, s.broker, d)
 	testbed.Until(s.t, func() bool { return s.sound.Recorders() == 0 }, func() string { return "for the recording to stop" })
-	status := d.AwaitStatus(func(status daemon.Status) bool { return status.Socket.Clients == 1 && len(status.Problems) == 0 })
+	status := d.AwaitStatus(func(status protocol.Status) bool { return status.Socket.Clients == 1 && len(status.Problems) == 0 })
 	return status, testbed.UsageOf(s.t, d.PID())
 }
 
@@ -172,7 +172,7 @@ func TestSoak(t *testing.T) {
 		late.Socket.Accepted, late.Seq, late.MQTT.Reconnects, s.agora.Attempts(),
 		early.Goroutines, late.Goroutines, earlyUsage.Descriptors, lateUsage.Descriptors, earlyUsage.OwnMiB, lateUsage.OwnMiB)
 	// A client's goroutines and descriptor may outlive it by a moment, so these wait.
-	s.d.AwaitStatus(func(status daemon.Status) bool { return status.Goroutines <= early.Goroutines })
+	s.d.AwaitStatus(func(status protocol.Status) bool { return status.Goroutines <= early.Goroutines })
 	testbed.Until(t, func() bool { return testbed.UsageOf(t, s.d.PID()).Descriptors <= earlyUsage.Descriptors }, func() string { return "for descriptors to close" })
 	assert.Less(t, lateUsage.OwnMiB, earlyUsage.OwnMiB+1)
 	s.d.Stop()

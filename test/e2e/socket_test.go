@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"agentd/daemon"
 	"agentd/daemon/socket"
 	"agentd/protocol"
 	"agentd/state"
@@ -30,8 +29,8 @@ func padLine(line string, size int) string {
 	return fmt.Sprintf(field, strings.Repeat("x", size-len(line)-len(field)+3)) + line[1:]
 }
 
-func awaitClients(d *testbed.Daemon, others int) daemon.Status {
-	return d.AwaitStatus(func(s daemon.Status) bool { return s.Socket.Clients == others+1 })
+func awaitClients(d *testbed.Daemon, others int) protocol.Status {
+	return d.AwaitStatus(func(s protocol.Status) bool { return s.Socket.Clients == others+1 })
 }
 
 func TestBadLinesHarmNeitherTheConnectionNorTheState(t *testing.T) {

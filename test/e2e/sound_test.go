@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
-	"agentd/daemon"
 	"agentd/playback"
+	"agentd/protocol"
 	"agentd/state"
 	"agentd/test/testbed"
 )
@@ -42,8 +42,8 @@ func soundDaemon(t testing.TB, server *testbed.SoundServer, config string) *test
 }
 
 func soundAwaitMonitor(d *testbed.Daemon, monitor playback.Monitor, ready bool, streams int) {
-	d.AwaitStatus(func(status daemon.Status) bool {
-		return slices.ContainsFunc(status.Playback.Monitors, func(m playback.MonitorStatus) bool {
+	d.AwaitStatus(func(status protocol.Status) bool {
+		return slices.ContainsFunc(status.Playback.Monitors, func(m protocol.MonitorStatus) bool {
 			return m.Monitor == monitor && m.Ready == ready && m.Streams >= streams
 		})
 	})

@@ -13,7 +13,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"agentd/daemon"
 	"agentd/protocol"
 	"agentd/state"
 )
@@ -69,12 +68,12 @@ func (c *Conn) ReadLine() string {
 }
 
 // Status asks for the status, and requires that no rejection comes before it.
-func (c *Conn) Status() daemon.Status {
+func (c *Conn) Status() protocol.Status {
 	c.t.Helper()
 	c.Post(`{"request":"status"}`)
 	line := c.ReadLine()
 	require.False(c.t, strings.HasPrefix(line, `{"error"`), line)
-	var status daemon.Status
+	var status protocol.Status
 	require.NoError(c.t, json.Unmarshal([]byte(line), &status))
 	return status
 }

@@ -16,7 +16,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"agentd/daemon"
+	"agentd/protocol"
 	"agentd/state"
 )
 
@@ -164,7 +164,7 @@ func (d *Daemon) Send(lines ...string) {
 }
 
 // Status asks for the status.
-func (d *Daemon) Status() daemon.Status {
+func (d *Daemon) Status() protocol.Status {
 	d.t.Helper()
 	conn := d.Dial()
 	defer conn.Close()
@@ -172,9 +172,9 @@ func (d *Daemon) Status() daemon.Status {
 }
 
 // AwaitStatus waits for a status that meets the condition.
-func (d *Daemon) AwaitStatus(condition func(daemon.Status) bool) daemon.Status {
+func (d *Daemon) AwaitStatus(condition func(protocol.Status) bool) protocol.Status {
 	d.t.Helper()
-	var status daemon.Status
+	var status protocol.Status
 	Until(d.t, func() bool {
 		status = d.Status()
 		return condition(status)
@@ -185,13 +185,13 @@ func (d *Daemon) AwaitStatus(condition func(daemon.Status) bool) daemon.Status {
 // AwaitState waits until the daemon is in the state.
 func (d *Daemon) AwaitState(want state.State) {
 	d.t.Helper()
-	d.AwaitStatus(func(status daemon.Status) bool { return status.State.State == want })
+	d.AwaitStatus(func(status protocol.Status) bool { return status.State.State == want })
 }
 
 // AwaitProblem waits for a problem with the given code, and returns its message and fix.
 func (d *Daemon) AwaitProblem(code string) (text string) {
 	d.t.Helper()
-	d.AwaitStatus(func(status daemon.Status) bool {
+	d.AwaitStatus(func(status protocol.Status) bool {
 		for _, problem := range status.Problems {
 			if problem.Code == code {
 				text = problem.Error()

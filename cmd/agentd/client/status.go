@@ -9,9 +9,9 @@ import (
 	"net"
 	"time"
 
-	"agentd/daemon"
 	"agentd/led"
 	"agentd/playback"
+	"agentd/protocol"
 )
 
 var errAnswered = errors.New("answered")
@@ -33,7 +33,7 @@ func Status(ctx context.Context, conn *net.UnixConn, asJSON bool, out io.Writer)
 		_, err := fmt.Fprintln(out, answer)
 		return err
 	}
-	var status daemon.Status
+	var status protocol.Status
 	if err := json.Unmarshal([]byte(answer), &status); err != nil {
 		return err
 	}
@@ -41,7 +41,7 @@ func Status(ctx context.Context, conn *net.UnixConn, asJSON bool, out io.Writer)
 	return nil
 }
 
-func printStatus(s daemon.Status, out io.Writer) {
+func printStatus(s protocol.Status, out io.Writer) {
 	row := func(name, text string) { fmt.Fprintf(out, "%-9s %s\n", name, Plain(text)) }
 	row("state", fmt.Sprintf("%s%s, since %s", s.State.State, either(s.Muted, " and muted", ""), s.Since))
 	row("daemon", fmt.Sprintf("agentd %s as %s, up %s", s.Version, s.Device, time.Duration(s.UptimeS)*time.Second))
@@ -49,7 +49,7 @@ func printStatus(s daemon.Status, out io.Writer) {
 	for _, m := range s.Playback.Monitors {
 		row("  "+string(m.Monitor), describeMonitor(m))
 	}
-	row("leds", either(s.LEDs.Driver == led.None, "none",
+	row("leds", either(s.LEDs.Driver == string(led.None), "none",
 		fmt.Sprintf("%d on %s; %d frames, %d failed writes", s.LEDs.Count, s.LEDs.Driver, s.LEDs.Frames, s.LEDs.FailedWrites)))
 	row("mqtt", either(s.MQTT.Broker == "", "off",
 		fmt.Sprintf("%s to %s; %d published, %d dropped", connection(s.MQTT.Connected), s.MQTT.Broker, s.MQTT.Published, s.MQTT.Dropped)))
@@ -57,7 +57,7 @@ func printStatus(s daemon.Status, out io.Writer) {
 		s.Socket.Clients, s.Socket.Accepted, s.Socket.Unknown, s.Socket.Rejected))
 	for _, source := range s.Sources {
 		link := connection(source.Connected)
-		if login := source.RTM; login != nil {
+		if login := source.Login; login != nil {
 			link = either(login.Channel == "", "waiting for rtm.join", fmt.Sprintf("%s, as %s in %s", login.Phase, login.UserID, login.Channel))
 		}
 		row(source.Name, fmt.Sprintf("%s; %d messages", link, source.Messages))
@@ -70,7 +70,7 @@ func printStatus(s daemon.Status, out io.Writer) {
 	}
 }
 
-func describeMonitor(m playback.MonitorStatus) string {
+func describeMonitor(m protocol.MonitorStatus) string {
 	condition := either(m.Ready, "ready", "not there")
 	if m.Monitor == playback.Player {
 		condition = either(m.Ready, "reports replies", "does not report")

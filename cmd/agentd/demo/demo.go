@@ -15,7 +15,7 @@ import (
 	"agentd/daemon"
 	"agentd/daemon/config"
 	"agentd/daemon/socket"
-	"agentd/internal/backoff"
+	"agentd/internal/retry"
 	"agentd/led"
 	"agentd/playback"
 	"agentd/playback/tap"
@@ -88,7 +88,7 @@ func converse(ctx context.Context, cfg config.Config, view *screen) error {
 	}
 	defer conn.Close()
 	for _, cue := range script() {
-		if !backoff.Sleep(ctx, time.Until(start.Add(cue.at))) {
+		if !retry.Sleep(ctx, time.Until(start.Add(cue.at))) {
 			return nil
 		}
 		view.say(cue.who, cue.note)
@@ -98,6 +98,6 @@ func converse(ctx context.Context, cfg config.Config, view *screen) error {
 			}
 		}
 	}
-	backoff.Sleep(ctx, time.Until(start.Add(length)))
+	retry.Sleep(ctx, time.Until(start.Add(length)))
 	return nil
 }

@@ -7,7 +7,7 @@ import (
 	"math"
 	"time"
 
-	"agentd/internal/backoff"
+	"agentd/internal/retry"
 )
 
 const (
@@ -21,7 +21,7 @@ const (
 func playVoice(ctx context.Context, start time.Time, out io.WriteCloser) {
 	defer out.Close()
 	var pcm []byte
-	for at := -warmUp; backoff.Sleep(ctx, time.Until(start.Add(at+period))); at += period {
+	for at := -warmUp; retry.Sleep(ctx, time.Until(start.Add(at+period))); at += period {
 		pcm = pcm[:0]
 		for t := at; t < at+period; t += time.Second / sampleRate {
 			pcm = binary.LittleEndian.AppendUint16(pcm, uint16(int16(sample(t)*math.MaxInt16)))

@@ -12,6 +12,7 @@ import (
 	"agentd/internal/health"
 	"agentd/playback"
 	"agentd/playback/monitor"
+	"agentd/protocol"
 	"agentd/test/testbed"
 )
 
@@ -44,7 +45,7 @@ func TestSystemServiceBesideAUsersSoundServer(t *testing.T) {
 	cards.Close("card0/pcm0p")
 	cfg.ALSA.Proc = cards.Proc
 	svc := service{system: true}
-	svc.status.Playback.Monitors = []playback.MonitorStatus{{Monitor: playback.ALSA}, {Monitor: playback.Pulse}}
+	svc.status.Playback.Monitors = []protocol.MonitorStatus{{Monitor: playback.ALSA}, {Monitor: playback.Pulse}}
 	failures := func() []health.Problem { return playbackCheck(cfg, svc, server).result(t.Context()).failures }
 	assert.Empty(t, failures(), "there is no sound server, and the card came after the daemon started")
 
@@ -57,21 +58,21 @@ func TestSystemServiceBesideAUsersSoundServer(t *testing.T) {
 }
 
 func TestDeafness(t *testing.T) {
-	card := playback.MonitorStatus{Monitor: playback.ALSA, Ready: true}
+	card := protocol.MonitorStatus{Monitor: playback.ALSA, Ready: true}
 	for name, test := range map[string]struct {
-		other playback.MonitorStatus
+		other protocol.MonitorStatus
 		held  bool
 		cause string
 	}{
 		"a card that is free":              {cause: "^$"},
 		"a card that is held":              {held: true, cause: "holds the sound card open"},
-		"held through the plugin":          {playback.MonitorStatus{Monitor: playback.Tap, Ready: true, Streams: 1}, true, "^$"},
-		"held past a plugin that was used": {playback.MonitorStatus{Monitor: playback.Tap, Ready: true, Heard: 1}, true, "holds the sound card open"},
-		"held past an idle sound server":   {playback.MonitorStatus{Monitor: playback.Pulse, Ready: true}, true, "holds the sound card open"},
-		"held by music beside the replies": {playback.MonitorStatus{Monitor: playback.Pulse, Ready: true, Heard: 1}, true, "^$"},
-		"held by an app that reports":      {playback.MonitorStatus{Monitor: playback.Player, Ready: true}, true, "^$"},
+		"held through the plugin":          {protocol.MonitorStatus{Monitor: playback.Tap, Ready: true, Streams: 1}, true, "^$"},
+		"held past a plugin that was used": {protocol.MonitorStatus{Monitor: playback.Tap, Ready: true, Heard: 1}, true, "holds the sound card open"},
+		"held past an idle sound server":   {protocol.MonitorStatus{Monitor: playback.Pulse, Ready: true}, true, "holds the sound card open"},
+		"held by music beside the replies": {protocol.MonitorStatus{Monitor: playback.Pulse, Ready: true, Heard: 1}, true, "^$"},
+		"held by an app that reports":      {protocol.MonitorStatus{Monitor: playback.Player, Ready: true}, true, "^$"},
 	} {
-		assert.Regexp(t, test.cause, deafness(playback.Status{Monitors: []playback.MonitorStatus{card, test.other}}, test.held, nil), name)
+		assert.Regexp(t, test.cause, deafness(protocol.PlaybackStatus{Monitors: []protocol.MonitorStatus{card, test.other}}, test.held, nil), name)
 	}
-	assert.Contains(t, deafness(playback.Status{}, false, nil), "no monitor can hear")
+	assert.Contains(t, deafness(protocol.PlaybackStatus{}, false, nil), "no monitor can hear")
 }

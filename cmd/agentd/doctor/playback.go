@@ -10,6 +10,7 @@ import (
 	"agentd/playback"
 	"agentd/playback/alsa"
 	"agentd/playback/monitor"
+	"agentd/protocol"
 )
 
 const (
@@ -53,7 +54,7 @@ func playbackCheck(cfg monitor.Config, svc service, soundServers string) check {
 }
 
 // deafness says why the next reply would not be heard, or is empty if it would be.
-func deafness(status playback.Status, cardHeld bool, soundServers []string) string {
+func deafness(status protocol.PlaybackStatus, cardHeld bool, soundServers []string) string {
 	pulse, tap, card := status.Of(playback.Pulse), status.Of(playback.Tap), status.Of(playback.ALSA)
 	switch {
 	case status.Of(playback.Player).Ready, pulse.Ready && pulse.Heard > 0, tap.Streams > 0:

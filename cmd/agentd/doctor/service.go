@@ -12,12 +12,12 @@ import (
 	"time"
 
 	"agentd/cmd/agentd/client"
-	"agentd/daemon"
 	"agentd/daemon/config"
 	"agentd/daemon/socket"
-	"agentd/internal/backoff"
 	"agentd/internal/health"
+	"agentd/internal/retry"
 	"agentd/internal/version"
+	"agentd/protocol"
 )
 
 // settling is how long a daemon that has just started, perhaps because doctor connected, gets to find its problems.
@@ -26,7 +26,7 @@ const settling = time.Second
 // service is the daemon, as far as doctor could reach it.
 type service struct {
 	// status is zero unless the daemon answered.
-	status daemon.Status
+	status protocol.Status
 	err    error
 	socket string
 	// system is true if the system service's socket took the connection, whether or not a daemon answered.
@@ -35,7 +35,7 @@ type service struct {
 
 func contact(ctx context.Context, path string) service {
 	svc := ask(ctx, path)
-	if svc.running() && svc.status.UptimeS == 0 && backoff.Sleep(ctx, settling) {
+	if svc.running() && svc.status.UptimeS == 0 && retry.Sleep(ctx, settling) {
 		return ask(ctx, path)
 	}
 	return svc

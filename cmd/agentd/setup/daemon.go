@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	"agentd/cmd/agentd/client"
-	"agentd/daemon"
 	"agentd/daemon/config"
 	"agentd/daemon/socket"
+	"agentd/protocol"
 )
 
 var daemonService = service{Unit: "agentd.service"}
@@ -116,7 +116,7 @@ func (s *session) runs(ctx context.Context, cfg config.Config) bool {
 	return err == nil && status.ConfigDigest == cfg.Digest
 }
 
-func (h Host) status(ctx context.Context) (status daemon.Status, err error) {
+func (h Host) status(ctx context.Context) (status protocol.Status, err error) {
 	conn, err := socket.Dial(h.socket)
 	if err != nil {
 		return status, err

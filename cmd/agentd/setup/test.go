@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"agentd/daemon"
-	"agentd/internal/backoff"
+	"agentd/internal/retry"
 	"agentd/playback"
+	"agentd/protocol"
 	"agentd/state"
 )
 
@@ -51,7 +51,7 @@ func (s *session) finish(ctx context.Context) error {
 // poll waits up to startPatience for a condition.
 func poll(ctx context.Context, condition func() bool) bool {
 	for deadline := time.Now().Add(startPatience); !condition(); {
-		if time.Now().After(deadline) || !backoff.Sleep(ctx, 100*time.Millisecond) {
+		if time.Now().After(deadline) || !retry.Sleep(ctx, 100*time.Millisecond) {
 			return false
 		}
 	}
@@ -100,7 +100,7 @@ func (s *session) test(ctx context.Context) error {
 }
 
 // awaitReady waits for a real turn to end, and for the sound server's monitor to connect. Without it, the test says why.
-func (s *session) awaitReady(ctx context.Context) (status daemon.Status, err error) {
+func (s *session) awaitReady(ctx context.Context) (status protocol.Status, err error) {
 	poll(ctx, func() bool {
 		status, err = s.host.status(ctx)
 		return err == nil && !status.State.State.Busy() && (s.speaker.stack == bareALSA || status.Playback.Of(playback.Pulse).Ready)
@@ -115,7 +115,7 @@ func (s *session) awaitReady(ctx context.Context) (status daemon.Status, err err
 }
 
 // explainSilence deals with a sentence that could not be played.
-func (s *session) explainSilence(status daemon.Status, err error) error {
+func (s *session) explainSilence(status protocol.Status, err error) error {
 	holder := s.speaker.holder
 	switch {
 	case holder.pid == "" || s.speaker.restartHolder || !strings.Contains(err.Error(), "busy"):
@@ -128,7 +128,7 @@ func (s *session) explainSilence(status daemon.Status, err error) error {
 	return fmt.Errorf("the sentence cannot play, because %s holds the card for itself; stop it, run `sudo agentd setup` again, and then start it", holder)
 }
 
-func (s *session) judge(turn turn, before, after daemon.Status) error {
+func (s *session) judge(turn turn, before, after protocol.Status) error {
 	monitor := after.Playback.Monitor
 	heard := turn.endedBy == state.ByStream || turn.endedBy == state.BySilence
 	if s.speaker.routed && s.current.Playback.Monitor == playback.Auto {
@@ -147,7 +147,7 @@ func (s *session) judge(turn turn, before, after daemon.Status) error {
 	return nil
 }
 
-func (s *session) deafnessFix(status daemon.Status) string {
+func (s *session) deafnessFix(status protocol.Status) string {
 	u := s.speaker.user
 	switch choice := s.current.Playback.Monitor; {
 	case choice != playback.Auto:

@@ -17,7 +17,7 @@ import (
 
 	"agentd/cmd/agentd/client"
 	"agentd/daemon/socket"
-	"agentd/internal/backoff"
+	"agentd/internal/retry"
 	"agentd/protocol"
 	"agentd/state"
 )
@@ -98,7 +98,7 @@ func (h Host) playTurn(ctx context.Context, player *exec.Cmd) (t turn, err error
 	}()
 
 	send("state.thinking", `{"value":true}`)
-	if !backoff.Sleep(ctx, thinkingTime) {
+	if !retry.Sleep(ctx, thinkingTime) {
 		return t, ctx.Err()
 	}
 	send("state.speaking", `{"value":true}`)

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"agentd/daemon"
 	"agentd/daemon/config"
+	"agentd/protocol"
 	"agentd/state"
 	"agentd/test/testbed"
 )
@@ -159,7 +159,7 @@ func TestCtrlCLeavesTheLightDarkAndTheAppRunning(t *testing.T) {
 		ctx, interrupt := context.WithCancel(t.Context())
 		done := make(chan error)
 		go func() { done <- Run(ctx, r.host, Options{Yes: true}, nil, new(strings.Builder)) }()
-		r.daemon.AwaitStatus(func(s daemon.Status) bool { return s.State.State == during })
+		r.daemon.AwaitStatus(func(s protocol.Status) bool { return s.State.State == during })
 		interrupt()
 		require.ErrorContains(t, <-done, "the test was stopped")
 		assert.Equal(t, state.Idle, r.daemon.Status().State.State)

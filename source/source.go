@@ -1,0 +1,24 @@
+// Package source is what a source with a connection of its own is given by the daemon. Each such source is a package
+// below this one, or rtm: it turns its protocol into protocol.Messages, and is a retry.Task.
+//
+// It reports its link to its agent as state.SetLink, and its app going away as state.Gone.
+package source
+
+import (
+	"agentd/internal/health"
+	"agentd/protocol"
+)
+
+// Host is the daemon, as a source sees it. Its functions are safe for concurrent use.
+type Host struct {
+	// Emit passes a message on. It waits while the daemon is busy, and does nothing once the source is being stopped.
+	Emit func(protocol.Message)
+	// Transcripts reports whether what people say may go into a message's echo. A reload can change that.
+	Transcripts func() bool
+	Health      health.Part
+}
+
+// Interrupter is a source that can ask its agent to stop talking. Interrupt never blocks.
+type Interrupter interface {
+	Interrupt()
+}
