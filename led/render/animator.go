@@ -11,8 +11,10 @@ import (
 // Scene is everything that decides the picture, apart from time, loudness and passing errors.
 type Scene struct {
 	State state.State
-	Muted bool
-	Light light.Settings
+	// Listening says that some source's microphone is open, whatever the state.
+	Listening bool
+	Muted     bool
+	Light     light.Settings
 }
 
 // Layout describes the LEDs.

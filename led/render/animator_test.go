@@ -204,6 +204,62 @@ func TestMutedPersistsUnderEverything(t *testing.T) {
 	assert.Equal(t, dots, s.after(render.FadeTime))
 }
 
+func TestBothMarksStayInViewDuringATurn(t *testing.T) {
+	blue := render.Pixel{G: 44, B: 255}
+	for count, marks := range map[int]map[int]render.Pixel{
+		2:  {0: red, 1: blue},
+		3:  {0: red, 2: blue},
+		7:  {0: red, 4: blue},
+		8:  {0: red, 2: blue, 4: red, 6: blue},
+		12: {0: red, 3: blue, 6: red, 9: blue},
+	} {
+		for _, over := range []state.State{state.Thinking, state.Speaking} {
+			both := muted(over)
+			both.Listening = true
+			s, plain := newStage(t, pixels(count)), newStage(t, pixels(count))
+			s.show(both)
+			plain.show(scene(over))
+			for range 100 {
+				want := plain.after(30 * time.Millisecond)
+				for i, mark := range marks {
+					want[i] = mark
+				}
+				require.Equal(t, want, s.after(30*time.Millisecond), "%s on %d", over, count)
+			}
+			s.show(muted(over))
+			assert.NotContains(t, s.after(render.FadeTime), blue, "the microphone has closed")
+		}
+	}
+}
+
+func TestOneLEDMovesLikeTheStateInTheColourOfListening(t *testing.T) {
+	for _, over := range []state.State{state.Thinking, state.Speaking} {
+		open := muted(over)
+		open.Listening = true
+		cfg := pixels(1)
+		cfg.Theme.Thinking.Color, cfg.Theme.Speaking.Color = "#0070ff", "#0070ff"
+		s, recoloured := newStage(t, pixels(1)), newStage(t, cfg)
+		assert.Equal(t, recoloured.show(scene(over)), s.show(open))
+		assert.Equal(t, colourBlind(recoloured.film(time.Second)), colourBlind(s.film(time.Second)))
+
+		open.Light.Brightness = 0
+		s.show(open)
+		for _, frame := range s.film(2 * time.Second) {
+			require.Zero(t, frame[0].R, "it does not say muted")
+			require.GreaterOrEqual(t, frame[0].B, uint8(12))
+		}
+	}
+}
+
+func TestTheListeningLampStaysLitDuringATurn(t *testing.T) {
+	lamps := led.Config{Driver: led.GPIO}
+	lamps.Pins.Listening, lamps.Pins.Thinking, lamps.Pins.Speaking = "17", "27", "22"
+	s, open := newStage(t, lamps), scene(state.Speaking)
+	open.Listening = true
+	assert.Equal(t, render.Frame{render.White, {}, render.White}, s.show(open))
+	assert.True(t, s.still())
+}
+
 func TestAnErrorFlashesAndPasses(t *testing.T) {
 	s := newStage(t, pixels(2))
 	s.Flash(s.now)

@@ -38,6 +38,8 @@ func (a *Animator) lampOn(now time.Duration, lamp Lamp) bool {
 	switch lamp {
 	case MutedLamp:
 		return a.scene.Muted
+	case Lamp(state.Listening):
+		return a.scene.Listening || a.scene.State == state.Listening
 	case ErrorLamp:
 		return a.flash.showing(now)
 	case Lamp(state.Offline):

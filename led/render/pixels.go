@@ -78,6 +78,15 @@ func glow(settings light.Settings) Look {
 
 func (a *Animator) drawPixels(now time.Duration) (holds time.Duration) {
 	top, count := a.top(now), a.layout.Count
+	listens := a.scene.Listening && a.scene.State != state.Listening
+	if listens && count == 1 {
+		if top.private = true; top.Pattern == Off {
+			top.Look = a.theme.Listening
+		}
+		if !a.flash.showing(now) {
+			top.Color = a.theme.Listening.Color
+		}
+	}
 	if a.scene.Muted && count == 1 && (top.Pattern == Off || a.gain(top) < privacyGain) {
 		top = a.muted() // A state that can hardly be seen does not cover muted.
 	}
@@ -105,6 +114,15 @@ func (a *Animator) drawPixels(now time.Duration) (holds time.Duration) {
 		a.frame[a.layout.Rotation] = mark
 		if count >= 8 {
 			a.frame[(a.layout.Rotation+count/2)%count] = mark
+		}
+	}
+	if listens && count > 1 {
+		mark := a.pixel(a.theme.Listening.Color, 1, a.gain(layer{private: true}))
+		if count >= 8 {
+			a.frame[(a.layout.Rotation+count/4)%count] = mark
+			a.frame[(a.layout.Rotation+count/4+count/2)%count] = mark
+		} else {
+			a.frame[(a.layout.Rotation+(count+1)/2)%count] = mark
 		}
 	}
 	return motion.holds
