@@ -9,7 +9,7 @@ import (
 	"agentd/daemon/socket"
 	"agentd/internal/encode"
 	"agentd/protocol"
-	"agentd/rtm"
+	"agentd/rtm/login"
 )
 
 // audience is a set of socket clients.
@@ -114,11 +114,11 @@ func (d *daemon) handleRequest(client *socket.Client, line protocol.Object) erro
 	case "rtm.join":
 		return d.joinRTM(line)
 	case "rtm.leave":
-		login, err := d.rtmLogin()
+		client, err := d.rtmLogin()
 		if err != nil {
 			return err
 		}
-		login.Leave()
+		client.Leave()
 	default:
 		return errors.New("request: unknown; want status, watch, record, monitor, test, rtm.join or rtm.leave")
 	}
@@ -126,7 +126,7 @@ func (d *daemon) handleRequest(client *socket.Client, line protocol.Object) erro
 }
 
 func (d *daemon) joinRTM(line protocol.Object) error {
-	session := rtm.Session{
+	session := login.Session{
 		Channel: line.Require("channel").String("channel"),
 		UserID:  line.String("user_id"),
 		Token:   line.String("token"),
@@ -135,9 +135,9 @@ func (d *daemon) joinRTM(line protocol.Object) error {
 	if err := line.Err(); err != nil {
 		return err
 	}
-	login, err := d.rtmLogin()
+	client, err := d.rtmLogin()
 	if err != nil {
 		return err
 	}
-	return login.Join(session)
+	return client.Join(session)
 }

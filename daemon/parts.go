@@ -14,8 +14,9 @@ import (
 	"agentd/mqtt"
 	"agentd/playback"
 	"agentd/playback/monitor"
-	"agentd/rtm"
-	"agentd/satellite"
+	"agentd/rtm/login"
+	"agentd/source/lva"
+	"agentd/source/wyoming"
 	"agentd/state"
 )
 
@@ -34,9 +35,9 @@ var parts = []part{
 	{"mqtt", differ(mqttSetupOf), (*daemon).startMQTT},
 	{"playback", differ(func(c config.Config) monitor.Config { return c.Playback }), (*daemon).startMonitors},
 	{"button", differ(func(c config.Config) button.Config { return c.LEDs.Button }), (*daemon).startButton},
-	livePart("rtm", config.Sources.RTMLogin, rtm.NewClient),
-	livePart("wyoming", func(s config.Sources) *satellite.WyomingConfig { return s.Wyoming }, satellite.NewWyoming),
-	livePart("lva", func(s config.Sources) *satellite.LVAConfig { return s.LVA }, satellite.NewLVA),
+	livePart("rtm", config.Sources.RTMLogin, login.New),
+	livePart("wyoming", func(s config.Sources) *wyoming.Config { return s.Wyoming }, wyoming.New),
+	livePart("lva", func(s config.Sources) *lva.Config { return s.LVA }, lva.New),
 }
 
 func differ[T any](pick func(config.Config) T) func(a, b config.Config) bool {

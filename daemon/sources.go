@@ -9,7 +9,7 @@ import (
 	"agentd/daemon/config"
 	"agentd/internal/health"
 	"agentd/protocol"
-	"agentd/rtm"
+	"agentd/rtm/login"
 	"agentd/state"
 )
 
@@ -23,8 +23,8 @@ type liveSource struct {
 
 // standingBy reports whether the source is an RTM login between conversations, which neither has a link nor misses one.
 func (live *liveSource) standingBy() bool {
-	login, ok := live.Live.(*rtm.Client)
-	return ok && login.Status().Phase == protocol.Waiting
+	client, ok := live.Live.(*login.Client)
+	return ok && client.Status().Phase == protocol.Waiting
 }
 
 // livePart wires in a source that runs whenever the config has its section.
@@ -72,10 +72,10 @@ func (d *daemon) forgetSource(name string, forGood bool) (wasDown bool) {
 	return from.live.down
 }
 
-func (d *daemon) rtmLogin() (*rtm.Client, error) {
+func (d *daemon) rtmLogin() (*login.Client, error) {
 	for _, live := range d.sources {
-		if login, ok := live.Live.(*rtm.Client); ok {
-			return login, nil
+		if client, ok := live.Live.(*login.Client); ok {
+			return client, nil
 		}
 	}
 	return nil, errors.New("agentd has no RTM login of its own; set library and app_id under sources.rtm in the config")

@@ -5,7 +5,7 @@ import (
 
 	"agentd/internal/version"
 	"agentd/protocol"
-	"agentd/rtm"
+	"agentd/rtm/login"
 )
 
 func (d *daemon) status() protocol.Status {
@@ -29,8 +29,8 @@ func (d *daemon) status() protocol.Status {
 	for _, live := range d.sources {
 		entry := live.status
 		entry.Connected = d.links.owns(origin{live: live}) && !live.standingBy()
-		if login, ok := live.Live.(*rtm.Client); ok {
-			entry.Login = new(login.Status())
+		if client, ok := live.Live.(*login.Client); ok {
+			entry.Login = new(client.Status())
 		}
 		status.Sources = append(status.Sources, entry)
 	}

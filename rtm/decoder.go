@@ -1,6 +1,7 @@
 package rtm
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -51,6 +52,9 @@ func (d *Decoder) Agent() string {
 	}
 	return d.agent.id
 }
+
+// Busy reports whether the agent last said that it is listening, thinking or speaking.
+func (d *Decoder) Busy() bool { return slices.Contains(d.flags.levels[:], high) }
 
 func (d *Decoder) filtersOut(publisher string) bool {
 	return d.AgentID != "" && publisher != "" && publisher != d.AgentID

@@ -12,8 +12,9 @@ import (
 	"agentd/led"
 	"agentd/mqtt"
 	"agentd/playback/monitor"
-	"agentd/rtm"
-	"agentd/satellite"
+	"agentd/rtm/login"
+	"agentd/source/lva"
+	"agentd/source/wyoming"
 )
 
 // Config is the whole file. Each part owns its section.
@@ -40,9 +41,9 @@ type Device struct {
 
 // Sources are the optional sources. The socket is always on.
 type Sources struct {
-	RTM     *rtm.Config              `yaml:"rtm"`
-	Wyoming *satellite.WyomingConfig `yaml:"wyoming"`
-	LVA     *satellite.LVAConfig     `yaml:"lva"`
+	RTM     *login.Config   `yaml:"rtm"`
+	Wyoming *wyoming.Config `yaml:"wyoming"`
+	LVA     *lva.Config     `yaml:"lva"`
 }
 
 const maxDeviceID = 64
@@ -121,7 +122,7 @@ func (c Config) Engine() engine.Settings {
 }
 
 // RTMLogin is the rtm section if agentd logs in itself, and nil if the section only filters socket lines.
-func (s Sources) RTMLogin() *rtm.Config {
+func (s Sources) RTMLogin() *login.Config {
 	if s.RTM == nil || !s.RTM.LogsIn() {
 		return nil
 	}

@@ -7,8 +7,9 @@ import (
 	"agentd/internal/health"
 	"agentd/led"
 	"agentd/mqtt"
-	"agentd/rtm"
-	"agentd/satellite"
+	"agentd/rtm/login"
+	"agentd/source/lva"
+	"agentd/source/wyoming"
 )
 
 // check tries one part from doctor's own process.
@@ -53,14 +54,14 @@ func checksFor(cfg config.Config, svc service) []check {
 		broker.orVouched(current && svc.status.MQTT.Connected, "the daemon is connected to "+svc.status.MQTT.Broker),
 	}
 	if c := cfg.Sources.RTM; c != nil {
-		checks = append(checks, checkOf("rtm", *c, rtm.Check).orVouched(current && svc.connected("rtm"), "the daemon is logged in"))
+		checks = append(checks, checkOf("rtm", *c, login.Check).orVouched(current && svc.connected("rtm"), "the daemon is logged in"))
 	}
 	if c := cfg.Sources.Wyoming; c != nil {
 		// If the daemon cannot listen, it says so itself.
-		checks = append(checks, checkOf("wyoming", *c, satellite.CheckWyoming).orVouched(current, "the daemon listens on "+c.Listen))
+		checks = append(checks, checkOf("wyoming", *c, wyoming.Check).orVouched(current, "the daemon listens on "+c.Listen))
 	}
 	if c := cfg.Sources.LVA; c != nil {
-		checks = append(checks, checkOf("lva", *c, satellite.CheckLVA))
+		checks = append(checks, checkOf("lva", *c, lva.Check))
 	}
 	if svc.running() {
 		checks = append(checks, sourcesCheck(svc))

@@ -1,0 +1,112 @@
+package login
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"agentd/internal/health"
+	"agentd/internal/secret"
+	"agentd/protocol"
+)
+
+const (
+	maxToken   = 4 << 10
+	maxLicense = 32
+	fetchLimit = 10 * time.Second
+)
+
+// token returns the session's own token, or else a fresh one from the config's source.
+// It is empty for a project that uses none.
+func (c Config) token(ctx context.Context, session Session) (string, error) {
+	var token, from, fix string
+	var err error
+	switch {
+	case session.Token != "":
+		return session.Token, nil
+	case c.TokenFile != "":
+		from, fix = "token_file", "put the RTM token, and nothing else, in a file that agentd can read"
+		token, err = secret.Read(c.TokenFile)
+	case c.TokenURL != "":
+		from, fix = "token_url", `have it answer a GET with the token, bare or as {"token":"…"}`
+		token, err = fetchToken(ctx, strings.NewReplacer("{user_id}", escape(session.UserID), "{channel}", escape(session.Channel)).Replace(c.TokenURL))
+	default:
+		return "", nil
+	}
+	if err == nil && !isToken(token) {
+		err = errors.New("what it holds is not a token")
+	}
+	if err != nil {
+		return "", &health.Problem{Code: "no_token", Message: "no token from sources.rtm." + from + ": " + protocol.Clip(err.Error(), maxError), Fix: fix}
+	}
+	return token, nil
+}
+
+func (c Config) license() (string, error) {
+	if c.LicenseFile == "" {
+		return "", nil
+	}
+	license, err := secret.Read(c.LicenseFile)
+	if err == nil && len(license) > maxLicense {
+		err = fmt.Errorf("it holds over %d characters", maxLicense)
+	}
+	if err != nil {
+		return "", &health.Problem{
+			Code:    "bad_license",
+			Message: "no licence from sources.rtm.license_file: " + err.Error(),
+			Fix:     "put the device's RTSA licence, and nothing else, in a file that agentd can read",
+		}
+	}
+	return license, nil
+}
+
+func isToken(text string) bool {
+	return text != "" && len(text) <= maxToken && printable(text) && !strings.ContainsAny(text, ` "<{`)
+}
+
+// escape makes a name safe in both the path and the query of a URL.
+func escape(name string) string { return strings.ReplaceAll(url.QueryEscape(name), "+", "%20") }
+
+// fetchToken returns errors that quote neither the address, which may hold a key, nor the answer.
+func fetchToken(ctx context.Context, address string) (string, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return "", errors.New("not a web address")
+	}
+	request.Close = true // the next fetch is far off
+	response, err := (&http.Client{Timeout: fetchLimit}).Do(request)
+	if err != nil {
+		return "", withoutDetails(err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return "", fmt.Errorf("the server answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	}
+	answer, err := io.ReadAll(io.LimitReader(response.Body, 4*maxToken))
+	if err != nil {
+		return "", withoutDetails(err)
+	}
+	text := strings.TrimSpace(strings.TrimPrefix(string(answer), "\ufeff"))
+	for _, path := range []string{"rtmToken", "rtm_token", "token", "data.token"} {
+		if token := gjson.Get(text, path).Str; token != "" {
+			return token, nil
+		}
+	}
+	return text, nil
+}
+
+// withoutDetails drops what net/http quotes in its errors: the address, and any malformed answer.
+func withoutDetails(err error) error {
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		err = failed.Err
+	}
+	cause, _, _ := strings.Cut(err.Error(), ` "`)
+	return errors.New(cause)
+}

@@ -1,0 +1,34 @@
+package lva
+
+import (
+	"net/url"
+	"strconv"
+	"strings"
+
+	"agentd/internal/setting"
+)
+
+// Config is the sources.lva section.
+type Config struct {
+	// URL is linux-voice-assistant's peripheral API.
+	URL string `yaml:"url"`
+}
+
+// Validate refuses a URL that could never be dialled.
+func (c *Config) Validate() error {
+	u, err := url.Parse(strings.TrimSpace(c.URL))
+	switch {
+	case err != nil || u.Scheme != "ws" && u.Scheme != "wss" || u.Hostname() == "" || u.Port() != "" && !isPort(u.Port()):
+		return setting.Errorf("url", "want the WebSocket address of the peripheral API; write it as ws://127.0.0.1:6055")
+	case u.User != nil || u.RawQuery != "":
+		// The URL is shown in status and in the journal, so it must hold no secret.
+		return setting.Errorf("url", "the peripheral API takes no login or query; write it as ws://127.0.0.1:6055")
+	}
+	c.URL = u.String()
+	return nil
+}
+
+func isPort(text string) bool {
+	port, err := strconv.ParseUint(text, 10, 16)
+	return err == nil && port != 0
+}

@@ -1,0 +1,170 @@
+package lva_test
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"agentd/protocol"
+	"agentd/source/lva"
+	"agentd/state"
+	"agentd/test/testbed"
+)
+
+const (
+	stopPipeline = "(stop_pipeline is sent)"
+	mute         = `muted {"muted": true}`
+	unmute       = `muted {"muted": false}`
+)
+
+var (
+	snapshot    = testbed.LVASnapshot(true, false)
+	lvaQuestion = []cue{
+		{0, snapshot}, {0, "idle"}, {1000, "wake_word_detected"}, {1400, "listening"},
+		{2000, `stt_text {"text": "what time is it"}`}, {2010, "thinking"}, {2500, `tts_text {"text": "It is noon"}`},
+	}
+)
+
+func playLVA(t *testing.T, cues []cue) string {
+	s, decoder := newStage(), lva.NewLVADecoder(false)
+	for _, c := range cues {
+		if c.event == stopPipeline {
+			decoder.StopRequested()
+			continue
+		}
+		message, err := decoder.Decode(c.at(), testbed.LVAEvent(c.event))
+		if err != nil {
+			require.ErrorIs(t, err, protocol.ErrUnknown)
+		}
+		s.apply(c.at(), message)
+	}
+	return s.story()
+}
+
+func TestLVAReplies(t *testing.T) {
+	speaks := cue{3000, "tts_speaking"}
+	for name, c := range map[string]struct {
+		cues []cue
+		want string
+	}{
+		"a reply":                  {[]cue{speaks, {6000, "tts_finished"}, {6000, "idle"}}, "3000 speaking, 6250 by server"},
+		"the conversation goes on": {[]cue{speaks, {6000, "tts_finished"}, {6000, "listening"}}, "3000 speaking, 6000 by server, 6000 listening"},
+		"nothing to say":           {[]cue{{3000, "tts_finished"}, {3000, "idle"}}, "3250 idle"},
+		"an error":                 {[]cue{{3000, "pipeline_error"}}, "3000 error, 3250 idle"},
+		"a timer is cancelled":     {[]cue{speaks, {4000, "idle"}, {6000, "tts_finished"}}, "3000 speaking, 6250 by server"},
+		"a timer takes the player": {[]cue{speaks, {4000, `timer_ringing {"id": "t"}`}}, "3000 speaking, 4250 by server"},
+		"stop_pipeline": {
+			[]cue{speaks, {4000, stopPipeline}, {4010, "tts_finished"}, {4010, "idle"}}, "3000 speaking, 4010 interrupted, 4260 by interrupt",
+		},
+		"stop_pipeline before the reply, which it does not stop": {
+			[]cue{{2800, stopPipeline}, speaks, {6000, "tts_finished"}}, "3000 speaking, 6250 by server",
+		},
+		"the wake word takes the player": {
+			[]cue{speaks, {4000, "wake_word_detected"}}, "3000 speaking, 4000 interrupted, 4000 by interrupt, 4000 listening",
+		},
+		"a conversation goes on into a mute": {
+			[]cue{speaks, {4000, mute}, {4000, "tts_finished"}, {4000, "listening"}, {9000, unmute}, {9000, "idle"}},
+			"3000 speaking, 4000 muted, 4250 by server, 9000 unmuted",
+		},
+		"Home Assistant is lost": {
+			[]cue{{3000, "disconnected"}, {4000, `zeroconf {"status": "getting_started"}`}, {5000, `zeroconf {"status": "connected"}`}},
+			"3000 disconnected, 3000 offline, 5000 connected",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			assert.Equal(t, "0 connected, 1000 listening, 2000 thinking, "+c.want, playLVA(t, slices.Concat(lvaQuestion, c.cues)))
+		})
+	}
+}
+
+func TestLVAOnConnecting(t *testing.T) {
+	for name, c := range map[string]struct {
+		cues []cue
+		want string
+	}{
+		"an old error is replayed": {[]cue{{0, snapshot}, {1, "pipeline_error"}}, "0 connected"},
+		"an error follows a replay": {
+			[]cue{{0, snapshot}, {1, "timer_ticking"}, {2, "pipeline_error"}}, "0 connected, 2 error",
+		},
+		"an error comes later":     {[]cue{{0, snapshot}, {2000, "pipeline_error"}}, "0 connected, 2000 error"},
+		"a turn is under way":      {[]cue{{0, snapshot}, {1, "listening"}}, "0 connected, 1 listening"},
+		"muted, and not connected": {[]cue{{0, testbed.LVASnapshot(false, true)}, {1, "disconnected"}}, "0 disconnected, 0 muted"},
+	} {
+		t.Run(name, func(t *testing.T) { assert.Equal(t, c.want, playLVA(t, c.cues)) })
+	}
+}
+
+func TestBadLVAEventsNameTheirCause(t *testing.T) {
+	for text, cause := range map[string]string{
+		`{"event":`:   "malformed JSON",
+		`{"data":{}}`: "event: missing",
+		`{"event":"muted","data":{"muted":"yes"}}`: "muted: data.muted: want true or false",
+	} {
+		_, err := lva.NewLVADecoder(false).Decode(0, text)
+		assert.ErrorContains(t, err, cause)
+	}
+}
+
+func TestLVAWordsNeedTranscripts(t *testing.T) {
+	for event, want := range map[string][2]string{
+		`stt_text {"text": "hi"}`: {`{"event":"stt_text"}`, `{"event":"stt_text","data":{"text":"hi"}}`},
+		`tts_text {"text": "hi"}`: {`{"event":"tts_text"}`, `{"event":"tts_text","data":{"text":"hi"}}`},
+		snapshot: {
+			`{"event":"snapshot","data":{"muted":false,"ha_connected":true}}`,
+			`{"event":"snapshot","data":{"muted":false,"ha_connected":true}}`,
+		},
+	} {
+		for i, transcripts := range []bool{false, true} {
+			message, err := lva.NewLVADecoder(transcripts).Decode(0, testbed.LVAEvent(event))
+			require.NoError(t, err)
+			assert.JSONEq(t, want[i], string(message.Echo()))
+		}
+	}
+}
+
+// FuzzLVA holds that whatever came before, the end of a turn leaves nothing lit.
+func FuzzLVA(f *testing.F) {
+	var turn string
+	for _, c := range lvaQuestion {
+		turn += testbed.LVAEvent(c.event) + "\n"
+	}
+	for _, event := range []string{mute, "pipeline_error", "disconnected", "timer_ringing", `zeroconf {"status":"connected"}`} {
+		f.Add(turn + testbed.LVAEvent("tts_speaking") + "\n\n" + testbed.LVAEvent(event))
+	}
+	f.Fuzz(func(t *testing.T, events string) {
+		s, decoder := newStage(), lva.NewLVADecoder(true)
+		var now time.Duration
+		for text := range strings.Lines(events + "\n" + testbed.LVAEvent("tts_finished")) {
+			if text == "\n" {
+				decoder.StopRequested()
+			}
+			now += 100 * time.Millisecond
+			message, err := decoder.Decode(now, text)
+			require.True(t, err != nil || json.Valid(message.Echo()))
+			s.apply(now, message)
+		}
+		s.runUntil(now + state.Gap)
+		require.False(t, s.machine.State().Busy(), s.seen)
+	})
+}
+
+func BenchmarkLVA(b *testing.B) {
+	for _, c := range []struct{ name, event string }{{"small", "thinking"}, {"32KB", "tts_text " + longReply}} {
+		b.Run(c.name, func(b *testing.B) {
+			b.ReportAllocs()
+			text, decoder := testbed.LVAEvent(c.event), lva.NewLVADecoder(false)
+			for b.Loop() {
+				if _, err := decoder.Decode(0, text); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
+
+var longReply = `{"text": "` + strings.Repeat("It is noon. ", 32<<10/12) + `"}`

@@ -1,0 +1,172 @@
+package lva_test
+
+import (
+	"bufio"
+	"context"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/coder/websocket"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"agentd/internal/health"
+	"agentd/protocol"
+	"agentd/source/lva"
+	"agentd/test/testbed"
+)
+
+func runLVA(t *testing.T, url string) (*rig, *lva.LVA) {
+	r := newRig(t)
+	client := lva.New(lva.Config{URL: url}, false, r.board.Part("lva"))
+	r.run(client)
+	return r, client
+}
+
+func TestLVAReconnectsAndDropsAStaleInterrupt(t *testing.T) {
+	server := testbed.StartLVA(t)
+	server.Stop()
+	r, client := runLVA(t, server.URL)
+	r.awaitProblem("unreachable")
+	client.Interrupt()
+	client.Interrupt()
+
+	server.Resume()
+	r.await("lva.link", "lva.snapshot")
+	assert.Empty(t, r.board.Problems())
+
+	server.Stop()
+	r.await("lva.link", "lva.snapshot", "lva.link")
+	server.Resume()
+	r.await("lva.link", "lva.snapshot", "lva.link", "lva.snapshot")
+	assert.Empty(t, server.AwaitCommands(0))
+
+	client.Interrupt()
+	assert.Equal(t, []string{`{"command":"stop_pipeline"}`}, server.AwaitCommands(1))
+}
+
+func TestLVAGoesOnAfterBadMessages(t *testing.T) {
+	server := testbed.StartLVA(t)
+	r, _ := runLVA(t, server.URL)
+	server.SendRaw("junk")
+	server.Send(`volume_changed {"volume": 0.5}`, `tts_text {"text": "`+strings.Repeat("a", protocol.MaxLine-100)+`"}`)
+	r.await("lva.snapshot", "lva.tts_text")
+	assert.Contains(t, r.log.String(), "malformed JSON")
+
+	server.SendRaw(strings.Repeat("a", protocol.MaxLine+1))
+	r.await("lva.snapshot", "lva.tts_text", "lva.link", "lva.snapshot")
+	assert.Contains(t, r.log.String(), "too big")
+}
+
+// hijackable lets websocket.Accept answer on a pipe.
+type hijackable struct {
+	*httptest.ResponseRecorder
+	conn net.Conn
+}
+
+func (h hijackable) Hijack() (net.Conn, *bufio.ReadWriter, error) {
+	response := http.Response{StatusCode: h.Code, ProtoMajor: 1, ProtoMinor: 1, Header: h.Header()}
+	return h.conn, bufio.NewReadWriter(bufio.NewReader(h.conn), bufio.NewWriter(h.conn)), response.Write(h.conn)
+}
+
+// freezable stops its reader, as SIGSTOP or a pulled cable would, and counts what reached it.
+type freezable struct {
+	net.Conn
+	frozen atomic.Bool
+	reads  atomic.Int32
+}
+
+func (f *freezable) Read(p []byte) (int, error) {
+	for {
+		if n, err := f.Conn.Read(p); err != nil || !f.frozen.Load() {
+			f.reads.Add(1)
+			return n, err
+		}
+	}
+}
+
+func TestADeadLVAIsNoticedWithFewWakeUps(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		near, far := net.Pipe()
+		server, accepted := &freezable{Conn: far}, make(chan *websocket.Conn, 1)
+		go func() {
+			request, err := http.ReadRequest(bufio.NewReader(far))
+			if !assert.NoError(t, err) {
+				return
+			}
+			conn, err := websocket.Accept(hijackable{httptest.NewRecorder(), server}, request, nil)
+			if assert.NoError(t, err) && assert.NoError(t, conn.Write(t.Context(), websocket.MessageText, []byte(testbed.LVAEvent(snapshot)))) {
+				accepted <- conn
+				_, _, _ = conn.Read(context.Background()) // answers pings until the client leaves
+				_ = conn.CloseNow()
+			}
+		}()
+		var dials atomic.Int32
+		r := newRig(t)
+		client := lva.New(lva.Config{URL: "ws://127.0.0.1:6055"}, false, r.board.Part("lva"))
+		client.DialWith(func() (net.Conn, error) {
+			if dials.Add(1) > 1 {
+				return nil, syscall.ECONNREFUSED
+			}
+			return near, nil
+		})
+		r.run(client)
+
+		conn := <-accepted
+		for range 180 {
+			time.Sleep(20 * time.Second)
+			require.NoError(t, conn.Ping(t.Context()))
+		}
+		assert.EqualValues(t, 180, server.reads.Swap(0), "a server that pings gets only its pongs")
+
+		time.Sleep(time.Hour)
+		assert.EqualValues(t, 3600/23, server.reads.Load(), "one that does not is pinged")
+		assert.Equal(t, []string{"lva.snapshot"}, r.emitted())
+
+		server.frozen.Store(true)
+		time.Sleep(28 * time.Second)
+		assert.Equal(t, []string{"lva.snapshot", "lva.link"}, r.emitted())
+		assert.Contains(t, r.log.String(), "stopped answering")
+
+		time.Sleep(time.Hour)
+		assert.Len(t, r.emitted(), 2, "one lost link for the whole outage")
+		assert.InDelta(t, 305, dials.Load(), 25)
+	})
+}
+
+func TestCheckLVA(t *testing.T) {
+	check := func(url string) (summary, code string) {
+		summary, err := lva.Check(t.Context(), lva.Config{URL: url})
+		if err != nil {
+			require.NotEmpty(t, health.AsProblem(err).Fix)
+			code = health.AsProblem(err).Code
+		}
+		return summary, code
+	}
+	server := testbed.StartLVA(t)
+	summary, _ := check(server.URL)
+	assert.Contains(t, summary, "Home Assistant is connected")
+
+	server.Greet(testbed.LVASnapshot(false, false))
+	_, code := check(server.URL)
+	assert.Equal(t, "no_home_assistant", code)
+
+	server.Greet("auth_required")
+	_, code = check(server.URL)
+	assert.Equal(t, "wrong_server", code)
+
+	web := httptest.NewServer(http.NotFoundHandler())
+	defer web.Close()
+	_, code = check("ws://" + web.Listener.Addr().String())
+	assert.Equal(t, "wrong_server", code)
+
+	_, code = check("ws://" + testbed.ReserveAddress(t))
+	assert.Equal(t, "unreachable", code)
+}

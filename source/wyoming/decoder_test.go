@@ -1,0 +1,176 @@
+package wyoming_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"agentd/internal/lines"
+	"agentd/protocol"
+	"agentd/source/wyoming"
+	"agentd/state"
+	"agentd/test/testbed"
+)
+
+const (
+	hangUp     = "(hangs up)"
+	threeSecs  = `audio-stop {"timestamp": 3000}`
+	transcript = `transcript {"text": "what time is it"}`
+)
+
+type wyomingStage struct {
+	*stage
+	decoder *wyoming.WyomingDecoder
+}
+
+func newWyomingStage() wyomingStage {
+	return wyomingStage{newStage(), wyoming.NewWyomingDecoder(true)}
+}
+
+func (s wyomingStage) expireUntil(now time.Duration) {
+	for due := s.decoder.Deadline(); due <= now && due != state.Never; due = s.decoder.Deadline() {
+		s.apply(due, s.decoder.Expire(due))
+	}
+}
+
+func playWyoming(t *testing.T, cues []cue) string {
+	s := newWyomingStage()
+	for _, c := range cues {
+		s.expireUntil(c.at())
+		if c.event == hangUp {
+			s.apply(c.at(), s.decoder.HangUp())
+			continue
+		}
+		message, _, err := s.decoder.Next(c.at(), frames(testbed.WyomingFrame(c.event)))
+		require.NoError(t, err, c.event)
+		s.apply(c.at(), message)
+	}
+	s.expireUntil(state.Never)
+	return s.story()
+}
+
+func frames(text string) *lines.Reader {
+	return lines.NewReader(strings.NewReader(text), protocol.MaxLine)
+}
+
+// question is the start of a turn, as a satellite with its own wake word sends it.
+var question = []cue{
+	{0, "satellite-connected"}, {0, "run-satellite"}, {0, "streaming-stopped"},
+	{1000, `run-pipeline {"end_stage": "tts"}`}, {1000, `detection {"name": "ok_nabu"}`}, {1000, "streaming-started"},
+	{1100, "transcribe"}, {1300, "voice-started"}, {2000, "voice-stopped"}, {2200, transcript}, {2200, "streaming-stopped"},
+}
+
+func TestWyomingReplies(t *testing.T) {
+	for name, c := range map[string]struct {
+		cues []cue
+		want string
+	}{
+		"snd-command's played is exact": {
+			[]cue{{2500, "synthesize"}, {3000, "audio-start"}, {3000, threeSecs}, {6400, "played"}},
+			"3000 speaking, 6400 by player",
+		},
+		"snd-uri's played is not believed": {
+			[]cue{{3000, "audio-start"}, {3010, threeSecs}, {3020, "played"}},
+			"3000 speaking, 6000 by server",
+		},
+		"nor is it for a very short reply": {
+			[]cue{{3000, "audio-start"}, {3000, `audio-stop {"timestamp": 200}`}, {3010, "played"}},
+			"3000 speaking, 3200 by server",
+		},
+		"played never comes": {
+			[]cue{{3000, "audio-start"}, {3000, threeSecs}},
+			"3000 speaking, 8000 by server",
+		},
+		"streamed speech ran dry on the way": {
+			[]cue{{3000, "audio-start"}, {5000, "synthesize"}, {6000, threeSecs}, {8800, "played"}},
+			"3000 speaking, 8800 by player",
+		},
+		"a second reply queues behind the first": {
+			[]cue{{3000, "audio-start"}, {3000, threeSecs}, {4000, "audio-start"}, {4000, threeSecs}, {6100, "played"}, {9200, "played"}},
+			"3000 speaking, 9200 by player",
+		},
+		"the first ends while the second is being sent": {
+			[]cue{{3000, "audio-start"}, {3000, threeSecs}, {6000, "audio-start"}, {6100, "played"}, {6200, threeSecs}, {9200, "played"}},
+			"3000 speaking, 9200 by player",
+		},
+		"the wake word does not stop the reply": {
+			[]cue{{3000, "audio-start"}, {3000, threeSecs}, {4000, "detection"}, {6100, "played"}},
+			"3000 speaking, 6100 by player, 6100 listening",
+		},
+		"nothing to say": {nil, "17450 idle"},
+		"nothing to say, with the server's wake word": {[]cue{{2500, "detect"}}, "2750 idle"},
+		"the server's wake word restarts before the audio": {
+			[]cue{{2500, "synthesize"}, {2500, "detect"}, {4000, "audio-start"}, {4000, threeSecs}, {7000, "played"}},
+			"4000 speaking, 7000 by player",
+		},
+		"an error": {[]cue{{2500, `error {"code": "intent-failed", "text": "no"}`}}, "2500 error, 2750 idle"},
+		"an error in place of audio-stop": {
+			[]cue{{3000, "audio-start"}, {4000, `error {"code": "tts-failed"}`}},
+			"3000 speaking, 4000 error, 4250 by server",
+		},
+		"the next turn in place of audio-stop": {
+			[]cue{{3000, "audio-start"}, {9000, "detection"}},
+			"3000 speaking, 9000 by server, 9000 listening",
+		},
+		"the server is lost, and the reply plays on": {
+			[]cue{{3000, "audio-start"}, {3000, threeSecs}, {4000, "satellite-disconnected"}, {4000, "streaming-stopped"}, {6100, "played"}},
+			"3000 speaking, 4000 disconnected, 6100 by player",
+		},
+		"the satellite dies in its reply": {
+			[]cue{{3000, "audio-start"}, {3000, threeSecs}, {4000, hangUp}},
+			"3000 speaking, 4000 disconnected, 4000 by server",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			assert.Equal(t, "0 connected, 1000 listening, 2000 thinking, "+c.want, playWyoming(t, slices.Concat(question, c.cues)))
+		})
+	}
+}
+
+func TestWyomingOutsideAReply(t *testing.T) {
+	for name, c := range map[string]struct {
+		cues []cue
+		want string
+	}{
+		"a long announcement, which has no length": {
+			[]cue{{0, "audio-start"}, {100, "audio-stop"}, {25000, "played"}}, "0 speaking, 25000 by player",
+		},
+		"an announcement through snd-uri": {
+			[]cue{{0, "audio-start"}, {100, "audio-stop"}, {110, "played"}}, "0 speaking, 110 by server",
+		},
+		"an announcement after played was caught early": {
+			[]cue{{0, "audio-start"}, {0, threeSecs}, {10, "played"}, {5000, "audio-start"}, {5000, "audio-stop"}, {5500, "played"}},
+			"0 speaking, 3000 by server, 5000 speaking, 5500 by server",
+		},
+		"an announcement that is never played": {[]cue{{0, "audio-start"}, {100, "audio-stop"}}, "0 speaking, 30100 by server"},
+		"joining in the middle of a reply":     {[]cue{{0, threeSecs}, {3000, "played"}, {4000, "detection"}}, "4000 listening"},
+		"streaming for the server's wake word": {
+			[]cue{{0, "streaming-started"}, {0, "detect"}, {3000, `error {"code": "wake-word-timeout"}`}, {5000, "detection"}}, "5000 listening",
+		},
+		"another satellite heard it first": {
+			[]cue{{0, "detection"}, {100, `error {"code": "duplicate_wake_up_detected"}`}}, "0 listening, 350 idle",
+		},
+		"nobody spoke": {
+			[]cue{{0, "detection"}, {5000, `error {"code": "stt-no-text-recognized"}`}}, "0 listening, 5000 error, 5250 idle",
+		},
+		"a satellite with no speaker": {
+			[]cue{{0, `run-pipeline {"end_stage": "handle"}`}, {0, "detection"}, {1000, "voice-stopped"}, {1500, transcript}},
+			"0 listening, 1000 thinking, 1750 idle",
+		},
+		"mute is not a lost link": {
+			[]cue{{0, "detection"}, {1000, "pause-satellite"}, {7000, "satellite-disconnected"}, {60000, "satellite-connected"}, {60000, "run-satellite"}},
+			"0 listening, 1000 muted, 1250 idle, 60000 unmuted",
+		},
+		"Home Assistant restarts": {
+			[]cue{{0, "pause-satellite"}, {10, "satellite-disconnected"}, {60000, "satellite-connected"}, {60000, "run-satellite"}},
+			"0 muted, 10 disconnected, 60000 connected, 60000 unmuted",
+		},
+		"run-satellite is lost": {[]cue{{0, "pause-satellite"}, {1000, "detection"}}, "0 muted, 1000 listening, 1000 unmuted"},
+	} {
+		t.Run(name, func(t *testing.T) { assert.Equal(t, "0 connected, "+c.want, playWyoming(t, c.cues)) })
+	}
+}

@@ -1,0 +1,35 @@
+package wyoming
+
+import (
+	"errors"
+	"io"
+	"time"
+
+	"agentd/internal/lines"
+	"agentd/protocol"
+)
+
+// The tests are outside the package, because testbed imports it through the daemon.
+
+const MaxConnections = maxConnections
+
+// WyomingDecoder is the frame reader and the pure decoder.
+type WyomingDecoder struct{ decoder wyomingDecoder }
+
+func NewWyomingDecoder(transcripts bool) *WyomingDecoder {
+	return &WyomingDecoder{wyomingDecoder{transcripts: transcripts}}
+}
+
+// Next decodes one frame. Closed means that the listener would close the connection.
+func (d *WyomingDecoder) Next(now time.Duration, r *lines.Reader) (message protocol.Message, closed bool, err error) {
+	f, err := readFrame(r)
+	if err != nil {
+		return message, errors.Is(err, errFraming) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF), err
+	}
+	message, err = d.decoder.decode(now, f)
+	return message, false, err
+}
+
+func (d *WyomingDecoder) HangUp() protocol.Message                  { return d.decoder.hangUp() }
+func (d *WyomingDecoder) Deadline() time.Duration                   { return d.decoder.deadline() }
+func (d *WyomingDecoder) Expire(now time.Duration) protocol.Message { return d.decoder.expire(now) }

@@ -1,0 +1,160 @@
+package wyoming_test
+
+import (
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"agentd/internal/health"
+	"agentd/source/wyoming"
+	"agentd/test/testbed"
+)
+
+func runWyoming(t *testing.T, uri string) *rig {
+	r := newRig(t)
+	r.run(wyoming.New(wyoming.Config{Listen: uri}, false, r.board.Part("wyoming")))
+	return r
+}
+
+func socketPath(t *testing.T) string { return filepath.Join(testbed.ShortDir(t), "wyoming.sock") }
+
+// awaitClosed returns once the listener has closed the connection.
+func awaitClosed(t *testing.T, conn net.Conn) {
+	t.Helper()
+	require.NoError(t, conn.SetReadDeadline(time.Now().Add(testbed.Patience)))
+	_, err := io.ReadAll(conn)
+	require.NotErrorIs(t, err, os.ErrDeadlineExceeded)
+}
+
+func TestOnlyTheSatelliteIsTheLink(t *testing.T) {
+	for _, uri := range []string{"tcp://" + testbed.ReserveAddress(t), "unix://" + socketPath(t)} {
+		r := runWyoming(t, uri)
+		visit := func(text string) {
+			visitor := testbed.DialWyoming(t, uri)
+			visitor.SendRaw(text)
+			require.NoError(t, visitor.Conn.(interface{ CloseWrite() error }).CloseWrite())
+			awaitClosed(t, visitor)
+		}
+		visit("")
+		first := testbed.DialWyoming(t, uri)
+		first.Send("detection")
+		r.await("wyoming.detection")
+
+		visit("GET / HTTP/1.1\r\n\r\n")
+		visit(testbed.WyomingFrame("describe"))
+		visit(testbed.WyomingFrame("transcribe"))
+		first.Send("voice-stopped")
+		r.await("wyoming.detection", "wyoming.transcribe", "wyoming.voice-stopped")
+
+		first.Close()
+		r.await("wyoming.detection", "wyoming.transcribe", "wyoming.voice-stopped", "wyoming.link")
+		assert.Empty(t, r.board.Problems())
+	}
+}
+
+func TestIdleConnectionsCannotLockTheSatelliteOut(t *testing.T) {
+	uri := "unix://" + socketPath(t)
+	r := runWyoming(t, uri)
+	first := testbed.DialWyoming(t, uri)
+	first.Send("detection")
+	r.await("wyoming.detection")
+
+	oldest := testbed.DialWyoming(t, uri)
+	for range wyoming.MaxConnections {
+		testbed.DialWyoming(t, uri)
+	}
+	awaitClosed(t, oldest)
+	first.Send("transcribe")
+	r.await("wyoming.detection", "wyoming.transcribe")
+	testbed.DialWyoming(t, uri).Send("played")
+	r.await("wyoming.detection", "wyoming.transcribe", "wyoming.played")
+}
+
+func TestBadFramesAreLoggedButCannotFloodTheLog(t *testing.T) {
+	uri := "unix://" + socketPath(t)
+	r := runWyoming(t, uri)
+	huge := testbed.DialWyoming(t, uri)
+	huge.SendRaw(`{"type":"transcript","data_length":4000000000}` + "\n")
+	awaitClosed(t, huge)
+	assert.Contains(t, r.log.String(), "data_length: want 0 to 262144")
+
+	testbed.DialWyoming(t, uri).SendRaw(strings.Repeat("junk\n", 1000) + testbed.WyomingFrame("detection"))
+	r.await("wyoming.detection")
+	assert.Equal(t, 5, strings.Count(r.log.String(), "\n"))
+}
+
+func TestAPlayedThatNeverComesIsGivenUp(t *testing.T) {
+	uri := "unix://" + socketPath(t)
+	r := runWyoming(t, uri)
+	testbed.DialWyoming(t, uri).Send("audio-start", `audio-stop {"timestamp":1}`)
+	r.await("wyoming.audio-start", "wyoming.audio-stop", "wyoming.timeout")
+}
+
+func TestABusyPortIsReportedAndRetried(t *testing.T) {
+	address := testbed.ReserveAddress(t)
+	other, err := net.Listen("tcp", address)
+	require.NoError(t, err)
+	r := runWyoming(t, "tcp://"+address)
+	r.awaitProblem("address_in_use")
+
+	other.Close()
+	r.awaitProblem("")
+	testbed.DialWyoming(t, "tcp://"+address).Send("detection")
+	r.await("wyoming.detection")
+}
+
+func TestOnlyAStaleSocketIsReplaced(t *testing.T) {
+	path := socketPath(t)
+	other, err := net.ListenUnix("unix", &net.UnixAddr{Name: path})
+	require.NoError(t, err)
+	other.SetUnlinkOnClose(false)
+	r := runWyoming(t, "unix://"+path)
+	r.awaitProblem("address_in_use")
+
+	other.Close()
+	r.awaitProblem("")
+	testbed.DialWyoming(t, "unix://"+path).Send("detection")
+	r.await("wyoming.detection")
+	file, err := os.Stat(path)
+	require.NoError(t, err)
+	assert.Equal(t, os.FileMode(0o660), file.Mode().Perm())
+
+	r.stop()
+	assert.NoFileExists(t, path)
+	assert.Equal(t, []string{"wyoming.detection"}, r.emitted(), "stopping is no lost link")
+
+	require.NoError(t, os.WriteFile(path, []byte("notes"), 0o600))
+	runWyoming(t, "unix://"+path).awaitProblem("cannot_listen")
+	notes, err := os.ReadFile(path)
+	require.NoError(t, err)
+	assert.Equal(t, "notes", string(notes))
+}
+
+func TestCheckWyomingLeavesTheDaemonAlone(t *testing.T) {
+	for _, uri := range []string{"tcp://" + testbed.ReserveAddress(t), "unix://" + socketPath(t)} {
+		summary, err := wyoming.Check(t.Context(), wyoming.Config{Listen: uri})
+		require.NoError(t, err)
+		assert.Contains(t, summary, "is free")
+
+		r := runWyoming(t, uri)
+		sat := testbed.DialWyoming(t, uri)
+		sat.Send("detection")
+		summary, err = wyoming.Check(t.Context(), wyoming.Config{Listen: uri})
+		require.NoError(t, err)
+		assert.Contains(t, summary, "has a listener")
+		sat.Send("transcribe")
+		r.await("wyoming.detection", "wyoming.transcribe")
+	}
+	for _, path := range []string{filepath.Join(socketPath(t), "no folder"), testbed.WriteFile(t, "file", "")} {
+		_, err := wyoming.Check(t.Context(), wyoming.Config{Listen: "unix://" + path})
+		require.Error(t, err)
+		assert.Equal(t, "cannot_listen", health.AsProblem(err).Code)
+	}
+}
