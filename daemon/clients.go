@@ -3,129 +3,125 @@ package daemon
 import (
 	"errors"
 	"io"
+	"log/slog"
 	"slices"
 	"strings"
+	"time"
 
 	"agentd/daemon/socket"
+	"agentd/engine"
+	"agentd/engine/recording"
 	"agentd/internal/encode"
+	"agentd/playback"
 	"agentd/protocol"
 	"agentd/rtm/login"
 )
 
-// audience is a set of socket clients.
-type audience []*socket.Client
+var errLevelsOnly = errors.New("this socket takes only " + playback.LineType + " lines and the monitor request; apps use " + socket.SystemPath)
 
-func (a audience) has(client *socket.Client) bool { return slices.Contains(a, client) }
-
-func (a *audience) add(client *socket.Client) {
-	if !a.has(client) {
-		a.prune()
-		*a = append(*a, client)
-	}
+// loginSource is a source that apps can move from channel to channel.
+type loginSource interface {
+	Join(login.Session) error
+	Leave()
+	Status() protocol.LoginStatus
 }
 
-// remove reports whether the client was there.
-func (a *audience) remove(client *socket.Client) bool {
-	i := slices.Index(*a, client)
-	if i >= 0 {
-		*a = slices.Delete(*a, i, i+1)
-	}
-	return i >= 0
+// clients serves the sockets: it passes each line to the engine, and answers requests.
+type clients struct {
+	daemon  *daemon
+	server  *socket.Server
+	log     *slog.Logger
+	lines   protocol.LineCounts
+	trimmer heapTrimmer
+
+	// testers only try the device out, and so are no source.
+	watchers, monitors, testers socket.Set
+	recorders                   []recorder
+	order                       protocol.MonitorOrder
 }
 
-func (a *audience) prune() { *a = slices.DeleteFunc(*a, (*socket.Client).Gone) }
-
-func (a *audience) send(line []byte) {
-	a.prune()
-	for _, client := range *a {
-		client.Send(line)
-	}
+// recorder is a client that asked for a recording, whose time starts when it asked.
+type recorder struct {
+	client *socket.Client
+	since  time.Duration
 }
 
-func (d *daemon) handleArrival(arrival socket.Arrival) {
+func (c *clients) take(arrival socket.Arrival) {
 	client, err := arrival.Client, arrival.Err
+	from := engine.Origin{Client: client.ID, Monitor: client.LevelsOnly || c.monitors.Has(client)}
 	if errors.Is(err, io.EOF) {
-		d.hangUp(client)
+		c.daemon.tell(from, engine.Message{HangUp: true})
+		client.Finish(c.watchers.Has(client) || c.isRecorder(client))
 		return
 	}
 	if err == nil {
-		err = d.handleLine(client, arrival.Line)
+		err = c.takeLine(client, from, arrival.Line)
 	}
 	switch {
 	case err == nil:
-		d.lines.Accepted++
+		c.lines.Accepted++
 	case errors.Is(err, protocol.ErrUnknown):
-		d.lines.Unknown++
+		c.lines.Unknown++
 	default:
-		d.lines.Rejected++
-		d.lineLog.Warn("rejected a line", "client", client.ID, "error", err)
+		c.lines.Rejected++
+		c.log.Warn("rejected a line", "client", client.ID, "error", err)
 		client.Send(encode.JSON(protocol.Rejection{Error: err.Error(), Line: arrival.Number}))
 	}
+	c.trimmer.count(arrival.Line)
 }
 
-func (d *daemon) handleLine(client *socket.Client, text string) error {
-	object, err := protocol.Parse(text)
+func (c *clients) takeLine(client *socket.Client, from engine.Origin, text string) error {
+	line, err := protocol.Parse(text)
 	if err != nil {
 		return err
 	}
-	if client.LevelsOnly {
-		return d.handleMonitorLine(client, object)
+	if line.Has("request") {
+		return c.answer(client, line)
 	}
-	if object.Has("request") {
-		return d.handleRequest(client, object)
+	if client.LevelsOnly && line.Value("event_type").Str != playback.LineType {
+		return errLevelsOnly
 	}
-	line, err := d.engine.Decode(d.now(), object)
-	if err != nil {
-		return err
+	result, err := c.daemon.handle(from, engine.Message{Line: &line})
+	if len(result.Inputs) > 0 && !c.testers.Has(client) {
+		c.daemon.sourceSeen.set()
 	}
-	if line.Observation != nil {
-		d.observeFrom(client, *line.Observation)
-	} else {
-		d.handleMessage(origin{client: client}, line.Message)
-	}
-	return nil
+	return err
 }
 
-func (d *daemon) hangUp(client *socket.Client) {
-	d.monitorLeft(client)
-	if from := (origin{client: client}); d.links.owns(from) {
-		d.engine.ResetDecoders()
-		d.loseLink(from)
-	}
-	client.Finish(d.watchers.has(client) || d.isRecorder(client))
-}
-
-func (d *daemon) handleRequest(client *socket.Client, line protocol.Object) error {
-	request := line.String("request")
-	if err := line.Err(); err != nil {
-		return err
-	}
-	switch strings.ToLower(request) {
-	case "status":
-		client.Send(encode.JSON(d.status()))
-	case "watch":
-		d.watchers.add(client)
-	case "record":
-		d.startRecording(client)
-	case monitorRequest:
-		d.addMonitor(client)
-	case "test":
-		d.testers.add(client)
-	case "rtm.join":
-		return d.joinRTM(line)
-	case "rtm.leave":
-		client, err := d.rtmLogin()
-		if err != nil {
-			return err
-		}
-		client.Leave()
+func (c *clients) answer(client *socket.Client, line protocol.Object) error {
+	switch request := strings.ToLower(line.String("request")); {
+	case line.Err() != nil:
+		return line.Err()
+	case request == "monitor":
+		c.monitors.Add(client)
+		client.Send(encode.JSON(c.order))
+	case client.LevelsOnly:
+		return errLevelsOnly
+	case request == "status":
+		client.Send(encode.JSON(c.daemon.status()))
+	case request == "watch":
+		c.watchers.Add(client)
+	case request == "record":
+		c.startRecording(client)
+	case request == "test":
+		c.testers.Add(client)
+	case request == "rtm.join", request == "rtm.leave":
+		return c.changeLogin(request == "rtm.join", line)
 	default:
 		return errors.New("request: unknown; want status, watch, record, monitor, test, rtm.join or rtm.leave")
 	}
 	return nil
 }
 
-func (d *daemon) joinRTM(line protocol.Object) error {
+func (c *clients) changeLogin(join bool, line protocol.Object) error {
+	var own loginSource
+	if each(c.daemon.parts, func(source loginSource) { own = source }); own == nil {
+		return errors.New("agentd has no RTM login of its own; set library and app_id under sources.rtm in the config")
+	}
+	if !join {
+		own.Leave()
+		return nil
+	}
 	session := login.Session{
 		Channel: line.Require("channel").String("channel"),
 		UserID:  line.String("user_id"),
@@ -135,9 +131,47 @@ func (d *daemon) joinRTM(line protocol.Object) error {
 	if err := line.Err(); err != nil {
 		return err
 	}
-	client, err := d.rtmLogin()
-	if err != nil {
-		return err
+	return own.Join(session)
+}
+
+// orderMonitors tells the monitors on the sockets what to report, if that has changed.
+func (c *clients) orderMonitors(expectsSound bool) {
+	cfg := &c.daemon.cfg.Playback
+	needsLevels := cfg.Monitor == playback.Auto || cfg.Monitor == playback.Pulse || cfg.Monitor == playback.Tap
+	order := protocol.MonitorOrder{Levels: expectsSound && needsLevels, Sink: cfg.Pulse.Sink, Application: cfg.Pulse.Application}
+	if order != c.order {
+		c.order = order
+		c.monitors.Send(encode.JSON(order))
 	}
-	return client.Join(session)
+}
+
+// startRecording begins with the lines that bring a fresh engine to where this one is.
+func (c *clients) startRecording(client *socket.Client) {
+	if c.isRecorder(client) {
+		return
+	}
+	r := recorder{client, c.daemon.now()}
+	c.recorders = append(c.recorders, r)
+	r.send(r.since, c.daemon.engine.Present(r.since))
+}
+
+func (c *clients) record(now time.Duration, result engine.Result) {
+	c.recorders = slices.DeleteFunc(c.recorders, func(r recorder) bool { return r.client.Gone() })
+	for _, r := range c.recorders {
+		r.send(now, result)
+	}
+}
+
+func (c *clients) isRecorder(client *socket.Client) bool {
+	return slices.ContainsFunc(c.recorders, func(r recorder) bool { return r.client == client })
+}
+
+func (c *clients) status() protocol.SocketStatus {
+	return protocol.SocketStatus{Clients: c.server.Clients(), Watchers: c.watchers.Len(), LineCounts: c.lines, Dropped: c.server.Dropped()}
+}
+
+func (r recorder) send(now time.Duration, result engine.Result) {
+	for _, entry := range recording.Entries(now-r.since, result) {
+		r.client.Send(entry)
+	}
 }

@@ -7,9 +7,13 @@ import (
 	"context"
 	"log/slog"
 	"os"
+	"runtime"
+	"slices"
+	"sync/atomic"
 	"time"
 
 	"agentd/daemon/config"
+	"agentd/daemon/parts"
 	"agentd/daemon/socket"
 	"agentd/engine"
 	"agentd/internal/health"
@@ -17,9 +21,10 @@ import (
 	"agentd/internal/version"
 	"agentd/led"
 	"agentd/light"
-	"agentd/mqtt"
-	"agentd/playback/monitor"
+	"agentd/playback"
 	"agentd/protocol"
+	"agentd/protocol/problem"
+	"agentd/source"
 	"agentd/state"
 	"agentd/systemd"
 )
@@ -38,94 +43,69 @@ type Options struct {
 }
 
 type daemon struct {
-	cfg      config.Config
-	load     func() (config.Config, error)
-	view     led.Strip
-	wall     func() time.Time // only ever stamps payloads, since it jumps
-	started  time.Time
-	board    *health.Board
-	log      *slog.Logger
-	eventLog *slog.Logger
-	lineLog  *slog.Logger
+	options Options
+	cfg     config.Config
+	started time.Time
+	board   *health.Board
+	log     *slog.Logger
+	// configHealth and hearing are the daemon's own places on the board.
+	configHealth, hearing health.Part
 
-	engine         *engine.Engine
-	published      protocol.State
-	diagnostics    mqtt.Diagnostics
-	light          light.Settings
-	links          links
-	detectorHealth health.Part
+	engine  *engine.Engine
+	parts   *runningParts
+	outputs *outputs
+	clients *clients
+	// inbox carries work from the parts' goroutines.
+	inbox       chan partWork
+	transcripts atomic.Bool
+	sourceSeen  sourceSeen
+}
 
-	server    *socket.Server
-	lines     protocol.LineCounts
-	trimmer   heapTrimmer
-	watchers  audience
-	recorders []recorder
-	// testers are the clients that only try the device out, and so are no source.
-	testers    audience
-	sourceSeen sourceSeen
-
-	merger monitor.Merger
-	// reporters are the monitors on the sockets, which are told each change of order.
-	reporters audience
-	order     protocol.MonitorOrder
-
-	// inbox carries work from the parts' goroutines. It is unbuffered, so a stopped part leaves nothing in it.
-	inbox    chan func()
-	running  []running
-	display  *led.Display
-	mqtt     *mqtt.Publisher
-	monitors *monitor.Set
-	armed    bool
-	store    *light.Store
-	sources  []*liveSource
+// partWork is something that a part wants done on the loop.
+type partWork struct {
+	part context.Context
+	do   func()
 }
 
 // Run serves until ctx ends, and leaves the LEDs dark.
 func Run(ctx context.Context, options Options) {
 	d := start(options, time.Now)
-	d.server = socket.Serve(options.Listeners)
+	server := d.clients.server
 	systemd.Ready()
 	d.log.Info("ready", "version", version.Version, "socket", options.Listeners[0].Addr().String(), "config", d.cfg.File)
 
-	d.loop(ctx, d.server.Arrivals(), options.Reload)
+	d.loop(ctx)
 
 	systemd.Stopping()
-	d.server.Stop()
-	for arrival := range d.server.Arrivals() {
+	server.Stop()
+	for arrival := range server.Arrivals() {
 		if arrival.Err == nil { // it is the daemon that is hanging up, not the clients
-			d.handleArrival(arrival)
+			d.clients.take(arrival)
 		}
 	}
 	d.stop()
-	d.server.Close()
+	server.Close()
 	d.log.Info("stopped")
 }
 
+// start takes the wall clock, which only ever stamps payloads, since it jumps.
 func start(options Options, wall func() time.Time) *daemon {
-	// Each kind of line has its own allowance, so that a flood of one cannot hide a problem.
-	log := logging.Limit(options.Log, 50, 10*time.Second)
 	d := &daemon{
-		cfg:      options.Config,
-		load:     options.Load,
-		view:     options.View,
-		wall:     wall,
-		started:  time.Now(),
-		board:    health.NewBoard(options.Log),
-		log:      log,
-		eventLog: logging.Limit(options.Log, 60, 2*time.Second),
-		lineLog:  logging.Limit(options.Log, 10, time.Minute),
-		engine:   engine.New(options.Config.Engine()),
-		inbox:    make(chan func()),
+		options: options, cfg: options.Config, started: time.Now(),
+		board: health.NewBoard(options.Log), log: logging.Limit(options.Log, 50, 10*time.Second),
+		engine: engine.New(options.Config.Engine()), inbox: make(chan partWork),
 	}
-	d.detectorHealth = d.board.Part("playback.detector")
+	d.configHealth, d.hearing = d.board.Part("config"), d.board.Part("playback.detector")
+	d.transcripts.Store(d.cfg.MQTT.Transcripts)
 	d.sourceSeen.load(d.cfg.StateDir)
-	d.orderMonitors()
-	d.store, d.light = light.OpenStore(d.cfg.StateDir, d.board.Part("light"))
-	d.startParts()
+	d.parts = new(runningParts)
+	d.clients = &clients{daemon: d, server: socket.Serve(options.Listeners), log: logging.Limit(options.Log, 10, time.Minute)}
+	d.outputs = newOutputs(d.parts, d.board, d.cfg.StateDir, logging.Limit(options.Log, 60, 2*time.Second), wall)
+	d.restartParts()
 	return d
 }
 
-func (d *daemon) loop(ctx context.Context, arrivals <-chan socket.Arrival, reload <-chan os.Signal) {
+func (d *daemon) loop(ctx context.Context) {
 	var watchdog <-chan time.Time
 	if interval := systemd.WatchdogInterval(); interval > 0 {
 		watchdog = time.Tick(interval)
@@ -134,70 +114,154 @@ func (d *daemon) loop(ctx context.Context, arrivals <-chan socket.Arrival, reloa
 	defer timer.Stop()
 	for {
 		select {
-		case arrival := <-arrivals:
-			d.handleArrival(arrival)
-			d.trimmer.count(arrival.Line)
+		case arrival := <-d.clients.server.Arrivals():
+			d.clients.take(arrival)
 		case work := <-d.inbox:
-			work()
+			if work.part.Err() == nil { // a part that is being stopped has no more say
+				work.do()
+			}
 		case <-timer.C:
 			timerSetFor = state.Never
-			d.publish(d.engine.Advance(d.now()))
-			d.showLoudness()
+			d.tell(engine.Origin{}, engine.Message{})
 		case <-d.board.Changed():
-			d.publishDiagnostics()
+			d.outputs.showDiagnostics()
 		case <-watchdog:
 			systemd.FeedWatchdog()
-		case <-reload:
+		case <-d.options.Reload:
 			d.reload()
 		case <-ctx.Done():
 			return
 		}
-		// A deadline that moved later is left to fire early, which costs less than moving it with every level.
-		if deadline := d.engine.Deadline(); deadline < timerSetFor {
-			timer.Reset(deadline - d.now())
-			timerSetFor = deadline
+		if d.parts.postponed && d.engine.Snapshot().State != state.Speaking {
+			d.restartParts()
 		}
-		if armed := d.engine.ExpectsSound(); armed != d.armed {
-			d.armed = armed
-			d.monitors.Arm(armed)
-			d.orderMonitors()
+		// A deadline that moved later is left to fire early, which costs less than moving it with every level.
+		if deadline := d.engine.Snapshot().Deadline; deadline < timerSetFor {
+			timer.Reset(deadline - time.Since(d.started))
+			timerSetFor = deadline
 		}
 	}
 }
 
 func (d *daemon) stop() {
-	d.publish(d.engine.Stop(d.now()))
-	d.publishState()
-	d.stopParts()
-	d.store.Close()
+	d.deliver(d.engine.Stop(d.now()))
+	d.parts.stop()
+	d.outputs.store.Close()
 	d.sourceSeen.saving.Wait()
 }
 
-// now reads the monotonic clock.
-func (d *daemon) now() time.Duration { return time.Since(d.started) }
-
-// apply gives one input to the machine, and reports whether it was news.
-func (d *daemon) apply(input state.Input) (fresh bool) {
-	now := d.now()
-	d.recordInput(now, input)
-	events, fresh := d.engine.Apply(now, input)
-	d.publish(events)
-	switch {
-	case !fresh:
-	case input.Kind == state.ButtonPress && d.engine.State() == state.Speaking:
-		d.apply(state.Input{Kind: state.RequestInterrupt})
-	case input.Kind == state.RequestInterrupt:
-		for _, live := range d.sources {
-			live.Interrupt()
-		}
-	}
-	return fresh
+// now reads the monotonic clock. It counts in whole milliseconds, as a recording does, and rounds up so that a deadline is due when its timer fires.
+func (d *daemon) now() time.Duration {
+	return (time.Since(d.started) + time.Millisecond - 1).Truncate(time.Millisecond)
 }
 
-// post runs work on the loop, unless the part that asks has been stopped.
-func (d *daemon) post(ctx context.Context, work func()) {
-	select {
-	case d.inbox <- work:
-	case <-ctx.Done():
+// handle gives one message to the engine, and carries out what comes of it.
+func (d *daemon) handle(from engine.Origin, message engine.Message) (engine.Result, error) {
+	now := d.now()
+	result, err := d.engine.Handle(now, from, message)
+	d.deliver(result)
+	d.clients.record(now, result)
+	return result, err
+}
+
+// tell is handle for a message that is no line, and so cannot be refused.
+func (d *daemon) tell(from engine.Origin, message engine.Message) { _, _ = d.handle(from, message) }
+
+func (d *daemon) deliver(result engine.Result) {
+	snapshot := d.engine.Snapshot()
+	for _, payload := range d.outputs.show(snapshot, result) {
+		d.clients.watchers.Send(payload)
 	}
+	if slices.Contains(result.Commands, engine.Interrupt) {
+		each(d.parts, source.Interrupter.Interrupt)
+	}
+	d.clients.orderMonitors(snapshot.ExpectsSound)
+	if len(result.Events) > 0 || slices.ContainsFunc(result.Observations, func(o playback.Observation) bool { return o.Peaks == nil }) {
+		d.reportHearing()
+	}
+}
+
+func (d *daemon) reportHearing() {
+	if err := d.engine.Deafness(); err != nil {
+		d.hearing.Fail(err)
+	} else {
+		d.hearing.OK()
+	}
+}
+
+// reload restarts the parts whose settings changed. The state, and every other part, carries on.
+func (d *daemon) reload() {
+	systemd.Reloading()
+	defer systemd.Ready()
+	cfg, err := d.options.Load()
+	if err != nil {
+		d.configHealth.Fail(problem.BadConfig.With(err.Error()))
+		return
+	}
+	if cfg.Socket != d.cfg.Socket || cfg.StateDir != d.cfg.StateDir {
+		d.configHealth.Fail(problem.NeedsRestart)
+		cfg.Socket, cfg.StateDir = d.cfg.Socket, d.cfg.StateDir
+	} else {
+		d.configHealth.OK()
+	}
+	d.cfg = cfg
+	d.transcripts.Store(cfg.MQTT.Transcripts)
+	d.engine.Configure(cfg.Engine())
+	d.restartParts()
+	d.reportHearing()
+	d.log.Info("reloaded the config", "config", cfg.File)
+}
+
+// restartParts brings the parts in line with the config, and has the engine forget what the old ones said.
+func (d *daemon) restartParts() {
+	replaced := d.parts.restart(d.cfg.Config, d.engine.Snapshot().State == state.Speaking, d.hostFor)
+	d.outputs.showAll(d.engine.Snapshot())
+	for _, r := range replaced {
+		switch r.Role {
+		case parts.Monitor:
+			d.tell(r.origin(), engine.Message{HangUp: true})
+		case parts.Source:
+			// A link that was down stays down until the source's new settings have been tried.
+			forget := []state.Input{{Kind: state.SetMuted}, {Kind: state.Clear}}
+			if r.task == nil || d.engine.Linked(r.origin().Name) {
+				forget[1].Kind = state.ReleaseLink
+			}
+			d.tell(r.origin(), engine.Message{Decoded: protocol.Message{Inputs: forget}})
+		}
+	}
+	d.tell(engine.Origin{}, engine.Message{})
+}
+
+// hostFor gives a part its way to the loop, which closes when ctx ends.
+func (d *daemon) hostFor(ctx context.Context, r *runningPart) parts.Host {
+	post := func(work func()) {
+		select {
+		case d.inbox <- partWork{ctx, work}:
+		case <-ctx.Done():
+		}
+	}
+	emit := func(message protocol.Message) {
+		post(func() {
+			d.tell(r.origin(), engine.Message{Decoded: message})
+			if r.messages++; r.Role == parts.Source && d.engine.Linked(r.origin().Name) {
+				d.sourceSeen.set()
+			}
+		})
+	}
+	return parts.Host{
+		Host:        source.Host{Emit: emit, Transcripts: d.transcripts.Load, Health: d.board.Part(r.Name)},
+		Observe:     func(o playback.Observation) { post(func() { d.tell(r.origin(), engine.Message{Observation: &o}) }) },
+		ChangeLight: func(change light.Change) { post(func() { d.outputs.changeLight(change) }) },
+		View:        d.options.View,
+	}
+}
+
+func (d *daemon) status() protocol.Status {
+	status := protocol.Status{
+		State: d.outputs.state, Device: d.cfg.Device.ID, Version: version.Version, Config: d.cfg.File, ConfigDigest: d.cfg.Digest,
+		UptimeS: int64(d.now().Seconds()), Goroutines: runtime.NumGoroutine(), Problems: d.board.Problems(),
+		Playback: d.engine.Playback(), Socket: d.clients.status(), SourceSeen: d.sourceSeen.seen,
+	}
+	d.parts.report(&status, d.engine.Linked)
+	return status
 }

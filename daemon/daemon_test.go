@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -14,6 +15,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"agentd/daemon/config"
+	"agentd/daemon/parts"
+	"agentd/engine"
+	"agentd/internal/retry"
 	"agentd/led"
 	"agentd/playback"
 	"agentd/protocol"
@@ -22,7 +26,9 @@ import (
 
 // rig is the daemon's loop in virtual time, with a wall clock that can be set.
 type rig struct {
-	d    *daemon
+	d *daemon
+	// cfg is what a reload finds.
+	cfg  config.Config
 	skew atomic.Int64
 	lit  atomic.Bool
 }
@@ -37,29 +43,35 @@ func inVirtualTime(t *testing.T, test func(*testing.T, *rig)) {
 		cfg := config.Default()
 		cfg.MQTT.Broker, cfg.Playback.Monitor, cfg.StateDir = "", playback.Tap, t.TempDir()
 		r := new(rig)
-		r.d = start(Options{Config: cfg, Log: slog.New(slog.DiscardHandler), View: r}, func() time.Time {
-			return time.Now().Add(time.Duration(r.skew.Load()))
-		})
+		r.cfg = cfg
+		options := Options{
+			Config: cfg, Log: slog.New(slog.DiscardHandler), View: r,
+			Load: func() (config.Config, error) { return r.cfg, nil },
+		}
+		r.d = start(options, func() time.Time { return time.Now().Add(time.Duration(r.skew.Load())) })
 		ctx, cancel := context.WithCancel(t.Context())
-		wait := spawn(func() { r.d.loop(ctx, nil, nil); r.d.stop() })
-		defer wait()
+		var running sync.WaitGroup
+		running.Go(func() { r.d.loop(ctx); r.d.stop() })
+		defer running.Wait()
 		defer cancel()
 		test(t, r)
 	})
 }
 
 func (r *rig) do(work func()) {
-	r.d.inbox <- work
+	r.d.inbox <- partWork{context.Background(), work}
 	synctest.Wait()
 }
 
-func (r *rig) tell(from origin, kind state.Kind, on bool) {
-	r.do(func() { r.d.handleMessage(from, protocol.Message{Inputs: []state.Input{{Kind: kind, On: on}}}) })
+func (r *rig) tell(kind state.Kind, on bool) {
+	r.do(func() {
+		r.d.tell(engine.Origin{}, engine.Message{Decoded: protocol.Message{Inputs: []state.Input{{Kind: kind, On: on}}}})
+	})
 }
 
 func (r *rig) state() (s state.State) {
 	synctest.Wait()
-	r.do(func() { s = r.d.published.State })
+	r.do(func() { s = r.d.outputs.state.State })
 	return s
 }
 
@@ -68,7 +80,8 @@ func (r *rig) play(peak float32, length time.Duration) {
 	for range length / (frames * playback.FrameLength) {
 		time.Sleep(frames * playback.FrameLength)
 		r.do(func() {
-			r.d.observe(playback.Observation{Monitor: playback.Tap, Sign: playback.Levels, Peaks: slices.Repeat([]float32{peak}, frames)})
+			levels := playback.Observation{Monitor: playback.Tap, Sign: playback.Levels, Peaks: slices.Repeat([]float32{peak}, frames)}
+			r.d.tell(engine.Origin{}, engine.Message{Observation: &levels})
 		})
 	}
 }
@@ -78,7 +91,7 @@ func TestTheWallClockJumpingChangesNoDuration(t *testing.T) {
 		random := rand.New(rand.NewPCG(1, 2))
 		jump := func() { r.skew.Store(random.Int64N(int64(2000*24*time.Hour)) - int64(1000*24*time.Hour)) }
 		for range 10 {
-			r.tell(origin{}, state.SetThinking, true)
+			r.tell(state.SetThinking, true)
 			jump()
 			time.Sleep(state.ThinkingLimit - time.Millisecond)
 			require.Equal(t, state.Thinking, r.state())
@@ -87,10 +100,10 @@ func TestTheWallClockJumpingChangesNoDuration(t *testing.T) {
 			require.Equal(t, state.Idle, r.state())
 
 			r.play(0, time.Second)
-			r.tell(origin{}, state.SetSpeaking, true)
+			r.tell(state.SetSpeaking, true)
 			r.play(0, 600*time.Millisecond)
 			r.play(0.3, 1400*time.Millisecond)
-			r.tell(origin{}, state.SetSpeaking, false)
+			r.tell(state.SetSpeaking, false)
 			jump()
 			r.play(0.3, 600*time.Millisecond)
 			require.Equal(t, state.Speaking, r.state())
@@ -103,53 +116,118 @@ func TestTheWallClockJumpingChangesNoDuration(t *testing.T) {
 	})
 }
 
-func TestOneSourceLosingItsLinkLeavesAnothersTurnAlone(t *testing.T) {
-	inVirtualTime(t, func(t *testing.T, r *rig) {
-		first, second := origin{live: new(liveSource)}, origin{live: new(liveSource)}
-		r.tell(first, state.SetLink, true)
-		r.tell(second, state.SetLink, true)
-		r.tell(second, state.SetListening, true)
-		r.tell(first, state.SetLink, false)
-		assert.Equal(t, state.Listening, r.state())
-		r.tell(second, state.SetLink, false)
-		assert.Equal(t, state.Offline, r.state())
+// slowPart is a row whose task takes a while to stop, and counts what it is asked.
+type slowPart struct {
+	host                parts.Host
+	running, interrupts *atomic.Int32
+}
 
-		r.tell(origin{}, state.SetListening, true)
-		r.tell(second, state.SetLink, false)
-		assert.Equal(t, state.Listening, r.state(), "a source that is still down has lost nothing")
+func (slowPart) Policy() retry.Policy { return retry.Policy{} }
+func (p slowPart) Interrupt()         { p.interrupts.Add(1) }
+
+func (p slowPart) Run(ctx context.Context) error {
+	if p.running.Add(1) > 1 {
+		panic("it ran before the one that it replaces had stopped")
+	}
+	defer p.running.Add(-1)
+	p.host.Emit(protocol.Message{Inputs: []state.Input{{Kind: state.SetLink, On: true}, {Kind: state.SetMuted, On: true}}})
+	<-ctx.Done()
+	time.Sleep(700 * time.Millisecond)
+	p.host.Emit(protocol.Message{Inputs: []state.Input{{Kind: state.SetListening, On: true}}})
+	return nil
+}
+
+// addSource adds a row to the table, which restarts when the device's name changes and is off if that is "off".
+func addSource(t *testing.T) (opened, interrupts *atomic.Int32) {
+	table, running := parts.Table, new(atomic.Int32)
+	t.Cleanup(func() { parts.Table = table })
+	opened, interrupts = new(atomic.Int32), new(atomic.Int32)
+	parts.Table = append(slices.Clone(table), parts.Part{
+		Name: "slow", Role: parts.Source,
+		Changed: func(a, b parts.Config) bool { return a.Device != b.Device },
+		Open: func(c parts.Config, host parts.Host) retry.Task {
+			if c.Device.Name == "off" {
+				return nil
+			}
+			opened.Add(1)
+			return slowPart{host, running, interrupts}
+		},
 	})
+	return opened, interrupts
 }
 
-// counter is a source that counts requests to interrupt.
-type counter struct {
-	protocol.Live
-	interrupts int
+func (r *rig) status() (status protocol.Status) {
+	synctest.Wait()
+	r.do(func() { status = r.d.status() })
+	return status
 }
-
-func (c *counter) Interrupt() { c.interrupts++ }
 
 func TestTheButtonInterruptsOnlyWhileSpeaking(t *testing.T) {
+	_, interrupts := addSource(t)
 	inVirtualTime(t, func(t *testing.T, r *rig) {
-		agent := new(counter)
-		r.do(func() { r.d.sources = []*liveSource{{Live: agent}} })
-		r.tell(origin{}, state.ButtonPress, false)
-		assert.Zero(t, agent.interrupts)
-		r.tell(origin{}, state.SetSpeaking, true)
-		r.tell(origin{}, state.ButtonPress, false)
-		assert.Equal(t, 1, agent.interrupts)
+		r.tell(state.ButtonPress, false)
+		assert.Zero(t, interrupts.Load())
+		r.tell(state.SetSpeaking, true)
+		r.tell(state.ButtonPress, false)
+		assert.EqualValues(t, 1, interrupts.Load())
 		assert.Equal(t, state.Speaking, r.state(), "the agent decides whether it stops")
 	})
 }
 
-func TestOnlyUntouchedReadOnlyFilePagesAreReleased(t *testing.T) {
-	const smaps = `00400000-00900000 r-xp 00000000 fe:00 1 /usr/bin/agentd
-Anonymous:  0 kB
-00900000-00a00000 r--p 00500000 fe:00 1 /usr/bin/agentd
-Anonymous:  8 kB
-00a00000-00b00000 rw-p 00600000 fe:00 1 /usr/bin/agentd
-Anonymous:  0 kB
-00b00000-00c00000 r-xp 00000000 00:00 0 [vdso]
-Anonymous:  0 kB
-`
-	assert.Equal(t, []mapping{{0x400000, 0x900000}}, cleanMappings(smaps))
+func TestAPartThatIsSlowToStopHoldsNothingUp(t *testing.T) {
+	addSource(t)
+	inVirtualTime(t, func(t *testing.T, r *rig) {
+		require.True(t, r.status().Muted)
+		began := time.Now()
+		r.cfg.Device.Name = "hall"
+		r.do(r.d.reload)
+		r.tell(state.SetThinking, true)
+		assert.Equal(t, state.Thinking, r.state())
+		assert.Equal(t, began, time.Now())
+		assert.False(t, r.status().Muted, "the old source's mute outlived it")
+
+		time.Sleep(time.Second)
+		status := r.status()
+		assert.Equal(t, []protocol.SourceStatus{{Name: "slow", Connected: true, Messages: 1}}, status.Sources)
+		assert.False(t, status.Listening, "the old source was heeded while it stopped")
+
+		r.cfg.Device.Name = "off"
+		r.do(r.d.reload)
+		assert.Empty(t, r.status().Sources)
+		time.Sleep(time.Second)
+	})
+}
+
+func TestAReloadInMidReplyDoesNotEndIt(t *testing.T) {
+	opened, _ := addSource(t)
+	inVirtualTime(t, func(t *testing.T, r *rig) {
+		r.play(0, time.Second)
+		r.tell(state.SetSpeaking, true)
+		r.play(0.3, 2*time.Second)
+		r.tell(state.SetSpeaking, false)
+		r.cfg.Device.Name, r.cfg.Playback.Monitor, r.cfg.Playback.MaxTail = "hall", playback.None, time.Millisecond
+		r.do(r.d.reload)
+		r.play(0.3, time.Second)
+		require.Equal(t, state.Speaking, r.state())
+		assert.EqualValues(t, 1, opened.Load())
+
+		r.play(0, 2*time.Second)
+		assert.Equal(t, state.Idle, r.state())
+		assert.EqualValues(t, 2, opened.Load())
+		assert.Empty(t, r.status().Playback.Monitors, "the new choice of monitor is not in force")
+	})
+}
+
+func TestHearingNothingIsForgottenWithItsMonitor(t *testing.T) {
+	inVirtualTime(t, func(t *testing.T, r *rig) {
+		for range 3 {
+			r.tell(state.SetSpeaking, true)
+			r.tell(state.SetSpeaking, false)
+			time.Sleep(10 * time.Second)
+		}
+		require.Len(t, r.status().Problems, 1)
+		r.cfg.Playback.Monitor = playback.Player
+		r.do(r.d.reload)
+		assert.Empty(t, r.status().Problems)
+	})
 }

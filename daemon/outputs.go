@@ -1,71 +1,145 @@
 package daemon
 
 import (
+	"log/slog"
+	"time"
+
+	"agentd/engine"
 	"agentd/internal/encode"
+	"agentd/internal/health"
 	"agentd/led"
 	"agentd/light"
+	"agentd/mqtt"
 	"agentd/protocol"
 	"agentd/state"
 )
 
-// publish carries events to every output.
-func (d *daemon) publish(events []state.Event) {
-	if len(events) == 0 {
-		return
+// A part is told whatever it has the methods for. None of them blocks.
+type (
+	display interface {
+		Show(led.Scene)
+		Flash()
+		Level(peak float32)
+		Status() protocol.LEDStatus
 	}
-	d.showScene()
+	publisher interface {
+		SetState(payload []byte)
+		Event(payload []byte)
+		Source(messageType string, payload []byte)
+		SetLight(light.Settings)
+		SetDiagnostics(mqtt.Diagnostics)
+		Status() protocol.MQTTStatus
+	}
+	// armable is a monitor that works only while a reply is expected.
+	armable interface{ Arm(on bool) }
+	// relayable is a monitor whose work another process can do.
+	relayable interface{ SetRelayed(on bool) }
+)
 
-	d.published.Seq = events[len(events)-1].Seq
-	at := d.publishState()
-	for _, event := range events {
-		encoded := encode.JSON(protocol.NewEvent(event, at))
-		d.mqtt.Event(encoded)
-		d.watchers.send(encoded)
-		switch event.Type {
-		case state.Failed:
-			d.display.Flash()
-			d.eventLog.Warn("the agent reports an error", "module", event.Fault.Module, "code", event.Fault.Code)
-		case state.SpeakingEnded:
-			d.eventLog.Info(string(event.Type), "ended_by", string(event.EndedBy), "tail_ms", event.Tail.Milliseconds())
-			d.diagnostics.Tail, d.diagnostics.EndedBy = event.Tail, event.EndedBy
-			d.reportDeafness()
-			d.publishDiagnostics()
-		default:
-			d.eventLog.Info(string(event.Type))
+// outputs carries the engine's results to the parts and the log.
+type outputs struct {
+	parts *runningParts
+	board *health.Board
+	log   *slog.Logger
+	wall  func() time.Time
+
+	shown       engine.Snapshot
+	state       protocol.State
+	diagnostics mqtt.Diagnostics
+	light       light.Settings
+	store       *light.Store
+}
+
+func newOutputs(parts *runningParts, board *health.Board, stateDir string, log *slog.Logger, wall func() time.Time) *outputs {
+	o := &outputs{parts: parts, board: board, log: log, wall: wall}
+	o.store, o.light = light.OpenStore(stateDir, board.Part("light"))
+	return o
+}
+
+// show passes on what has changed, the LEDs first, and returns each event's payload.
+func (o *outputs) show(now engine.Snapshot, result engine.Result) (payloads [][]byte) {
+	before := o.shown
+	o.shown = now
+	if len(result.Events) > 0 || now.Listening != before.Listening {
+		o.showScene()
+		if len(result.Events) > 0 {
+			o.state.Seq = result.Events[len(result.Events)-1].Seq
+		}
+		at := o.showState()
+		for _, event := range result.Events {
+			payloads = append(payloads, o.showEvent(event, at))
 		}
 	}
-}
-
-func (d *daemon) showScene() {
-	d.display.Show(led.Scene{State: d.engine.State(), Muted: d.engine.Muted(), Light: d.light})
-}
-
-func (d *daemon) showLoudness() {
-	if peak, played := d.engine.Detector.Level(); played {
-		d.display.Level(peak)
+	if result.HasLevel {
+		each(o.parts, func(d display) { d.Level(result.Level) })
 	}
+	if now.ExpectsSound != before.ExpectsSound || now.Relayed != before.Relayed {
+		o.directMonitors()
+	}
+	if message := result.Republish; message.Echo != nil {
+		each(o.parts, func(p publisher) { p.Source(message.Type, message.Echo()) })
+	}
+	return payloads
 }
 
-// publishState returns the time that it stamped.
-func (d *daemon) publishState() (at string) {
-	at = protocol.Time(d.wall())
-	if d.published.State != d.engine.State() {
-		d.published.State, d.published.Since = d.engine.State(), at
+// showAll brings parts that have just been opened up to date.
+func (o *outputs) showAll(now engine.Snapshot) {
+	o.shown = now
+	o.showScene()
+	o.showState()
+	o.showLight()
+	o.showDiagnostics()
+	o.directMonitors()
+}
+
+func (o *outputs) showScene() {
+	scene := led.Scene{State: o.shown.State, Muted: o.shown.Muted, Listening: o.shown.Listening, Light: o.light}
+	each(o.parts, func(d display) { d.Show(scene) })
+}
+
+// showState returns the time that it stamped.
+func (o *outputs) showState() (at string) {
+	at = protocol.Time(o.wall())
+	if o.state.State != o.shown.State {
+		o.state.State, o.state.Since = o.shown.State, at
 	}
-	d.published.Muted = d.engine.Muted()
-	d.mqtt.SetState(encode.JSON(d.published))
+	o.state.Muted, o.state.Listening, o.state.Active = o.shown.Muted, o.shown.Listening, o.shown.State.Busy()
+	each(o.parts, func(p publisher) { p.SetState(encode.JSON(o.state)) })
 	return at
 }
 
-func (d *daemon) publishDiagnostics() {
-	d.diagnostics.Monitor = string(d.engine.Detector.InUse())
-	d.diagnostics.Problems = d.board.Problems()
-	d.mqtt.SetDiagnostics(d.diagnostics)
+func (o *outputs) showEvent(event state.Event, at string) (payload []byte) {
+	payload = encode.JSON(protocol.NewEvent(event, at))
+	each(o.parts, func(p publisher) { p.Event(payload) })
+	switch event.Type {
+	case state.Failed:
+		each(o.parts, display.Flash)
+		o.log.Warn("the agent reports an error", "module", event.Fault.Module, "code", event.Fault.Code)
+	case state.SpeakingEnded:
+		o.log.Info(string(event.Type), "ended_by", string(event.EndedBy), "tail_ms", event.Tail.Milliseconds())
+		o.diagnostics.Tail, o.diagnostics.EndedBy = event.Tail, event.EndedBy
+		o.showDiagnostics()
+	default:
+		o.log.Info(string(event.Type))
+	}
+	return payload
 }
 
-func (d *daemon) changeLight(change light.Change) {
-	d.light = d.light.With(change)
-	d.showScene()
-	d.store.Save(d.light)
-	d.mqtt.SetLight(d.light)
+func (o *outputs) showDiagnostics() {
+	o.diagnostics.Monitor, o.diagnostics.Problems = string(o.shown.InUse), o.board.Problems()
+	each(o.parts, func(p publisher) { p.SetDiagnostics(o.diagnostics) })
+}
+
+func (o *outputs) showLight() { each(o.parts, func(p publisher) { p.SetLight(o.light) }) }
+
+func (o *outputs) changeLight(change light.Change) {
+	o.light = o.light.With(change)
+	o.showScene()
+	o.store.Save(o.light)
+	o.showLight()
+}
+
+func (o *outputs) directMonitors() {
+	each(o.parts, func(m armable) { m.Arm(o.shown.ExpectsSound) })
+	each(o.parts, func(m relayable) { m.SetRelayed(o.shown.Relayed) })
 }

@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
-	"time"
 
 	"agentd/daemon/config"
 	"agentd/internal/logging"
@@ -33,7 +32,6 @@ func Main(ctx context.Context, configPath, socketPath string) error {
 	defer announceConfig(listeners, cfg.File)()
 	log, flush := logging.New(os.Stderr)
 	defer flush()
-	time.AfterFunc(startupSettled, releaseStartupMemory)
 	Run(ctx, Options{Config: cfg, Listeners: listeners, Log: log, Reload: reload, Load: load})
 	return nil
 }

@@ -1,83 +1,264 @@
-// Package engine joins the decoders, the end-of-speech detector and the state machine. It is pure:
-// the daemon, replay and the benchmarks run the same engine, and differ only in where time comes from.
 package engine
 
 import (
 	"errors"
+	"math"
 	"time"
 
 	"agentd/playback"
+	"agentd/playback/monitor"
 	"agentd/protocol"
-	"agentd/rtm"
-	"agentd/source/alibaba"
+	"agentd/protocol/problem"
 	"agentd/state"
 )
 
 // Settings are the parts of the config that change what the engine decides.
 type Settings struct {
-	Monitor     playback.Monitor
-	MaxTail     time.Duration
-	BlindTail   time.Duration
-	Transcripts bool
-	AgentID     string
+	Monitor   playback.Monitor
+	MaxTail   time.Duration
+	BlindTail time.Duration
+	Decoding
 }
 
-// Engine is the Machine, with everything that feeds it.
-type Engine struct {
-	*state.Machine
-	Detector *playback.Detector
-	agora    rtm.Decoder
-	alibaba  alibaba.Decoder
+// Origin is who sent a message: a socket client, or else a part of the daemon or a recording's source.
+type Origin struct {
+	Name   state.Source
+	Client uint32
+	// Monitor marks the daemon's own monitors, and a client that has asked to be one.
+	Monitor bool
 }
 
-// Line is a decoded socket line: a source's message, or else a monitor's observation.
-type Line struct {
-	protocol.Message
+// Message is one thing that happened. At most one field is set, and with none only time has passed.
+type Message struct {
+	// Line is a socket line, in any vendor's terms.
+	Line *protocol.Object
+	// Decoded comes from a part that reads a protocol of its own.
+	Decoded     protocol.Message
 	Observation *playback.Observation
+	// HangUp means that the origin's connection has closed.
+	HangUp bool
+}
+
+// Command is what the engine asks of the sources.
+type Command uint8
+
+// Interrupt asks each agent to stop talking.
+const Interrupt Command = iota + 1
+
+// Result is what came of a message. Its slices are valid until the next call.
+type Result struct {
+	Events   []state.Event
+	Commands []Command
+	// Republish is the decoded message, unless it was a repeat or out of date.
+	Republish protocol.Message
+	// Inputs and Observations are what the message meant. Given again, they have the same effect, so they make a recording.
+	Inputs       []Input
+	Observations []playback.Observation
+	// Level is the reply's loudness since the last result, if HasLevel.
+	Level    float32
+	HasLevel bool
+}
+
+// Input is an input with its source, and whether the machine took it.
+type Input struct {
+	state.Input
+	Fresh bool
+}
+
+// Snapshot is what holds now.
+type Snapshot struct {
+	State            state.State
+	Muted, Listening bool
+	// ExpectsSound is set while a reply is playing or could start at any moment, so that the speaker is worth hearing.
+	ExpectsSound bool
+	// Relayed is set while another process reports a sound server.
+	Relayed bool
+	// InUse is the evidence for the current or last reply.
+	InUse playback.Monitor
+	// Deadline is when time must next be let pass, or state.Never.
+	Deadline time.Duration
+}
+
+// Engine holds all that decides the state.
+type Engine struct {
+	settings Settings
+	machine  *state.Machine
+	detector *playback.Detector
+	merger   monitor.Merger
+	clients  clients
+	decoders map[state.Source]decoders
+
+	now    time.Duration
+	result Result
 }
 
 // New returns an idle engine.
 func New(settings Settings) *Engine {
 	detector := playback.NewDetector(settings.Monitor)
-	e := &Engine{Machine: state.New(detector, settings.MaxTail), Detector: detector}
+	e := &Engine{machine: state.New(detector, settings.MaxTail), detector: detector, decoders: map[state.Source]decoders{}}
 	e.Configure(settings)
 	return e
 }
 
-// Configure changes the settings, and keeps the state.
+// Configure changes the settings, and keeps the state. A reply that is playing ends under the old ones.
 func (e *Engine) Configure(settings Settings) {
-	e.Detector.SetMonitor(settings.Monitor)
-	e.Detector.SetBlindTail(settings.BlindTail)
-	e.SetMaxTail(settings.MaxTail)
-	e.agora.AgentID = settings.AgentID
-	e.agora.Transcripts = settings.Transcripts
-	e.alibaba.Transcripts = settings.Transcripts
+	if settings.Decoding != e.settings.Decoding {
+		clear(e.decoders)
+	}
+	e.settings = settings
+	if e.machine.State() != state.Speaking {
+		e.machine.SetMaxTail(settings.MaxTail)
+		e.detector.SetMonitor(settings.Monitor)
+		e.detector.SetBlindTail(settings.BlindTail)
+	}
 }
 
-// Decode offers a line to each decoder in turn. It returns protocol.ErrUnknown if none knows it.
-func (e *Engine) Decode(now time.Duration, line protocol.Object) (Line, error) {
-	message, err := e.agora.Decode(now, line)
-	if errors.Is(err, protocol.ErrUnknown) {
-		message, err = e.alibaba.Decode(line)
+// Handle is the one entry point. Its error is that of a line: protocol.ErrUnknown if no decoder knows it, or why it was refused.
+func (e *Engine) Handle(now time.Duration, from Origin, message Message) (result Result, err error) {
+	last := e.result
+	e.now, e.result = now, Result{Events: last.Events[:0], Inputs: last.Inputs[:0], Observations: last.Observations[:0]}
+	switch {
+	case message.Line != nil:
+		err = e.takeLine(from, *message.Line)
+	case message.Observation != nil:
+		e.takeObservation(from, *message.Observation)
+	case message.HangUp:
+		e.hangUp(from)
+	case message.Decoded.Type != "" || len(message.Decoded.Inputs) > 0:
+		e.take(from, message.Decoded)
+	default:
+		e.advance()
 	}
-	if errors.Is(err, protocol.ErrUnknown) {
-		message, err = protocol.DecodeDevice(line)
-	}
-	if errors.Is(err, protocol.ErrUnknown) {
-		observation, err := playback.DecodeLine(line)
-		return Line{Observation: &observation}, err
-	}
-	return Line{Message: message}, err
+	e.result.Level, e.result.HasLevel = e.detector.Level()
+	e.Configure(e.settings)
+	return e.result, err
 }
 
-// ResetDecoders forgets what the decoders know of the conversation, because the app's link came or went.
-func (e *Engine) ResetDecoders() {
-	e.agora.Reset()
-	e.alibaba.Reset()
+func (e *Engine) takeLine(from Origin, line protocol.Object) error {
+	observation, err := playback.DecodeLine(line)
+	if err == nil {
+		e.takeObservation(from, observation)
+	}
+	if !errors.Is(err, protocol.ErrUnknown) {
+		return err
+	}
+	source := e.clients.sourceOf(from)
+	if e.decoders[source] == nil {
+		e.decoders[source] = newDecoders(e.settings.Decoding)
+	}
+	message, err := e.decoders[source].decode(e.now, line)
+	if err == nil {
+		e.take(from, message)
+	}
+	return err
 }
 
-// Observe takes what a monitor heard. The events are valid until the next call.
-func (e *Engine) Observe(now time.Duration, observation playback.Observation) []state.Event {
-	e.Detector.Observe(now, observation)
-	return e.Advance(now)
+func (e *Engine) take(from Origin, message protocol.Message) {
+	var moves []state.Input
+	// A vendor's word on the link, forwarded over the socket, does not make the client that forwards it an owner.
+	if message.Type == protocol.LinkConnected {
+		up := message.Inputs[0].On
+		if up {
+			moves = e.clients.promote(from)
+		}
+		if source := e.clients.sourceOf(from); up != e.machine.Linked(source) {
+			e.decoders[source].reset()
+		}
+	}
+	fresh := len(message.Inputs) == 0
+	for _, input := range message.Inputs {
+		input.Source = e.clients.sourceOf(from)
+		if e.apply(input) {
+			e.clients.note(from, input)
+			fresh = true
+		}
+	}
+	for _, move := range moves {
+		e.apply(move)
+	}
+	if fresh {
+		e.result.Republish = message
+	}
+}
+
+func (e *Engine) apply(input state.Input) (fresh bool) {
+	events, fresh := e.machine.Apply(e.now, input)
+	e.result.Events, e.result.Inputs = append(e.result.Events, events...), append(e.result.Inputs, Input{input, fresh})
+	switch {
+	case !fresh:
+	case input.Kind == state.ButtonPress && e.machine.State() == state.Speaking:
+		events, _ = e.machine.Apply(e.now, state.Input{Source: input.Source, Kind: state.RequestInterrupt})
+		e.result.Events = append(e.result.Events, events...)
+		fallthrough
+	case input.Kind == state.RequestInterrupt:
+		e.result.Commands = append(e.result.Commands, Interrupt)
+	}
+	return fresh
+}
+
+// scripts is the reporter that clients share unless they ask to be a monitor, so that each line may come by `agentd send`.
+const scripts monitor.Origin = math.MaxUint32
+
+func (e *Engine) takeObservation(from Origin, o playback.Observation) {
+	switch {
+	case from.Monitor, from.Client != 0 && o.Monitor == playback.Tap:
+		e.merger.Merge(monitor.Origin(from.Client), o, e.observe)
+	case from.Client != 0:
+		e.merger.Merge(scripts, o, e.observe)
+	default:
+		e.observe(o) // a recording's reporters are merged already
+	}
+}
+
+func (e *Engine) observe(o playback.Observation) {
+	e.result.Observations = append(e.result.Observations, o)
+	e.detector.Observe(e.now, o)
+	e.advance()
+}
+
+func (e *Engine) advance() { e.result.Events = append(e.result.Events, e.machine.Advance(e.now)...) }
+
+func (e *Engine) hangUp(from Origin) {
+	e.merger.Leave(monitor.Origin(from.Client), e.observe)
+	if source, owned := e.clients.leave(from); owned {
+		delete(e.decoders, source)
+		e.apply(state.Input{Source: source, Kind: state.Gone})
+	}
+}
+
+// Stop ends whatever is under way and goes offline, so that every start has its end. The engine is then spent.
+func (e *Engine) Stop(now time.Duration) Result { return Result{Events: e.machine.Stop(now)} }
+
+// Snapshot tells what holds now.
+func (e *Engine) Snapshot() Snapshot {
+	m := e.machine
+	return Snapshot{m.State(), m.Muted(), m.Listening(), m.ExpectsSound(), e.merger.Relayed(), e.detector.InUse(), m.Deadline()}
+}
+
+// Linked reports whether a source has a link to its agent.
+func (e *Engine) Linked(source state.Source) bool { return e.machine.Linked(source) }
+
+// Playback is the detector's status.
+func (e *Engine) Playback() protocol.PlaybackStatus { return e.detector.Status() }
+
+// Present gives the observations and inputs that bring a new engine to where this one is.
+func (e *Engine) Present(now time.Duration) Result {
+	result := Result{Observations: e.detector.Present(now)}
+	for _, input := range e.machine.Present(now) {
+		result.Inputs = append(result.Inputs, Input{Input: input})
+	}
+	return result
+}
+
+// Deafness is why replies are not being heard, or nil if they are.
+func (e *Engine) Deafness() error {
+	switch unheard, deaf := e.detector.Unheard(), e.detector.Deaf(); {
+	case unheard == playback.CardHeld:
+		return problem.CardHeld
+	case len(deaf) > 0:
+		return problem.HearsNothing.With(string(deaf[0]))
+	case unheard == playback.NoMonitor:
+		return problem.ReplyUnheard
+	}
+	return nil
 }

@@ -1,7 +1,6 @@
 package protocol
 
 import (
-	"context"
 	"errors"
 
 	"agentd/internal/encode"
@@ -28,13 +27,4 @@ type Message struct {
 // Echo makes a Message.Echo of a decoder's own struct. Encoding is put off so that the LEDs need not wait for it.
 func Echo[T any](fields T) func() []byte {
 	return func() []byte { return encode.JSON(fields) }
-}
-
-// Live is a source with a connection of its own.
-type Live interface {
-	// Run emits messages until ctx ends, and reconnects by itself. It reports its link as state.SetLink inputs.
-	// Emit is safe for concurrent use, and waits while the daemon is busy.
-	Run(ctx context.Context, emit func(Message))
-	// Interrupt asks the agent to stop talking, where the protocol can. It never blocks.
-	Interrupt()
 }

@@ -24,7 +24,7 @@ func decode(text string) (protocol.Message, error) {
 	if err != nil {
 		return protocol.Message{}, err
 	}
-	return protocol.DecodeDevice(line)
+	return protocol.Decode(line)
 }
 
 func TestDeviceLines(t *testing.T) {
@@ -60,7 +60,7 @@ func TestErrorTextLosesWhatLooksLikeASecret(t *testing.T) {
 	}
 }
 
-func FuzzDecodeDevice(f *testing.F) {
+func FuzzDecode(f *testing.F) {
 	f.Add(`{"event_type":"playback.finished","event_id":"e","payload":{"id":7}}`)
 	f.Add(`{"event_type":"device.muted","event_ms":1,"payload":{"value":true,"timestamp":1}}`)
 	f.Fuzz(func(t *testing.T, line string) {

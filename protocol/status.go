@@ -1,6 +1,10 @@
 package protocol
 
-import "agentd/internal/health"
+import (
+	"slices"
+
+	"agentd/internal/health"
+)
 
 // Status answers a status request: the state, and the health and counters of every part.
 type Status struct {
@@ -19,6 +23,11 @@ type Status struct {
 	Sources      []SourceStatus   `json:"sources"`
 	// SourceSeen is set once any source has sent an event to this device, also before the daemon last started.
 	SourceSeen bool `json:"source_seen"`
+}
+
+// Connected reports whether the named source has a link to its agent.
+func (s Status) Connected(source string) bool {
+	return slices.ContainsFunc(s.Sources, func(entry SourceStatus) bool { return entry.Name == source && entry.Connected })
 }
 
 // Monitor names a way of hearing the speaker.

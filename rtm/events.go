@@ -2,6 +2,7 @@ package rtm
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,12 +21,8 @@ func (d *Decoder) event(now time.Duration, publisher string, event protocol.Obje
 	name := event.String(typeKey.in(event))
 	var message protocol.Message
 	switch name {
-	case "state.listening":
-		message = d.stateEvent(now, publisher, event, listening)
-	case "state.thinking":
-		message = d.stateEvent(now, publisher, event, thinking)
-	case "state.speaking":
-		message = d.stateEvent(now, publisher, event, speaking)
+	case "state.listening", "state.thinking", "state.speaking":
+		message = d.stateEvent(now, publisher, name, event)
 	case "message.state":
 		message = d.legacyState(now, publisher, event)
 	case "message.interrupt":
@@ -80,40 +77,23 @@ func readObjectHeader(event protocol.Object) objectHeader {
 	}
 }
 
-func (d *Decoder) stateEvent(now time.Duration, publisher string, event protocol.Object, flag flagName) protocol.Message {
-	var echo struct {
-		eventHeader
-		Payload struct {
-			Value      bool  `json:"value"`
-			Timestamp  int64 `json:"timestamp,omitempty"`
-			Remaining  int64 `json:"remaining_ms,omitempty"`
-			Unmeasured bool  `json:"unmeasured,omitempty"`
-		} `json:"payload"`
+// stateEvent reads a flag, which Agora writes as agentd does.
+func (d *Decoder) stateEvent(now time.Duration, publisher, name string, event protocol.Object) protocol.Message {
+	message, err := protocol.DecodeAs(name, event)
+	if err == nil {
+		d.agent.heard(now, publisher)
+		d.NoteFlag(now, message.Inputs[0])
 	}
-	echo.eventHeader = readEventHeader(event)
-	payload := event.Object("payload")
-	echo.Payload.Value = payload.Require("value").Bool("value")
-	echo.Payload.Timestamp = payload.Int("timestamp")
-	if flag == speaking && !echo.Payload.Value {
-		echo.Payload.Remaining = min(max(payload.Int("remaining_ms"), 0), state.AudibleLimit.Milliseconds())
-		echo.Payload.Unmeasured = payload.Bool("unmeasured")
-	}
-	if event.Err() != nil {
-		return protocol.Message{}
-	}
-	d.agent.heard(now, publisher)
-	if echo.Payload.Value {
+	return message
+}
+
+// NoteFlag takes a flag that came as a line of its own, since that outranks the agent's other reports of it.
+func (d *Decoder) NoteFlag(now time.Duration, flag state.Input) {
+	d.agent.heard(now, "")
+	if flag.On {
 		d.agent.left = false // the machine takes a rising flag as proof of the link
 	}
-	d.flags.report(now, byStateEvent, flag, echo.Payload.Value)
-	return protocol.Message{Echo: protocol.Echo(&echo), Inputs: []state.Input{{
-		Kind:       flagKinds[flag],
-		On:         echo.Payload.Value,
-		ID:         event.String("event_id"),
-		Stamp:      echo.Payload.Timestamp,
-		Remaining:  time.Duration(echo.Payload.Remaining) * time.Millisecond,
-		Unmeasured: echo.Payload.Unmeasured,
-	}}}
+	d.flags.report(now, byStateEvent, flagName(slices.Index(flagKinds[:], flag.Kind)), flag.On)
 }
 
 func (d *Decoder) legacyState(now time.Duration, publisher string, event protocol.Object) protocol.Message {
@@ -153,11 +133,7 @@ func (d *Decoder) interrupt(now time.Duration, event protocol.Object) protocol.M
 }
 
 func agentError(event protocol.Object) protocol.Message {
-	fault := state.Fault{
-		Module:  protocol.Clip(event.String("module"), maxName),
-		Code:    protocol.Clip(event.ID("code"), maxName),
-		Message: protocol.ErrorText(event.String("message")),
-	}
+	fault := protocol.DecodeFault(event)
 	echo := struct {
 		objectHeader
 		Module  string          `json:"module,omitempty"`

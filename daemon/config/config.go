@@ -6,15 +6,12 @@ import (
 	"os"
 	"strings"
 
+	"agentd/daemon/parts"
 	"agentd/engine"
 	"agentd/internal/setting"
 	"agentd/internal/socketfile"
-	"agentd/led"
 	"agentd/mqtt"
 	"agentd/playback/monitor"
-	"agentd/rtm/login"
-	"agentd/source/lva"
-	"agentd/source/wyoming"
 )
 
 // Config is the whole file. Each part owns its section.
@@ -22,28 +19,11 @@ type Config struct {
 	// File is where the config came from, or "" for the defaults.
 	File string `yaml:"-"`
 	// Digest is a checksum of that file, which tells whether it was edited after a daemon read it.
-	Digest uint32 `yaml:"-"`
-	Device Device `yaml:"device"`
+	Digest       uint32 `yaml:"-"`
+	parts.Config `yaml:",inline"`
 	// Socket is "" for the one that systemd passes, or else the default path.
-	Socket   string         `yaml:"socket"`
-	StateDir string         `yaml:"state_dir"`
-	LEDs     led.Config     `yaml:"leds"`
-	Playback monitor.Config `yaml:"playback"`
-	MQTT     mqtt.Config    `yaml:"mqtt"`
-	Sources  Sources        `yaml:"sources"`
-}
-
-// Device names this device to home automation.
-type Device struct {
-	ID   string `yaml:"id"`
-	Name string `yaml:"name"`
-}
-
-// Sources are the optional sources. The socket is always on.
-type Sources struct {
-	RTM     *login.Config   `yaml:"rtm"`
-	Wyoming *wyoming.Config `yaml:"wyoming"`
-	LVA     *lva.Config     `yaml:"lva"`
+	Socket   string `yaml:"socket"`
+	StateDir string `yaml:"state_dir"`
 }
 
 const maxDeviceID = 64
@@ -51,15 +31,10 @@ const maxDeviceID = 64
 // Default is the config of an empty file.
 func Default() Config {
 	return Config{
-		Device:   Device{ID: hostID()},
+		Config:   parts.Config{Device: parts.Device{ID: hostID()}, Playback: monitor.DefaultConfig(), MQTT: mqtt.DefaultConfig()},
 		StateDir: defaultStateDir(),
-		Playback: monitor.DefaultConfig(),
-		MQTT:     mqtt.DefaultConfig(),
 	}
 }
-
-// Title is the name that people see.
-func (d Device) Title() string { return cmp.Or(d.Name, d.ID) }
 
 func defaultStateDir() string { return cmp.Or(os.Getenv("STATE_DIRECTORY"), "/var/lib/agentd") }
 
@@ -90,41 +65,15 @@ func (c *Config) validate() error {
 	case len(c.Socket) > socketfile.MaxPath:
 		return setting.Errorf("socket", "too long for a Unix socket; use a path of at most %d bytes", socketfile.MaxPath)
 	}
-	return cmp.Or(
-		setting.Under("leds", c.LEDs.Validate()),
-		setting.Under("playback", c.Playback.Validate()),
-		setting.Under("mqtt", c.MQTT.Validate()),
-		setting.Under("sources", c.Sources.validate()),
-	)
-}
-
-func (s Sources) validate() error {
-	var err error
-	if s.RTM != nil {
-		err = setting.Under("rtm", s.RTM.Validate())
-	}
-	if s.Wyoming != nil {
-		err = cmp.Or(err, setting.Under("wyoming", s.Wyoming.Validate()))
-	}
-	if s.LVA != nil {
-		err = cmp.Or(err, setting.Under("lva", s.LVA.Validate()))
-	}
-	return err
+	return parts.Validate(&c.Config)
 }
 
 // Engine picks out the settings that decide the state.
 func (c Config) Engine() engine.Settings {
-	settings := engine.Settings{Monitor: c.Playback.Monitor, MaxTail: c.Playback.MaxTail, BlindTail: c.Playback.BlindTail, Transcripts: c.MQTT.Transcripts}
+	settings := engine.Settings{Monitor: c.Playback.Monitor, MaxTail: c.Playback.MaxTail, BlindTail: c.Playback.BlindTail}
+	settings.Transcripts = c.MQTT.Transcripts
 	if c.Sources.RTM != nil {
 		settings.AgentID = c.Sources.RTM.AgentID
 	}
 	return settings
-}
-
-// RTMLogin is the rtm section if agentd logs in itself, and nil if the section only filters socket lines.
-func (s Sources) RTMLogin() *login.Config {
-	if s.RTM == nil || !s.RTM.LogsIn() {
-		return nil
-	}
-	return s.RTM
 }

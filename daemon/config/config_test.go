@@ -24,7 +24,7 @@ func load(t *testing.T, text string) (Config, error) {
 func TestTheFirstReleasesConfigLoads(t *testing.T) {
 	cfg, err := Load("testdata/v1.yaml")
 	require.NoError(t, err)
-	assert.Equal(t, "Kitchen speaker", cfg.Device.Title())
+	assert.Equal(t, "Kitchen speaker", cfg.Device.Name)
 	assert.Equal(t, 3, cfg.LEDs.Count)
 	assert.Equal(t, playback.Pulse, cfg.Engine().Monitor)
 	assert.Equal(t, 20*time.Second, cfg.Engine().MaxTail)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -66,10 +65,6 @@ func Serve(listeners []Listener) *Server {
 	for _, listener := range listeners {
 		s.readers.Go(func() { s.accept(listener) })
 	}
-	go func() {
-		s.readers.Wait()
-		close(s.arrivals)
-	}()
 	return s
 }
 
@@ -97,6 +92,10 @@ func (s *Server) Stop() {
 	for client := range s.clients {
 		_ = client.conn.CloseRead() // it fails only if the client is gone
 	}
+	go func() {
+		s.readers.Wait()
+		close(s.arrivals)
+	}()
 }
 
 // Close hangs up on every client, after a moment to write out what is queued. Call it once Arrivals is closed.
@@ -167,8 +166,5 @@ func (s *Server) read(client *Client, maxLine int) {
 			return
 		}
 		s.arrivals <- Arrival{Client: client, Number: reader.Number(), Line: line, Err: err}
-		if reader.Rest().Buffered() == 0 {
-			runtime.Gosched() // on one processor, the line would otherwise wait for the next read to find nothing
-		}
 	}
 }

@@ -65,26 +65,41 @@ func TestBadLinesAreNamedAndTheRestIsReplayed(t *testing.T) {
 }
 
 func TestEveryInputSurvivesBeingRecorded(t *testing.T) {
-	for kind := state.SetListening; kind <= state.RequestInterrupt; kind++ {
-		input := state.Input{Kind: kind, ID: "words"}
+	for kind := state.SetListening; kind <= state.Gone; kind++ {
+		input := state.Input{Source: "lva", Kind: kind, ID: "words", Stamp: 5}
 		switch {
 		case kind == state.SetSpeaking:
-			input.Stamp, input.Remaining, input.Unmeasured = 5, time.Second, true
+			input.Remaining, input.Unmeasured = time.Second, true
 		case kind.SetsFlag():
-			input.Stamp, input.On = 5, true
+			input.On = true
 		case kind.FromPlayer():
 			input.Sound = "more words"
-		case kind == state.Interrupt:
-			input.Stamp = 5
 		case kind == state.Error:
-			input.Fault = state.Fault{Module: "tts", Code: "7"}
+			input.Fault = state.Fault{Module: "tts", Code: "7", Message: "still more words"}
 		}
-		object, err := protocol.Parse(string(InputLine(input)))
+		text := string(Entries(0, engine.Result{Inputs: []engine.Input{{Input: input}}})[0])
+		assert.NotContains(t, text, "words")
+		entry, err := new(player).parse(text)
 		require.NoError(t, err)
-		line, err := engine.New(defaults).Decode(0, object)
+		message, err := protocol.Decode(entry.line)
 		require.NoError(t, err)
-		input.ID, input.Sound = anonymous(input.ID), anonymous(input.Sound)
-		assert.Equal(t, []state.Input{input}, line.Inputs)
+		message.Inputs[0].Source = entry.source
+		input.ID, input.Sound, input.Fault.Message = anonymous(input.ID), anonymous(input.Sound), ""
+		assert.Equal(t, []state.Input{input}, message.Inputs)
+	}
+}
+
+func TestAButtonAsksForOneInterrupt(t *testing.T) {
+	const press = `{"at_ms":0,"line":{"event_type":"state.speaking","payload":{"value":true}}}
+{"at_ms":100,"line":{"event_type":"button.pressed"}}
+`
+	for name, recording := range map[string]string{
+		"written by hand":        press,
+		"from the first release": press + `{"at_ms":101,"line":{"event_type":"interrupt.requested"}}`,
+	} {
+		events, _, err := replay(t, recording)
+		require.NoError(t, err)
+		assert.Equal(t, []string{"0 speaking_started", "100 button_pressed", "100 interrupt_requested", "180000 speaking_ended timeout"}, events, name)
 	}
 }
 

@@ -43,6 +43,8 @@ type player struct {
 	frameEnd   time.Duration // when the next frame has been played
 	peak       [1]float32
 	lastEvent  time.Duration
+	// requestedAt is when a button last asked for an interrupt, or state.Never.
+	requestedAt time.Duration
 }
 
 // Replay runs a recording until no deadline is left. Audio, if there is any, takes the place of what the monitors heard.
@@ -51,7 +53,7 @@ func Replay(recording io.Reader, audio Audio, settings engine.Settings, view Vie
 	if audio != nil && (settings.Monitor == playback.Pulse || settings.Monitor == playback.ALSA) {
 		settings.Monitor = playback.Tap
 	}
-	p := &player{engine: engine.New(settings), view: view, audio: audio, frameEnd: playback.FrameLength}
+	p := &player{engine: engine.New(settings), view: view, audio: audio, frameEnd: playback.FrameLength, requestedAt: state.Never}
 	if audio != nil {
 		p.observe(playback.Observation{Monitor: playback.Tap, Sign: playback.Ready})
 		p.observe(playback.Observation{Monitor: playback.Tap, Sign: playback.Opened, Age: playback.UnknownAge})
@@ -73,12 +75,12 @@ func Replay(recording io.Reader, audio Audio, settings engine.Settings, view Vie
 		if err != nil {
 			return err
 		}
-		at, line, err := p.parse(text)
+		next, err := p.parse(text)
 		if err == nil {
-			if err := p.advanceTo(at); err != nil {
+			if err := p.advanceTo(next.at); err != nil {
 				return err
 			}
-			err = p.apply(line)
+			err = p.play(next)
 		}
 		if err != nil && !errors.Is(err, protocol.ErrUnknown) {
 			reject(reader.Number(), err)
@@ -86,46 +88,45 @@ func Replay(recording io.Reader, audio Audio, settings engine.Settings, view Vie
 	}
 }
 
-func (p *player) parse(text string) (time.Duration, protocol.Object, error) {
-	entry, err := protocol.Parse(text)
-	if err != nil {
-		return 0, protocol.Object{}, err
-	}
-	ms := entry.Require("at_ms").Int("at_ms")
-	line := entry.Require("line").Object("line")
-	if ms < 0 || ms > maxAtMS {
-		entry.Fail("at_ms", "want milliseconds since the start of the recording")
-	} else if ms < p.now.Milliseconds() {
-		entry.Fail("at_ms", fmt.Sprintf("%d is earlier than the %d before it; sort the lines by time", ms, p.now.Milliseconds()))
-	}
-	return time.Duration(ms) * time.Millisecond, line, entry.Err()
+// entry is one line of a recording.
+type entry struct {
+	at     time.Duration
+	source state.Source
+	line   protocol.Object
 }
 
-func (p *player) apply(object protocol.Object) error {
-	line, err := p.engine.Decode(p.now, object)
+func (p *player) parse(text string) (entry, error) {
+	object, err := protocol.Parse(text)
 	if err != nil {
+		return entry{}, err
+	}
+	ms := object.Require("at_ms").Int("at_ms")
+	e := entry{time.Duration(ms) * time.Millisecond, state.Source(object.ID("source")), object.Require("line").Object("line")}
+	if ms < 0 || ms > maxAtMS {
+		object.Fail("at_ms", "want milliseconds since the start of the recording")
+	} else if ms < p.now.Milliseconds() {
+		object.Fail("at_ms", fmt.Sprintf("%d is earlier than the %d before it; sort the lines by time", ms, p.now.Milliseconds()))
+	}
+	return e, object.Err()
+}
+
+func (p *player) play(e entry) error {
+	switch name := e.line.Value("event_type").Str; {
+	case name == playback.LineType && p.audio != nil:
+		_, err := playback.DecodeLine(e.line)
 		return err
+	case name == "interrupt.requested" && e.source == "" && (p.now-p.requestedAt).Abs() <= time.Millisecond:
+		return nil // A recording without sources has a line for the request that a button makes, straight after the press.
+	case e.source == sharedName:
+		e.source = state.Shared
 	}
-	if line.Observation != nil && p.audio == nil {
-		p.observe(*line.Observation)
-	}
-	if line.Type == protocol.LinkConnected {
-		p.engine.ResetDecoders()
-	}
-	for _, input := range line.Inputs {
-		events, fresh := p.engine.Apply(p.now, input)
-		if fresh {
-			p.view.Input(p.now, input)
-		}
-		p.show(events)
-	}
-	return nil
+	return p.handle(e.source, engine.Message{Line: &e.line})
 }
 
 // advanceTo plays every frame and deadline up to the given time.
 func (p *player) advanceTo(at time.Duration) error {
 	for {
-		deadline, frameEnd := p.engine.Deadline(), state.Never
+		deadline, frameEnd := p.engine.Snapshot().Deadline, state.Never
 		if p.audio != nil {
 			// Silence after the file's end changes nothing while no deadline is pending, so a long gap costs no time.
 			if p.audioEnded && deadline == state.Never && at-p.frameEnd > aftermath {
@@ -143,14 +144,14 @@ func (p *player) advanceTo(at time.Duration) error {
 			}
 		default:
 			p.now = deadline
-			p.show(p.engine.Advance(p.now))
+			_ = p.handle(state.Shared, engine.Message{}) // only a line can be refused
 		}
 	}
 }
 
 func (p *player) runOut() error {
-	for p.engine.Deadline() != state.Never {
-		if err := p.advanceTo(p.engine.Deadline()); err != nil {
+	for p.engine.Snapshot().Deadline != state.Never {
+		if err := p.advanceTo(p.engine.Snapshot().Deadline); err != nil {
 			return err
 		}
 	}
@@ -173,13 +174,25 @@ func (p *player) playFrame() error {
 }
 
 func (p *player) observe(observation playback.Observation) {
-	p.view.Observation(p.now, observation)
-	p.show(p.engine.Observe(p.now, observation))
+	_ = p.handle(state.Shared, engine.Message{Observation: &observation}) // only a line can be refused
 }
 
-func (p *player) show(events []state.Event) {
-	for _, event := range events {
+func (p *player) handle(from state.Source, message engine.Message) error {
+	result, err := p.engine.Handle(p.now, engine.Origin{Name: from}, message)
+	for _, observation := range result.Observations {
+		p.view.Observation(p.now, observation)
+	}
+	for _, input := range result.Inputs {
+		if input.Fresh {
+			p.view.Input(p.now, input.Input)
+		}
+		if input.Kind == state.ButtonPress && len(result.Commands) > 0 {
+			p.requestedAt = p.now
+		}
+	}
+	for _, event := range result.Events {
 		p.lastEvent = event.At
 		p.view.Event(event)
 	}
+	return err
 }

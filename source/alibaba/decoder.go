@@ -1,6 +1,8 @@
 package alibaba
 
 import (
+	"time"
+
 	"agentd/protocol"
 )
 
@@ -16,7 +18,7 @@ type Decoder struct {
 
 // Decode returns protocol.ErrUnknown for a line that is not Alibaba's, or is of a type that means nothing here.
 // Each echo is itself a line that decodes to the same inputs.
-func (d *Decoder) Decode(line protocol.Object) (protocol.Message, error) {
+func (d *Decoder) Decode(_ time.Duration, line protocol.Object) (protocol.Message, error) {
 	var decode func(protocol.Object) protocol.Message
 	switch line.Value("event_type").Str {
 	case engineType:

@@ -16,7 +16,7 @@ func decode(t testing.TB, d *Decoder, text string) (protocol.Message, error) {
 	t.Helper()
 	line, err := protocol.Parse(text)
 	require.NoError(t, err)
-	return d.Decode(line)
+	return d.Decode(0, line)
 }
 
 func accept(t testing.TB, d *Decoder, text string) protocol.Message {
@@ -113,7 +113,7 @@ func TestOtherLinesAreLeftUnharmedForTheNextDecoder(t *testing.T) {
 	} {
 		line, err := protocol.Parse(text)
 		require.NoError(t, err)
-		_, err = new(Decoder).Decode(line)
+		_, err = new(Decoder).Decode(0, line)
 		require.ErrorIs(t, err, protocol.ErrUnknown, text)
 		assert.NoError(t, line.Err(), text)
 	}
@@ -200,7 +200,7 @@ func FuzzDecode(f *testing.F) {
 		if err != nil {
 			return
 		}
-		message, err := (&Decoder{Transcripts: true}).Decode(line)
+		message, err := (&Decoder{Transcripts: true}).Decode(0, line)
 		if err != nil {
 			require.Zero(t, message)
 			return
@@ -222,7 +222,7 @@ func BenchmarkDecode(b *testing.B) {
 			var d Decoder
 			for b.Loop() {
 				line, _ := protocol.Parse(c.line)
-				if _, err := d.Decode(line); err != nil {
+				if _, err := d.Decode(0, line); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -6,5 +6,5 @@
 //
 //	var decoder alibaba.Decoder
 //	line, _ := protocol.Parse(`{"type":1001,"data":{"state":3}}`)
-//	message, err := decoder.Decode(line)
+//	message, err := decoder.Decode(now, line)
 package alibaba

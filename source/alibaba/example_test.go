@@ -15,7 +15,7 @@ func Example() {
 		`{"type":1006,"data":{"token":"secret"}}`,
 	} {
 		line, _ := protocol.Parse(text)
-		if message, err := decoder.Decode(line); err != nil {
+		if message, err := decoder.Decode(0, line); err != nil {
 			fmt.Println(err)
 		} else {
 			fmt.Println(message.Type, string(message.Echo()))

@@ -16,7 +16,9 @@ import (
 	"time"
 
 	"agentd/daemon/config"
+	"agentd/daemon/parts"
 	"agentd/internal/health"
+	"agentd/protocol/problem"
 )
 
 // checkTimeout bounds the checks of the parts, which run side by side.
@@ -26,18 +28,17 @@ const checkTimeout = 20 * time.Second
 // checks the file that the running daemon uses; with no socketPath it looks where clients do.
 func Run(ctx context.Context, configPath, socketPath string, out io.Writer) error {
 	cfg, svc, configErr := locate(ctx, configPath, socketPath)
-	var checks []check
+	var results []result
 	if configErr == nil {
-		checks = checksFor(cfg, svc)
+		results = checkParts(ctx, cfg, svc)
 	}
-	results := runAll(ctx, checks)
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 
 	results = slices.Insert(results, 0, configResult(cfg, configErr, svc), svc.result())
-	for _, problem := range svc.status.Problems {
-		results = withProblem(results, problem)
+	for _, reported := range svc.status.Problems {
+		results = withProblem(results, reported)
 	}
 	if failed := report(out, results); failed > 0 {
 		return fmt.Errorf("%d of %d checks failed", failed, len(results))
@@ -76,14 +77,31 @@ func configResult(cfg config.Config, err error, svc service) result {
 	return r
 }
 
-func runAll(ctx context.Context, checks []check) []result {
+// checkParts tries each part from doctor's own process.
+func checkParts(ctx context.Context, cfg config.Config, svc service) []result {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	results := make([]result, len(checks))
-	var running sync.WaitGroup
-	for i, c := range checks {
-		running.Go(func() { results[i] = c.result(ctx) })
+	daemon := parts.Daemon{Status: svc.status, Running: svc.running(), System: svc.system}
+	daemon.Current = daemon.Running && svc.status.ConfigDigest == cfg.Digest
+
+	results := make([]result, len(parts.Table))
+	var checking sync.WaitGroup
+	for i, part := range parts.Table {
+		if part.Check != nil {
+			checking.Go(func() {
+				summary, err := part.Check(ctx, cfg.Config, daemon)
+				if results[i] = (result{name: part.Name, summary: summary}); err != nil {
+					results[i].failures = []health.Problem{health.AsProblem(err)}
+				}
+			})
+		}
 	}
-	running.Wait()
-	return results
+	checking.Wait()
+	switch {
+	case svc.status.SourceSeen:
+		results = append(results, result{name: "sources", summary: "a source has sent events"})
+	case daemon.Running:
+		results = append(results, result{name: "sources", failures: []health.Problem{*problem.NoSource}})
+	}
+	return slices.DeleteFunc(results, func(r result) bool { return r.summary == "" && r.failures == nil })
 }

@@ -82,15 +82,6 @@ func (s service) journal() string {
 	return "sudo journalctl -u agentd -n 30"
 }
 
-func (s service) connected(source string) bool {
-	for _, entry := range s.status.Sources {
-		if entry.Name == source {
-			return entry.Connected
-		}
-	}
-	return false
-}
-
 func (s service) result() result {
 	r := result{name: "daemon", summary: fmt.Sprintf("%s on %s, %s", s.status.Version, s.socket, s.status.State.State)}
 	fail := func(message, fix string) { r.failures = []health.Problem{{Message: message, Fix: fix}} }

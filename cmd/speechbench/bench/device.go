@@ -50,33 +50,30 @@ func (d *device) play(t turn, ownStream bool) (time.Duration, error) {
 }
 
 func (d *device) advance(to time.Duration) {
-	for d.engine.Deadline() < to {
-		d.note(d.engine.Advance(d.engine.Deadline()))
+	for d.now = d.engine.Snapshot().Deadline; d.now < to; d.now = d.engine.Snapshot().Deadline {
+		_ = d.handle(engine.Message{}) // only a line can be refused
 	}
 	d.now = to
 }
 
 func (d *device) observe(sign playback.Sign, peaks []float32) {
-	d.note(d.engine.Observe(d.now, playback.Observation{Monitor: playback.Tap, Sign: sign, Peaks: peaks}))
+	_ = d.handle(engine.Message{Observation: &playback.Observation{Monitor: playback.Tap, Sign: sign, Peaks: peaks}})
 }
 
 func (d *device) read(text string) error {
-	object, err := protocol.Parse(text)
+	line, err := protocol.Parse(text)
 	if err != nil {
 		return err
 	}
-	message, err := d.engine.Decode(d.now, object)
-	for _, input := range message.Inputs {
-		events, _ := d.engine.Apply(d.now, input)
-		d.note(events)
-	}
-	return err
+	return d.handle(engine.Message{Line: &line})
 }
 
-func (d *device) note(events []state.Event) {
-	for _, event := range events {
+func (d *device) handle(message engine.Message) error {
+	result, err := d.engine.Handle(d.now, engine.Origin{}, message)
+	for _, event := range result.Events {
 		if event.Type == state.SpeakingEnded {
 			d.firstEnd = min(d.firstEnd, event.At)
 		}
 	}
+	return err
 }

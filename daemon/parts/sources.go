@@ -1,0 +1,112 @@
+package parts
+
+import (
+	"context"
+
+	"agentd/internal/health"
+	"agentd/internal/retry"
+	"agentd/internal/setting"
+	"agentd/protocol"
+	"agentd/rtm/login"
+	"agentd/source"
+	"agentd/source/lva"
+	"agentd/source/wyoming"
+)
+
+// Sources are the optional sources, each of which is off unless it is named. The socket is always on.
+type Sources struct {
+	RTM     *login.Config   `yaml:"rtm"`
+	Wyoming *wyoming.Config `yaml:"wyoming"`
+	LVA     *lva.Config     `yaml:"lva"`
+}
+
+var sourceParts = []Part{
+	sourcePart("rtm", func(s Sources) *login.Config { return s.RTM }, openLogin, login.Check),
+	sourcePart("wyoming", func(s Sources) *wyoming.Config { return s.Wyoming }, openWyoming, wyoming.Check),
+	sourcePart("lva", func(s Sources) *lva.Config { return s.LVA }, openLVA, lva.Check),
+}
+
+// section is a pointer to a source's config.
+type section[C any] interface {
+	*C
+	Validate() error
+}
+
+// sourcePart makes the row of a source.
+func sourcePart[C any, S section[C], T retry.Task](
+	name string, pick func(Sources) S, open func(C, source.Host) T, check func(context.Context, C) (string, error),
+) Part {
+	return Part{
+		Name:    name,
+		Role:    Source,
+		Changed: differ(func(c Config) S { return pick(c.Sources) }),
+		Validate: func(c *Config) error {
+			if pick(c.Sources) == nil {
+				return nil
+			}
+			return setting.Under("sources."+name, pick(c.Sources).Validate())
+		},
+		Open: func(c Config, host Host) retry.Task {
+			if pick(c.Sources) == nil {
+				return nil
+			}
+			return open(*pick(c.Sources), host.Host)
+		},
+		Check: func(ctx context.Context, c Config, daemon Daemon) (string, error) {
+			if pick(c.Sources) == nil {
+				return "", nil
+			}
+			summary, err := check(ctx, *pick(c.Sources))
+			// If the daemon cannot listen, it says so itself.
+			if err != nil && daemon.Current && (daemon.Status.Connected(name) || health.AsProblem(err).Code == "cannot_listen") {
+				return "the daemon is using it", nil
+			}
+			return summary, err
+		},
+	}
+}
+
+// RTMLogin is the rtm section if agentd logs in itself, and nil if the section only filters socket lines.
+func (s Sources) RTMLogin() *login.Config {
+	if s.RTM == nil || !s.RTM.LogsIn() {
+		return nil
+	}
+	return s.RTM
+}
+
+// openLogin gives nil for a section that only filters socket lines.
+func openLogin(c login.Config, host source.Host) retry.Task {
+	if !c.LogsIn() {
+		return nil
+	}
+	return oldLogin{login.New(c, host.Transcripts(), host.Health), host}
+}
+
+type oldLogin struct {
+	*login.Client
+	host source.Host
+}
+
+func (oldLogin) Policy() retry.Policy            { return retry.Policy{} }
+func (o oldLogin) Run(ctx context.Context) error { o.Client.Run(ctx, o.host.Emit); return nil }
+
+type oldSource struct {
+	oldLive
+	host source.Host
+}
+
+type oldLive interface {
+	Run(context.Context, func(protocol.Message))
+	Interrupt()
+}
+
+func (oldSource) Policy() retry.Policy            { return retry.Policy{} }
+func (o oldSource) Run(ctx context.Context) error { o.oldLive.Run(ctx, o.host.Emit); return nil }
+
+func openWyoming(c wyoming.Config, host source.Host) oldSource {
+	return oldSource{wyoming.New(c, host.Transcripts(), host.Health), host}
+}
+
+func openLVA(c lva.Config, host source.Host) oldSource {
+	return oldSource{lva.New(c, host.Transcripts(), host.Health), host}
+}
