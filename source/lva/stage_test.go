@@ -94,7 +94,7 @@ func newRig(t testing.TB) *rig {
 	return r
 }
 
-func (r *rig) run(live protocol.Live) {
+func (r *rig) run(live interface{ Run(context.Context, func(protocol.Message)) }) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() {
