@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -30,17 +31,31 @@ type Layout struct {
 	Lamps []Lamp
 }
 
+// Lamp is the one thing that an LED of its own shows: a state.State, MutedLamp or ErrorLamp.
+type Lamp string
+
+// The lamps that are not states.
+const (
+	MutedLamp Lamp = "muted"
+	ErrorLamp Lamp = "error"
+)
+
 // Glows reports whether the LEDs can show an idle glow that does not look like a state.
 func (l Layout) Glows() bool { return l.Color && l.Dim }
 
 const (
 	// OfflineDelay keeps a brief loss of the link from showing.
 	OfflineDelay = 2 * time.Second
-	// FadeTime is how long the last picture lingers in the next.
-	FadeTime = 120 * time.Millisecond
+	// fadeTime is how long the last picture lingers in the next.
+	fadeTime = 120 * time.Millisecond
 	// fadeShare is the last picture's share of the light in the first frame of the next.
 	// The eye sees it as 40%, yet the new state is unmistakable.
 	fadeShare = 0.125
+
+	// privacyGain is the least light at which listening and muted show, whatever the brightness.
+	privacyGain = 0.1
+	// privacyFloor is the perceived level that gives half the light. Dimmed to privacyGain, they sink no lower.
+	privacyFloor = 0.73
 )
 
 // Animator draws a Scene over time. Times are monotonic, from any origin. It does not allocate after New.
@@ -54,6 +69,7 @@ type Animator struct {
 	glowSince  time.Duration
 	flash      flash
 	voice      voice
+	layers     []layer
 
 	frame     Frame
 	fading    Frame
@@ -64,13 +80,15 @@ type Animator struct {
 
 // New returns an Animator that shows idle.
 func New(theme Theme, layout Layout) *Animator {
-	return &Animator{
+	a := &Animator{
 		theme:  theme,
 		layout: layout,
 		scene:  Scene{State: state.Idle, Light: light.Default()},
 		frame:  make(Frame, layout.Count),
 		fading: make(Frame, layout.Count),
 	}
+	a.updateLayers()
+	return a
 }
 
 // Show changes the scene.
@@ -81,7 +99,7 @@ func (a *Animator) Show(now time.Duration, scene Scene) {
 	if scene.State != a.scene.State {
 		a.stateSince, a.fresh = now, scene.State.Busy()
 		if scene.State.Busy() {
-			a.flash.giveWay(now)
+			a.flash.postpone(now)
 			a.voice.begin(now)
 		}
 	}
@@ -92,9 +110,10 @@ func (a *Animator) Show(now time.Duration, scene Scene) {
 		a.glowSince = now
 	}
 	a.scene = scene
+	a.updateLayers()
 	copy(a.fading, a.frame)
 	if a.fading.Lit() && a.layout.Dim && a.layout.Lamps == nil {
-		a.fadeUntil = now + FadeTime
+		a.fadeUntil = now + fadeTime
 	}
 }
 
@@ -105,10 +124,16 @@ func sameGlow(a, b light.Settings) bool {
 }
 
 // SetDim corrects the layout, once the LEDs have said whether they can dim.
-func (a *Animator) SetDim(dim bool) { a.layout.Dim, a.fadeUntil = dim, 0 }
+func (a *Animator) SetDim(dim bool) {
+	a.layout.Dim, a.fadeUntil = dim, 0
+	a.updateLayers()
+}
 
 // Flash shows an error for a moment.
-func (a *Animator) Flash(now time.Duration) { a.flash.start(now, a.theme.Error.Period) }
+func (a *Animator) Flash(now time.Duration) {
+	a.flash.start(now, a.theme.Error.Period)
+	a.updateLayers()
+}
 
 // Hear takes the peak of the reply's latest audio, from 0 to 1.
 func (a *Animator) Hear(now time.Duration, peak float32) { a.voice.hear(now, peak) }
@@ -121,31 +146,109 @@ func (a *Animator) Draw(now time.Duration) (frame Frame, holds time.Duration) {
 		holds = a.drawPixels(now)
 	}
 	if left := a.fadeUntil - now; left > 0 {
-		share := fadeShare * float32(left) / float32(FadeTime)
+		share := fadeShare * float32(left) / float32(fadeTime)
 		for i, old := range a.fading {
 			a.frame[i] = a.frame[i].mix(old, share)
 		}
-		holds = min(holds, Step, left)
+		holds = min(holds, step, left)
 	}
 	if a.fresh && a.layout.Dim && slices.Equal(a.frame, a.fading) {
-		// The state starts on the very picture that was showing, such as a glow of its colour: dip, so that it is seen.
+		// The new state's first frame equals the last one, as after a glow of its colour. Dim it, so that the change is seen.
 		for i := range a.frame {
 			a.frame[i] = a.frame[i].mix(Pixel{}, 0.4)
 		}
-		holds = min(holds, Step)
+		holds = min(holds, step)
 	}
 	a.fresh = false
-	return a.frame, min(holds, a.flash.changesIn(now), a.offlineIn(now))
-}
-
-// offlineIn is how long until offline starts to show, or Never.
-func (a *Animator) offlineIn(now time.Duration) time.Duration {
-	if wait := a.stateSince + OfflineDelay - now; a.scene.State == state.Offline && wait > 0 {
-		return wait
+	for i := range a.layers {
+		holds = min(holds, a.layers[i].changesIn(now))
 	}
-	return Never
+	return a.frame, holds
 }
 
-func (a *Animator) showsOffline(now time.Duration) bool {
-	return a.scene.State == state.Offline && a.offlineIn(now) == Never
+// top returns the highest active layer, apart from those that an LED of their own shows instead of all the lamps.
+func (a *Animator) top(now time.Duration) (top layer) {
+	for i := range a.layers {
+		l := &a.layers[i]
+		hasLamp := l.allLamps != "" && slices.Contains(a.layout.Lamps, l.lamp)
+		if l.active(now) && l.priority > top.priority && !hasLamp {
+			top = *l
+		}
+	}
+	return top
+}
+
+// drawPixels draws the highest layer, and over it the marks of the layers that it covers.
+func (a *Animator) drawPixels(now time.Duration) (holds time.Duration) {
+	top, count := a.top(now), a.layout.Count
+	for i := range a.layers {
+		// A single LED has no room for a mark, so the marked layer replaces a picture that can hardly be seen.
+		if l := &a.layers[i]; count == 1 && l.mark != nil && l.active(now) && (top.Pattern == Off || a.gain(&top) < privacyGain) {
+			top = *l
+		}
+	}
+	voice := a.voice.at(now)
+	if !a.layout.Dim {
+		// Without dimming, a long loud word would look like listening.
+		top.Pattern, voice = top.Pattern.Switched(), -1
+	}
+	gain := a.gain(&top)
+	if top.Pattern == Off || gain == 0 || top.Color == (light.Color{}) {
+		top.Pattern, top.floor = Off, 0
+	}
+	if top.private && top.floor > 0 && a.layout.Dim {
+		// A dimmer signal moves less, so that it never sinks out of sight.
+		top.floor = max(top.floor, privacyFloor*(1-(gain-privacyGain)))
+	}
+	motion := top.at(now-top.from, count, voice)
+	for i := range count {
+		level := top.floor + (1-top.floor)*top.shape(motion, i, count)
+		a.frame[(i+a.layout.Rotation)%count] = a.pixel(top.Color, level, gain)
+	}
+	for i := range a.layers {
+		if l := &a.layers[i]; count > 1 && l.mark != nil && l.active(now) && l.Look != top.Look {
+			for _, place := range l.mark(count) {
+				a.frame[(place+a.layout.Rotation)%count] = a.pixel(l.Color, 1, a.gain(l))
+			}
+		}
+	}
+	return motion.holds
+}
+
+// drawLamps lights the lamp of each active layer. The other lamps blink together for a highest layer that has no lamp.
+// A state is a steady lamp, so short blinks of all of them cannot be taken for one.
+func (a *Animator) drawLamps(now time.Duration) (holds time.Duration) {
+	top := a.top(now)
+	if top.Pattern != Off {
+		top.Pattern = cmp.Or(top.allLamps, Off)
+	}
+	blink := top.at(now-top.from, 1, -1)
+	for i, lamp := range a.layout.Lamps {
+		// The muted lamp does not join in, since it must never be lit while the microphone is live.
+		a.frame[i] = a.pixel(white, choose(lamp == MutedLamp, 0, blink.level), a.gain(&top))
+		for j := range a.layers {
+			if l := &a.layers[j]; l.lamp == lamp && l.active(now) {
+				a.frame[i] = a.pixel(white, 1, a.gain(l))
+			}
+		}
+	}
+	return blink.holds
+}
+
+func (a *Animator) gain(l *layer) float32 {
+	gain := a.layout.Brightness * float32(a.scene.Light.Brightness) / 255
+	if l.private {
+		return max(gain, privacyGain)
+	}
+	return gain
+}
+
+func (a *Animator) pixel(color light.Color, level, gain float32) Pixel {
+	if !a.layout.Color {
+		color = white
+	}
+	if !a.layout.Dim {
+		return switched(color, level, gain)
+	}
+	return dimmed(color, level, gain)
 }

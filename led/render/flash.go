@@ -3,8 +3,8 @@ package render
 import "time"
 
 const (
-	// FlashTime is about how long an error shows. It is rounded up to whole periods of the error's look.
-	FlashTime = 800 * time.Millisecond
+	// flashTime is about how long an error shows. It is rounded up to whole periods of the error's look.
+	flashTime = 800 * time.Millisecond
 	// flashRest follows each flash, so that a stream of errors cannot hide the state.
 	flashRest = time.Second
 	// flashPause is how long a new state shows before the flash that it interrupted.
@@ -21,11 +21,11 @@ func (f *flash) start(now, period time.Duration) {
 	if f.until > 0 && now < f.until+flashRest {
 		return
 	}
-	*f = flash{from: now, until: now + (FlashTime+period-1)/period*period}
+	*f = flash{from: now, until: now + (flashTime+period-1)/period*period}
 }
 
-// giveWay lets a new state show at once. The flash comes back after the first such state, but not a second.
-func (f *flash) giveWay(now time.Duration) {
+// postpone lets a new state show at once. The flash comes back after the first such state, but not a second.
+func (f *flash) postpone(now time.Duration) {
 	switch {
 	case now >= f.until:
 	case f.postponed:
@@ -34,16 +34,4 @@ func (f *flash) giveWay(now time.Duration) {
 		from := now + flashPause
 		*f = flash{from: from, until: from + f.until - f.from, postponed: true}
 	}
-}
-
-func (f *flash) showing(now time.Duration) bool { return f.from <= now && now < f.until }
-
-func (f *flash) changesIn(now time.Duration) time.Duration {
-	switch {
-	case now < f.from:
-		return f.from - now
-	case now < f.until:
-		return f.until - now
-	}
-	return Never
 }

@@ -8,8 +8,7 @@ import "agentd/light"
 // Pixel is the light that one LED gives, after gamma correction.
 type Pixel struct{ R, G, B uint8 }
 
-// White is every channel fully on.
-var White = Pixel{R: 255, G: 255, B: 255}
+var white = light.Color{R: 255, G: 255, B: 255}
 
 // Frame is one Pixel for each LED, in the order in which they are wired.
 type Frame []Pixel
@@ -27,9 +26,9 @@ func (f Frame) Lit() bool {
 // gamma turns a perceived level from 0 to 1 into light. It is within 1% of x^2.2, without a table or Pow.
 func gamma(x float32) float32 { return x * x * (0.8 + 0.2*x) }
 
-// shine is color at a perceived level, with its light scaled by gain.
+// dimmed is color at a perceived level, with its light scaled by gain.
 // What should be lit never rounds to dark.
-func shine(color light.Color, level, gain float32) Pixel {
+func dimmed(color light.Color, level, gain float32) Pixel {
 	peak := max(color.R, color.G, color.B)
 	if peak == 0 || level <= 0 || gain <= 0 {
 		return Pixel{}
@@ -39,7 +38,7 @@ func shine(color light.Color, level, gain float32) Pixel {
 	return Pixel{R: channel(color.R), G: channel(color.G), B: channel(color.B)}
 }
 
-// switched is shine for an LED that is only on or off: the nearest of its seven colours, above half level.
+// switched is color on an LED that is only on or off: the nearest of its seven colours, above half level.
 func switched(color light.Color, level, gain float32) Pixel {
 	if level < 0.5 || gain <= 0 {
 		return Pixel{}

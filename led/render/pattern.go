@@ -78,12 +78,13 @@ type Theme struct {
 }
 
 const (
-	// Step is the time between the frames of a smooth animation.
-	Step = time.Second / 30
+	// step is the time between the frames of a smooth animation.
+	step = time.Second / 30
 	// Never is when a still picture next changes.
 	Never = time.Duration(math.MaxInt64)
 
-	blip = 150 * time.Millisecond
+	// shortBlink is the longest that a blink of Beacon or Dots lasts.
+	shortBlink = 150 * time.Millisecond
 )
 
 // motion is a pattern at one moment.
@@ -106,7 +107,7 @@ func (l Look) at(age time.Duration, count int, voice float32) motion {
 	}
 	phase := age % l.Period
 	turn := float32(phase) / float32(l.Period)
-	short := min(blip, l.Period/8)
+	short := min(shortBlink, l.Period/8)
 	switch l.Pattern {
 	case Blink:
 		return toggle(phase, l.Period/2, l.Period)
@@ -115,17 +116,17 @@ func (l Look) at(age time.Duration, count int, voice float32) motion {
 	case Dots:
 		return toggle(phase, short, 2*short, 3*short, l.Period)
 	case Breathe:
-		return motion{level: wave(turn), holds: Step}
+		return motion{level: wave(turn), holds: step}
 	case Level:
-		// Two waves that seldom line up pass for syllables.
+		// Two waves that seldom line up look like speech.
 		slow := l.Period * 27 / 10
-		babble := 0.65*wave(turn) + 0.35*wave(float32(age%slow)/float32(slow))
+		syllables := 0.65*wave(turn) + 0.35*wave(float32(age%slow)/float32(slow))
 		if voice < 0 {
-			return motion{level: babble, holds: Step}
+			return motion{level: syllables, holds: step}
 		}
-		return motion{level: voice * (0.8 + 0.2*babble), holds: Step}
+		return motion{level: voice * (0.8 + 0.2*syllables), holds: step}
 	default:
-		return motion{level: 1, turn: turn, holds: Step}
+		return motion{level: 1, turn: turn, holds: step}
 	}
 }
 
