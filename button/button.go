@@ -2,69 +2,76 @@ package button
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"periph.io/x/conn/v3/gpio"
 
-	"agentd/internal/backoff"
 	"agentd/internal/health"
 	"agentd/internal/pins"
+	"agentd/internal/retry"
+	"agentd/protocol/problem"
 )
 
 const (
 	// settle is how long the contact must be still before its level counts.
 	settle = 20 * time.Millisecond
-	// longWait stands for forever, on whose spelling periph's pins disagree.
+	// longWait is used instead of no timeout, since periph's pins differ in which value means that.
 	longWait = 24 * time.Hour
 )
 
-// Watch calls pressed once for each press, until ctx ends. With no pin it returns at once.
-func Watch(ctx context.Context, cfg Config, pressed func(), part health.Part) {
-	watch(ctx, cfg, pins.System{}.Open, pressed, part)
+// Button watches one push button. It is a retry.Task.
+type Button struct {
+	cfg     Config
+	pressed func()
+	health  health.Part
+	open    func(pins.Pin) (pins.Line, error)
 }
 
-func watch(ctx context.Context, cfg Config, open func(pins.Pin) (pins.Line, error), pressed func(), part health.Part) {
-	if err := cfg.Validate(); err != nil {
-		part.Fail(err)
-		return
-	}
-	retry := backoff.Backoff{Min: 250 * time.Millisecond, Max: 30 * time.Second}
-	for cfg.Enabled() {
-		line, err := open(cfg.Pin)
-		if err == nil {
-			err = follow(ctx, cfg, line, pressed, part)
-			line.Close()
-		}
-		if ctx.Err() != nil {
-			return
-		}
-		part.Fail(err)
-		if !retry.Wait(ctx) {
-			return
-		}
-	}
+// New returns a button whose Run calls pressed once for each press, and reports to part.
+func New(cfg Config, pressed func(), part health.Part) *Button {
+	return &Button{cfg: cfg, pressed: pressed, health: part, open: pins.System{}.Open}
 }
 
-// follow reports presses until ctx ends or the line fails.
-func follow(ctx context.Context, cfg Config, line pins.Line, pressed func(), part health.Part) error {
+// Policy spaces out the attempts to take the pin.
+func (b *Button) Policy() retry.Policy {
+	return retry.Policy{Min: 250 * time.Millisecond, Max: 30 * time.Second}
+}
+
+// Run takes the pin, and reports presses until ctx ends or the line fails. With no pin it waits for ctx.
+func (b *Button) Run(ctx context.Context) error {
+	if err := b.cfg.Validate(); err != nil {
+		return err
+	}
+	if !b.cfg.Enabled() {
+		<-ctx.Done()
+		return nil
+	}
+	line, err := b.open(b.cfg.Pin)
+	if err == nil {
+		defer line.Close()
+		err = b.watch(ctx, line)
+	}
+	return problem.FromPins(err)
+}
+
+func (b *Button) watch(ctx context.Context, line pins.Line) error {
 	active, pull := gpio.Low, gpio.PullUp
-	if cfg.ActiveLow != nil && !*cfg.ActiveLow {
+	if b.cfg.ActiveLow != nil && !*b.cfg.ActiveLow {
 		active, pull = gpio.High, gpio.PullDown
 	}
 	if err := line.In(pull, gpio.BothEdges); err != nil {
-		return pins.Refused(cfg.Pin, err)
+		return pins.Refused(b.cfg.Pin, err)
 	}
 	// The first wait lets the pull take effect, and makes periph open the file on which Halt acts.
 	line.WaitForEdge(settle)
 	defer haltWhenDone(ctx, line)()
-	part.OK()
+	b.health.OK()
 
 	down := line.Read() == active // A button held at start is not a press.
 	for ctx.Err() == nil {
 		began := time.Now()
 		if !line.WaitForEdge(longWait) && time.Since(began) < longWait {
-			return &health.Problem{Code: "read_failed", Message: fmt.Sprintf("cannot wait for the button on %s", cfg.Pin)}
+			return problem.ButtonReadFailed.With(string(b.cfg.Pin))
 		}
 		for bouncing := true; bouncing; {
 			bouncing = ctx.Err() == nil && line.WaitForEdge(settle)
@@ -72,7 +79,7 @@ func follow(ctx context.Context, cfg Config, line pins.Line, pressed func(), par
 		wasDown := down
 		down = line.Read() == active
 		if down && !wasDown && ctx.Err() == nil {
-			pressed()
+			b.pressed()
 		}
 	}
 	return ctx.Err()
@@ -85,7 +92,7 @@ func haltWhenDone(ctx context.Context, line pins.Line) (stop func()) {
 	halted := make(chan struct{})
 	cancel := context.AfterFunc(ctx, func() {
 		defer close(halted)
-		for again := true; again; again = backoff.Sleep(watching, time.Millisecond) {
+		for again := true; again; again = retry.Sleep(watching, time.Millisecond) {
 			_ = line.Halt()
 		}
 	})

@@ -17,6 +17,7 @@ import (
 
 	"agentd/internal/health"
 	"agentd/internal/pins"
+	"agentd/internal/retry"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -82,13 +83,16 @@ func withButton(t *testing.T, cfg Config, test func(*testing.T, *rig)) {
 			return r, nil
 		}
 		ctx, cancel := context.WithCancel(t.Context())
-		go watch(ctx, cfg, open, func() { r.presses.Add(1) }, r.board.Part("button"))
+		part := r.board.Part("button")
+		button := New(cfg, func() { r.presses.Add(1) }, part)
+		button.open = open
+		go retry.Supervise(ctx, button, part)
 		time.Sleep(time.Second)
 		test(t, r)
+		assert.Empty(t, r.board.Problems())
 		cancel()
 		time.Sleep(5 * time.Millisecond)
 		assert.False(t, r.open.Load(), "released promptly")
-		assert.Empty(t, r.board.Problems())
 	})
 }
 
@@ -128,6 +132,7 @@ func TestALineThatFailsIsReportedAndTakenAgain(t *testing.T) {
 		r.gone.Store(true)
 		r.hold(gpio.High, time.Minute)
 		require.Len(t, r.board.Problems(), 1)
+		assert.Equal(t, "pin_busy", r.board.Problems()[0].Code)
 		r.gone.Store(false)
 		time.Sleep(time.Minute)
 		r.bounceTo(gpio.Low)

@@ -7,11 +7,13 @@ import (
 
 	"agentd/button"
 	"agentd/internal/health"
+	"agentd/internal/retry"
 )
 
-func ExampleWatch() {
+func ExampleNew() {
 	part := health.NewBoard(slog.Default()).Part("button")
-	button.Watch(context.Background(), button.Config{Pin: "GPIO17"}, func() { fmt.Println("pressed") }, part)
+	action := button.New(button.Config{Pin: "GPIO17"}, func() { fmt.Println("pressed") }, part)
+	retry.Supervise(context.Background(), action, part)
 }
 
 func Example() {

@@ -1,24 +1,42 @@
 package led
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"slices"
 	"time"
 
-	"agentd/internal/health"
 	"agentd/internal/retry"
 	"agentd/led/render"
 	"agentd/light"
+	"agentd/protocol/problem"
 	"agentd/state"
 )
+
+// Check describes the LEDs and the button, and returns the first thing that would keep them from working.
+// It takes no pin and writes nothing, so it can run beside the daemon.
+func Check(cfg Config) (summary string, err error) { return realHost().check(cfg) }
+
+func (h host) check(cfg Config) (summary string, err error) {
+	if err := cfg.Validate(); err != nil {
+		return "", err
+	}
+	if check := cfg.Driver.spec().check; check != nil {
+		err = check(h, &cfg)
+	}
+	for _, pin := range cfg.takenPins() {
+		err = cmp.Or(err, h.Check(*pin.value))
+	}
+	return cfg.describe(), problem.FromPins(err)
+}
 
 // Off darkens the LEDs, and leaves their pins so that they stay dark. It is for after a crash.
 func Off(cfg Config) error { return realHost().off(cfg) }
 
 func (h host) off(cfg Config) error {
-	if err := cfg.Validate(); err != nil || !cfg.enabled() || cfg.Driver == Terminal {
+	if err := cfg.Validate(); err != nil || !cfg.enabled() || cfg.Driver.spec().transient {
 		return err
 	}
 	device, err := h.open(&cfg)
@@ -26,10 +44,7 @@ func (h host) off(cfg Config) error {
 		return err
 	}
 	defer device.close()
-	if err := device.Write(make(Frame, cfg.layout().Count)); err != nil {
-		return writeFailed(err)
-	}
-	return nil
+	return device.show(make(Frame, cfg.layout().Count))
 }
 
 // Test walks through each LED, each colour and each state, and tells out what should be seen.
@@ -43,7 +58,7 @@ func (h host) test(ctx context.Context, cfg Config, out io.Writer) error {
 		return err
 	}
 	if !cfg.enabled() {
-		return &health.Problem{Code: "no_leds", Message: "no LEDs are configured", Fix: "set leds.board or leds.driver in the config file"}
+		return problem.NoLEDs
 	}
 	device, err := h.open(&cfg)
 	if err != nil {
@@ -61,7 +76,7 @@ func (h host) test(ctx context.Context, cfg Config, out io.Writer) error {
 		}
 		fmt.Fprintln(out, step.expect)
 		if err := step.play(ctx, device); err != nil {
-			return writeFailed(err)
+			return err
 		}
 	}
 	return nil
@@ -74,10 +89,10 @@ type step struct {
 	draw   func(age time.Duration) (Frame, time.Duration)
 }
 
-func (s step) play(ctx context.Context, strip Strip) error {
+func (s step) play(ctx context.Context, device *device) error {
 	for age := time.Duration(0); ; {
 		frame, holds := s.draw(age)
-		if err := strip.Write(frame); err != nil {
+		if err := device.show(frame); err != nil {
 			return err
 		}
 		holds = min(holds, s.length-age)

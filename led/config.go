@@ -8,26 +8,7 @@ import (
 	"agentd/internal/pins"
 	"agentd/led/render"
 	"agentd/light"
-	"agentd/state"
 )
-
-// Driver is a kind of LED hardware.
-type Driver string
-
-// The drivers.
-const (
-	None     Driver = "none"
-	GPIO     Driver = "gpio"
-	APA102   Driver = "apa102"
-	WS2812   Driver = "ws2812"
-	SK6812   Driver = "sk6812"
-	Sysfs    Driver = "sysfs"
-	File     Driver = "file"
-	Terminal Driver = "terminal"
-)
-
-// MaxCount is the most LEDs whose frame fits the 4096 bytes of one SPI transfer or one write to a pipe.
-const MaxCount = 240
 
 // Config is the leds section. The zero value touches nothing.
 // A pointer is nil where the user has set nothing, so that false and 0 can override a board.
@@ -68,53 +49,29 @@ type Config struct {
 	Button button.Config `yaml:"button"`
 }
 
-// Roles says what separately wired LEDs are for. Set one of three groups:
-// LED alone; Red, Green and Blue; or any of the rest.
-type Roles[T ~string] struct {
-	LED T `yaml:"led"`
-
-	Red   T `yaml:"red"`
-	Green T `yaml:"green"`
-	Blue  T `yaml:"blue"`
-
-	Idle      T `yaml:"idle"`
-	Listening T `yaml:"listening"`
-	Thinking  T `yaml:"thinking"`
-	Speaking  T `yaml:"speaking"`
-	Muted     T `yaml:"muted"`
-	Offline   T `yaml:"offline"`
-	Error     T `yaml:"error"`
+// driverKey is a key that only some drivers take.
+type driverKey struct {
+	name string
+	set  bool
+	// inherit takes the board's value, if the key has none.
+	inherit func(board *Config)
 }
 
-// role is one key of Roles that is set.
-type role[T ~string] struct {
-	key   string
-	value *T
-}
-
-// used lists the roles that have an LED, in the order of Roles.
-func (r *Roles[T]) used() []role[T] {
-	return slices.DeleteFunc([]role[T]{
-		{"led", &r.LED}, {"red", &r.Red}, {"green", &r.Green}, {"blue", &r.Blue},
-		{string(state.Idle), &r.Idle}, {string(state.Listening), &r.Listening},
-		{string(state.Thinking), &r.Thinking}, {string(state.Speaking), &r.Speaking},
-		{string(render.MutedLamp), &r.Muted}, {string(state.Offline), &r.Offline}, {string(render.ErrorLamp), &r.Error},
-	}, func(r role[T]) bool { return *r.value == "" || *r.value == T(pins.None) })
-}
-
-func (r role[T]) isColor() bool { return r.key == "red" || r.key == "green" || r.key == "blue" }
-
-func (r role[T]) isLamp() bool { return r.key != "led" && !r.isColor() }
-
-// arrange sets the layout's count, colour and lamps.
-func (r *Roles[T]) arrange(layout *render.Layout) {
-	for _, role := range r.used() {
-		layout.Color = role.isColor()
-		if role.isLamp() {
-			layout.Lamps = append(layout.Lamps, render.Lamp(role.key))
-		}
+func (c *Config) driverKeys() []driverKey {
+	return []driverKey{
+		{"pins", len(c.Pins.used()) > 0, func(board *Config) { fill(&c.Pins, board.Pins) }},
+		{"active_low", value(c.ActiveLow), func(board *Config) { fill(&c.ActiveLow, board.ActiveLow) }},
+		{"names", len(c.Names.used()) > 0, func(board *Config) { fill(&c.Names, board.Names) }},
+		{"dimmable", c.Dimmable != nil, func(board *Config) { fill(&c.Dimmable, board.Dimmable) }},
+		{"spi", c.SPI != "", func(board *Config) { fill(&c.SPI, board.SPI) }},
+		{"order", c.Order != "", func(board *Config) { fill(&c.Order, board.Order) }},
+		{"data_pin", c.DataPin.Used(), func(board *Config) { fill(&c.DataPin, board.DataPin) }},
+		{"clock_pin", c.ClockPin.Used(), func(board *Config) { fill(&c.ClockPin, board.ClockPin) }},
+		{"path", c.Path != "", func(board *Config) { fill(&c.Path, board.Path) }},
+		{"count", c.Count != 0, func(board *Config) { fill(&c.Count, board.Count) }},
+		{"rotation", value(c.Rotation) != 0, func(board *Config) { fill(&c.Rotation, board.Rotation) }},
+		{"power_pin", c.PowerPin.Used(), func(board *Config) { fill(&c.PowerPin, board.PowerPin) }},
 	}
-	layout.Count = max(1, len(layout.Lamps))
 }
 
 // enabled reports whether there are LEDs to drive.
@@ -122,18 +79,27 @@ func (c *Config) enabled() bool { return c.Driver != "" && c.Driver != None }
 
 // layout describes the LEDs of a valid Config.
 func (c *Config) layout() render.Layout {
-	layout := render.Layout{Count: c.Count, Color: true, Dim: true, Brightness: float32(*cmp.Or(c.Brightness, new(1.0)))}
-	switch c.Driver {
-	case GPIO:
-		c.Pins.arrange(&layout)
-		layout.Dim = false
-	case Sysfs:
-		c.Names.arrange(&layout)
-		layout.Dim = *cmp.Or(c.Dimmable, new(true))
-	default:
-		layout.Rotation = (value(c.Rotation)%c.Count + c.Count) % c.Count
-	}
+	layout := c.Driver.spec().layout(c)
+	layout.Brightness = float32(*cmp.Or(c.Brightness, new(1.0)))
 	return layout
+}
+
+// Animator returns what draws the pictures of a valid Config that has LEDs.
+func (c *Config) Animator() *render.Animator { return render.New(c.Theme.parsed(), c.layout()) }
+
+// describe says in a line what a valid Config drives.
+func (c *Config) describe() string {
+	text := "no LEDs are configured"
+	if c.enabled() {
+		text = c.Driver.spec().describe(c)
+	}
+	if c.Button.Enabled() {
+		text += ", button on " + string(c.Button.Pin)
+	}
+	if c.Board != "" {
+		text = c.Board + ": " + text
+	}
+	return text
 }
 
 // Abilities says which light settings these LEDs can honour.

@@ -32,6 +32,17 @@ func TestEveryPresetIsValid(t *testing.T) {
 	}
 }
 
+func TestEveryDriverIsACompleteRow(t *testing.T) {
+	var known []string
+	for _, key := range new(Config).driverKeys() {
+		known = append(known, key.name)
+	}
+	for _, spec := range drivers {
+		assert.Subset(t, known, spec.keys, spec.name)
+		assert.True(t, spec.validate != nil && spec.layout != nil && spec.describe != nil && spec.open != nil, spec.name)
+	}
+}
+
 func TestBoardsAndOverrides(t *testing.T) {
 	for text, want := range map[string]string{
 		"{}":                           "no LEDs are configured",

@@ -43,7 +43,7 @@ func TestOneLEDAState(t *testing.T) {
 				display.Level(0)
 				assert.Equal(t, [][]int{want[s]}, pi.watch(6*time.Second), s)
 			}
-			display.Close()
+			display.stop()
 			assert.Equal(t, want[state.Idle], pi.high())
 			assert.False(t, pi.lines[22].open)
 		})
@@ -120,7 +120,7 @@ func TestReSpeakerRing(t *testing.T) {
 		assert.Equal(t, []int{5}, pi.high(), "power")
 		display.Show(scene(state.Listening))
 		synctest.Wait()
-		display.Close()
+		display.stop()
 
 		assert.Equal(t, [2]int{0, 1}, pi.spi.device)
 		assert.Equal(t, 8*physic.MegaHertz, pi.spi.clock)
@@ -146,7 +146,7 @@ func TestKernelLEDs(t *testing.T) {
 		onPi(t, func(t *testing.T, pi *fakePi) {
 			brightness := func() string {
 				synctest.Wait()
-				text, err := os.ReadFile(pi.ledFile("status", "brightness"))
+				text, err := os.ReadFile(pi.Root + "/sys/class/leds/status/brightness")
 				require.NoError(t, err)
 				first, _, _ := strings.Cut(string(text), "\n")
 				return first
@@ -166,7 +166,7 @@ func TestKernelLEDs(t *testing.T) {
 			display.Show(scene(state.Thinking))
 			pass(600 * time.Millisecond)
 			assert.Equal(t, dims, brightness() != "0", "pulses if it can dim, and else blinks")
-			display.Close()
+			display.stop()
 			assert.Equal(t, "0", brightness())
 		})
 	}
@@ -209,11 +209,11 @@ func TestOffLeavesPinsPulledToRest(t *testing.T) {
 
 func TestTheZeroConfigTouchesNothing(t *testing.T) {
 	var nothing host // Using it would panic.
-	display := start(Config{}, nothing, newBoard().Part("leds"))
+	display := run(t, newDisplay(Config{}, nothing.open, newBoard().Part("leds")))
 	display.Show(scene(state.Listening))
 	display.Flash()
 	display.Level(1)
-	display.Close()
+	display.stop()
 	assert.Equal(t, protocol.LEDStatus{Driver: string(None)}, display.Status())
 	require.NoError(t, nothing.off(Config{}))
 	assert.Equal(t, "no_leds", health.AsProblem(nothing.test(t.Context(), Config{}, nil)).Code)

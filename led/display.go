@@ -1,12 +1,17 @@
 package led
 
 import (
-	"runtime"
+	"context"
+	"slices"
+	"sync"
+	"time"
 
 	"agentd/internal/health"
-	"agentd/led/driver"
+	"agentd/internal/retry"
+	"agentd/internal/wake"
 	"agentd/led/render"
 	"agentd/protocol"
+	"agentd/protocol/problem"
 )
 
 type (
@@ -23,80 +28,250 @@ type Strip interface {
 	Write(Frame) error
 }
 
-// Paint returns a frame as ANSI-coloured dots, two columns to an LED less one.
-func Paint(frame Frame) string { return driver.Paint(frame) }
+const (
+	// maxFrames is the most that any one second holds, a burst included.
+	maxFrames = 60
+	// burst is how many changes of scene may be written ahead of the steady rate, and how many may wait.
+	burst = 8
+	// frameInterval is the time between writes at the steady rate.
+	frameInterval = time.Second / (maxFrames - burst - 1)
+	// hungAfter is how long a write may take before it is reported.
+	hungAfter = 2 * time.Second
+)
 
-// Display shows scenes on LEDs. It is safe for concurrent use, and only Close ever waits.
+// Display keeps LEDs showing the latest scene. It is a retry.Task. Its other methods never wait,
+// and may be called from any goroutine, also before Run.
 type Display struct {
-	outputs []*output
+	health health.Part
+	// open is nil if there are no LEDs.
+	open  func() (*device, error)
+	epoch time.Time
+	wake  chan struct{}
+	// shown is the last frame written. Only Run uses it.
+	shown Frame
+
+	mu sync.Mutex
+	// animator is nil without a valid Config that has LEDs.
+	animator *render.Animator
+	latest   Scene
+	// pending holds the scenes that have yet to get a frame, oldest first.
+	pending []Scene
+	// nextSlot is when the next write is due at the steady rate. A burst moves it into the future.
+	nextSlot time.Duration
+	// writingSince is when the write now under way began, or render.Never.
+	writingSince time.Duration
+	hung         bool
+	status       protocol.LEDStatus
 }
 
-// Start opens the LEDs in the background and darkens them. What goes wrong is reported to part, and retried.
-func Start(cfg Config, part health.Part) *Display { return start(cfg, realHost(), part) }
+// New returns the display for cfg's LEDs, which reports to part.
+func New(cfg Config, part health.Part) *Display { return newDisplay(cfg, realHost().open, part) }
 
-func start(cfg Config, host host, part health.Part) *Display {
-	if err := cfg.Validate(); err != nil {
-		part.Fail(err)
-		return &Display{}
-	}
-	if !cfg.enabled() {
-		return &Display{}
-	}
-	open := func() (*device, error) { return host.open(&cfg) }
-	return &Display{outputs: []*output{startOutput(&cfg, open, part)}}
-}
-
-// StartOn is Start that also draws on strip, in cfg's theme, whether or not cfg's LEDs exist and work.
+// NewOn returns a display that draws on strip instead, in cfg's theme, whether or not cfg's LEDs exist.
 // The strip has as many pixels as cfg's count, or 12 if it has none.
-func StartOn(cfg Config, strip Strip, part health.Part) *Display {
-	display := Start(cfg, part)
-	view := Config{Driver: Terminal}
+func NewOn(cfg Config, strip Strip, part health.Part) *Display {
+	view := Config{Driver: "terminal"}
 	if cfg.Validate() == nil {
-		view.Theme = cfg.Theme
-		view.Count = cfg.Count
+		view.Theme, view.Count = cfg.Theme, cfg.Count
 	}
-	if view.Validate() == nil {
-		open := func() (*device, error) { return &device{Strip: strip, dim: true}, nil }
-		display.outputs = append(display.outputs, startOutput(&view, open, part.Sub("view")))
+	return newDisplay(view, func(*Config) (*device, error) { return &device{Strip: strip, dim: true}, nil }, part)
+}
+
+func newDisplay(cfg Config, open func(*Config) (*device, error), part health.Part) *Display {
+	d := &Display{
+		health: part, epoch: time.Now(), wake: make(chan struct{}, 1),
+		pending: make([]Scene, 0, burst), writingSince: render.Never, status: protocol.LEDStatus{Driver: string(None)},
 	}
-	return display
+	if err := cfg.Validate(); err != nil {
+		d.open = func() (*device, error) { return nil, err }
+	} else if cfg.enabled() {
+		d.open = func() (*device, error) { return open(&cfg) }
+		d.animator, d.shown = cfg.Animator(), make(Frame, cfg.layout().Count)
+		d.status = protocol.LEDStatus{Driver: string(cfg.Driver), Board: cfg.Board, Count: len(d.shown)}
+	}
+	return d
 }
 
 // Show changes the scene. Its first frame is written at once.
 func (d *Display) Show(scene Scene) {
-	for _, output := range d.outputs {
-		if output.show(scene) {
-			// On one processor the frame would otherwise wait until the caller has nothing left to do.
-			runtime.Gosched()
-		}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if scene == d.latest {
+		return
 	}
+	if len(d.pending) == 0 {
+		wake.Signal(d.wake)
+	}
+	d.latest = scene
+	d.pending = append(d.pending[:min(len(d.pending), burst-1)], scene)
+	d.reportHang()
 }
 
 // Flash shows an error for a moment.
 func (d *Display) Flash() {
-	for _, output := range d.outputs {
-		output.flash()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.animator != nil {
+		d.animator.Flash(d.now())
+		wake.Signal(d.wake)
 	}
 }
 
 // Level takes the peak of the reply's latest audio, from 0 to 1, at any gain.
 func (d *Display) Level(peak float32) {
-	for _, output := range d.outputs {
-		output.hear(peak)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.animator != nil {
+		d.animator.Hear(d.now(), peak)
 	}
 }
 
 // Status describes the LEDs, and counts their writes.
 func (d *Display) Status() protocol.LEDStatus {
-	if len(d.outputs) == 0 {
-		return protocol.LEDStatus{Driver: string(None)}
-	}
-	return d.outputs[0].report()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.reportHang()
+	return d.status
 }
 
-// Close darkens and releases the LEDs. It gives up on hung hardware after half a second.
-func (d *Display) Close() {
-	for _, output := range d.outputs {
-		output.close()
+// reportHang is called from Show and Status, to avoid a timer for each write.
+func (d *Display) reportHang() {
+	if d.writingSince != render.Never && !d.hung && d.now()-d.writingSince > hungAfter {
+		d.hung = true
+		d.health.Fail(problem.LEDWriteHung)
 	}
 }
+
+// Policy retries soon, since the LEDs show nothing in between.
+func (d *Display) Policy() retry.Policy {
+	return retry.Policy{Min: 50 * time.Millisecond, Max: 10 * time.Second}
+}
+
+// Run opens the LEDs and drives them until ctx ends or a write fails. It leaves them dark, if they take a write.
+func (d *Display) Run(ctx context.Context) error {
+	if d.open == nil {
+		<-ctx.Done()
+		return nil
+	}
+	d.mu.Lock()
+	d.skipToLatest()
+	d.mu.Unlock()
+	device, err := d.openDark()
+	if err != nil {
+		return err
+	}
+	d.health.OK()
+	err = d.animate(ctx, device)
+	device.close()
+	if err != nil {
+		// The failed write may have left LEDs lit, and this may be the last attempt.
+		if device, err := d.openDark(); err == nil {
+			device.close()
+		}
+	}
+	return err
+}
+
+func (d *Display) openDark() (*device, error) {
+	device, err := d.open()
+	if err != nil {
+		return nil, err
+	}
+	clear(d.shown)
+	if err := d.write(device); err != nil {
+		device.close()
+		return nil, err
+	}
+	return device, nil
+}
+
+// animate writes every frame that differs from the last, and a dark frame when ctx ends.
+func (d *Display) animate(ctx context.Context, device *device) error {
+	d.mu.Lock()
+	d.animator.SetDim(device.dim)
+	d.mu.Unlock()
+	timer := time.NewTimer(render.Never)
+	defer timer.Stop()
+	for ctx.Err() == nil {
+		changed, wait := d.draw()
+		if changed {
+			if err := d.write(device); err != nil {
+				return err
+			}
+		}
+		if wait == 0 {
+			continue
+		}
+		if wait != render.Never {
+			timer.Reset(wait)
+		}
+		select {
+		case <-ctx.Done():
+		case <-d.wake:
+		case <-timer.C:
+		}
+		timer.Stop()
+	}
+	if !d.shown.Lit() {
+		return nil
+	}
+	clear(d.shown)
+	return d.write(device)
+}
+
+// draw updates shown if a frame is due. It returns whether shown has changed, and how long until the next frame.
+func (d *Display) draw() (changed bool, wait time.Duration) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	now := d.now()
+	ahead := d.nextSlot - now
+	if ahead > (burst-1)*frameInterval {
+		// In a flood at most one frame is allowed, so only the latest scene matters.
+		d.skipToLatest()
+	}
+	switch {
+	case len(d.pending) > 0 && ahead > burst*frameInterval:
+		return false, ahead - burst*frameInterval
+	case len(d.pending) > 0:
+		d.animator.Show(now, d.pending[0])
+		d.pending = slices.Delete(d.pending, 0, 1)
+	case ahead > 0:
+		return false, ahead
+	}
+	frame, wait := d.animator.Draw(now)
+	if changed = !slices.Equal(frame, d.shown); changed {
+		copy(d.shown, frame)
+		d.nextSlot = max(d.nextSlot, now) + frameInterval
+	}
+	if len(d.pending) > 0 {
+		wait = 0
+	}
+	return changed, wait
+}
+
+func (d *Display) skipToLatest() { d.pending = slices.Delete(d.pending, 0, max(0, len(d.pending)-1)) }
+
+// write puts shown on the device. It does not hold the lock meanwhile, since hardware can hang.
+func (d *Display) write(device *device) error {
+	d.mu.Lock()
+	d.writingSince = d.now()
+	d.mu.Unlock()
+
+	err := device.show(d.shown)
+
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.writingSince = render.Never
+	if err != nil {
+		d.status.FailedWrites++
+		return err
+	}
+	d.status.Frames++
+	if d.hung {
+		d.hung = false
+		d.health.OK()
+	}
+	return nil
+}
+
+func (d *Display) now() time.Duration { return time.Since(d.epoch) }

@@ -2,7 +2,6 @@ package led
 
 import (
 	"errors"
-	"runtime"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -14,11 +13,10 @@ import (
 	"agentd/state"
 )
 
-func onStrip(t *testing.T, test func(*testing.T, *Display, *fakeStrip, *health.Board)) {
+func onStrip(t *testing.T, test func(*testing.T, running, *fakeStrip, *health.Board)) {
 	synctest.Test(t, func(t *testing.T) {
 		strip, board := &fakeStrip{}, newBoard()
-		display := StartOn(Config{}, strip, board.Part("leds"))
-		defer display.Close()
+		display := run(t, NewOn(Config{}, strip, board.Part("leds")))
 		require.Equal(t, []Frame{make(Frame, 12)}, strip.take(), "starts dark")
 		test(t, display, strip, board)
 	})
@@ -42,7 +40,7 @@ func stateOf(frame Frame) state.State {
 }
 
 func TestANewStateIsOneWriteAtOnceEvenMidAnimation(t *testing.T) {
-	onStrip(t, func(t *testing.T, display *Display, strip *fakeStrip, _ *health.Board) {
+	onStrip(t, func(t *testing.T, display running, strip *fakeStrip, _ *health.Board) {
 		turn := []state.State{state.Listening, state.Thinking, state.Speaking}
 		for i := range 300 {
 			display.Show(scene(turn[i%3]))
@@ -56,7 +54,7 @@ func TestANewStateIsOneWriteAtOnceEvenMidAnimation(t *testing.T) {
 }
 
 func TestAStateThatLastsAMomentGetsItsFrame(t *testing.T) {
-	onStrip(t, func(t *testing.T, display *Display, strip *fakeStrip, _ *health.Board) {
+	onStrip(t, func(t *testing.T, display running, strip *fakeStrip, _ *health.Board) {
 		strip.fail(func() error { time.Sleep(time.Millisecond); return nil })
 		turn := []state.State{state.Listening, state.Thinking, state.Speaking}
 		for _, s := range turn {
@@ -72,14 +70,14 @@ func TestAStateThatLastsAMomentGetsItsFrame(t *testing.T) {
 }
 
 func TestAFloodIsCappedAndEndsOnTheRightFrame(t *testing.T) {
-	onStrip(t, func(t *testing.T, display *Display, strip *fakeStrip, _ *health.Board) {
+	onStrip(t, func(t *testing.T, display running, strip *fakeStrip, _ *health.Board) {
 		for i := range 10_000 {
 			display.Show(scene([]state.State{state.Listening, state.Thinking}[i%2]))
 			time.Sleep(100 * time.Microsecond)
 		}
 		assert.Contains(t, []int{59, 60}, len(strip.take()))
 		display.Show(scene(state.Speaking))
-		pass(frameCost)
+		pass(frameInterval)
 		frames := strip.take()
 		require.NotEmpty(t, frames)
 		assert.Equal(t, state.Speaking, stateOf(frames[len(frames)-1]))
@@ -87,7 +85,7 @@ func TestAFloodIsCappedAndEndsOnTheRightFrame(t *testing.T) {
 }
 
 func TestFramesFlowOnlyWhileThePictureMoves(t *testing.T) {
-	onStrip(t, func(t *testing.T, display *Display, strip *fakeStrip, _ *health.Board) {
+	onStrip(t, func(t *testing.T, display running, strip *fakeStrip, _ *health.Board) {
 		display.Show(scene(state.Thinking))
 		pass(10 * time.Second)
 		assert.InDelta(t, 300, len(strip.take()), 1)
@@ -104,7 +102,7 @@ func TestFramesFlowOnlyWhileThePictureMoves(t *testing.T) {
 }
 
 func TestAFailedWriteIsReportedAndRetried(t *testing.T) {
-	onStrip(t, func(t *testing.T, display *Display, strip *fakeStrip, board *health.Board) {
+	onStrip(t, func(t *testing.T, display running, strip *fakeStrip, board *health.Board) {
 		strip.fail(func() error { return errors.New("input/output error") })
 		display.Show(Scene{State: state.Idle, Muted: true})
 		pass(time.Minute)
@@ -121,20 +119,39 @@ func TestAFailedWriteIsReportedAndRetried(t *testing.T) {
 	})
 }
 
-func TestCloseDarkensLEDsThatAFailedWriteLeftLit(t *testing.T) {
-	onStrip(t, func(t *testing.T, display *Display, strip *fakeStrip, _ *health.Board) {
+// failOnce is a fault that passes after one write.
+func failOnce(strip *fakeStrip) {
+	strip.fail(func() error {
+		strip.fail(nil)
+		return errors.New("input/output error")
+	})
+}
+
+func TestLEDsThatAFailedWriteLeftLitAreDarkenedBeforeTheRetry(t *testing.T) {
+	onStrip(t, func(t *testing.T, display running, strip *fakeStrip, board *health.Board) {
 		display.Show(scene(state.Thinking))
 		strip.take()
-		strip.fail(func() error { return errors.New("input/output error") })
-		pass(time.Minute)
-		strip.fail(nil)
-		display.Close()
+		failOnce(strip)
+		display.Show(scene(state.Speaking))
+		synctest.Wait()
+		assert.Equal(t, []string{"write_failed"}, codes(board))
+		display.stop()
+		assert.Equal(t, []Frame{make(Frame, 12)}, strip.take())
+	})
+}
+
+func TestAFailedLastWriteIsTriedAgain(t *testing.T) {
+	onStrip(t, func(t *testing.T, display running, strip *fakeStrip, _ *health.Board) {
+		display.Show(scene(state.Thinking))
+		strip.take()
+		failOnce(strip)
+		display.stop()
 		assert.Equal(t, []Frame{make(Frame, 12)}, strip.take())
 	})
 }
 
 func TestAHungWriteHoldsUpNothing(t *testing.T) {
-	onStrip(t, func(t *testing.T, display *Display, strip *fakeStrip, board *health.Board) {
+	onStrip(t, func(t *testing.T, display running, strip *fakeStrip, board *health.Board) {
 		release := make(chan struct{})
 		strip.fail(func() error { <-release; return nil })
 		began := time.Now()
@@ -149,26 +166,39 @@ func TestAHungWriteHoldsUpNothing(t *testing.T) {
 		display.Status()
 		assert.Equal(t, []string{"hung"}, codes(board))
 
-		began = time.Now()
-		display.Close()
-		assert.Equal(t, closeTimeout, time.Since(began))
 		close(release)
+		synctest.Wait()
+		assert.Empty(t, codes(board))
+		display.stop()
 		frames := strip.take()
 		assert.False(t, frames[len(frames)-1].Lit())
 	})
 }
 
-func TestStartOnDrawsWhileTheRealLEDsAreMissing(t *testing.T) {
+func TestAViewShowsTheLatestSceneFromBeforeRunAndIgnoresTheRealLEDs(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		strip, board := &fakeStrip{}, newBoard()
-		display := StartOn(Config{Driver: File, Path: t.TempDir() + "/no/frames", Count: 3}, strip, board.Part("leds"))
-		defer display.Close()
+		display := NewOn(Config{Driver: File, Path: t.TempDir() + "/no/frames", Count: 3}, strip, board.Part("view"))
+		display.Show(scene(state.Listening))
 		display.Show(scene(state.Speaking))
+		display.Level(1)
+		assert.Equal(t, 3, display.Status().Count)
+		assert.Empty(t, strip.take())
+
+		run(t, display)
 		frames := strip.take()
 		require.Len(t, frames, 2)
 		assert.Len(t, frames[1], 3)
-		assert.Equal(t, []string{"no_file"}, codes(board))
+		assert.Equal(t, state.Speaking, stateOf(frames[1]))
+		assert.Empty(t, codes(board))
 	})
+}
+
+func TestABadConfigIsWhatRunReturns(t *testing.T) {
+	display := New(Config{Driver: "neopixel"}, newBoard().Part("leds"))
+	display.Show(scene(state.Listening))
+	display.Flash()
+	assert.ErrorContains(t, display.Run(t.Context()), `"neopixel" is not known`)
 }
 
 type signalStrip chan struct{}
@@ -184,14 +214,13 @@ func (s signalStrip) Write(Frame) error {
 // showAndWait returns a function that changes state and waits for the frame, with the rate cap lifted.
 func showAndWait(tb testing.TB) func() {
 	written := make(signalStrip, 1)
-	display := StartOn(Config{}, written, newBoard().Part("leds"))
-	tb.Cleanup(display.Close)
+	display := run(tb, NewOn(Config{}, written, newBoard().Part("leds")))
 	<-written
-	output, turn := display.outputs[0], 0
+	turn := 0
 	return func() {
-		output.mu.Lock()
-		output.paidUntil = 0
-		output.mu.Unlock()
+		display.mu.Lock()
+		display.nextSlot = 0
+		display.mu.Unlock()
 		turn++
 		display.Show(scene([]state.State{state.Listening, state.Thinking}[turn%2]))
 		<-written
@@ -204,7 +233,6 @@ func TestAChangeOfStateDoesNotAllocate(t *testing.T) {
 
 // BenchmarkShowToFrame is what the display adds between an event and its write, on 12 LEDs in mid-animation.
 func BenchmarkShowToFrame(b *testing.B) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	change := showAndWait(b)
 	b.ReportAllocs()
 	for b.Loop() {

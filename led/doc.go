@@ -8,11 +8,13 @@
 //	if err := cfg.Validate(); err != nil {
 //		return err
 //	}
-//	display := led.Start(cfg, board.Part("leds"))
-//	defer display.Close()
+//	part := board.Part("leds")
+//	display := led.New(cfg, part)
+//	go retry.Supervise(ctx, display, part)
 //	display.Show(led.Scene{State: state.Listening, Light: light.Default()})
 //
-// Package render decides the picture, and package driver encodes it.
+// Package render decides the picture from a table of layers, and package driver encodes it.
+// The table of drivers is in drivers.go.
 package led
 
 //go:generate sh -c "go run ./internal/picture | rsvg-convert -o ../docs/states.png"

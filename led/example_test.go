@@ -1,10 +1,12 @@
 package led_test
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 
 	"agentd/internal/health"
+	"agentd/internal/retry"
 	"agentd/led"
 	"agentd/light"
 	"agentd/state"
@@ -20,8 +22,11 @@ func (p firstPixel) Write(frame led.Frame) error {
 
 func Example() {
 	pixels := make(firstPixel, 64)
-	display := led.StartOn(led.Config{}, pixels, health.NewBoard(slog.Default()).Part("leds"))
-	defer display.Close()
+	part := health.NewBoard(slog.Default()).Part("leds")
+	display := led.NewOn(led.Config{}, pixels, part)
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	go retry.Supervise(ctx, display, part)
 	fmt.Println("at start:", <-pixels)
 
 	display.Show(led.Scene{State: state.Listening, Light: light.Default()})

@@ -1,6 +1,7 @@
 package led
 
 import (
+	"context"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -21,6 +22,7 @@ import (
 
 	"agentd/internal/health"
 	"agentd/internal/pins"
+	"agentd/internal/retry"
 	"agentd/light"
 	"agentd/state"
 )
@@ -93,9 +95,26 @@ func newFakePi(t *testing.T) *fakePi {
 	return pi
 }
 
-func (pi *fakePi) start(config string) *Display {
-	display := start(parse(pi.t, config), pi.host, pi.board.Part("leds"))
-	pi.t.Cleanup(display.Close)
+// running is a supervised Display. stop returns once it has ended.
+type running struct {
+	*Display
+	stop func()
+}
+
+func run(tb testing.TB, display *Display) running {
+	ctx, cancel := context.WithCancel(tb.Context())
+	var supervisor sync.WaitGroup
+	supervisor.Go(func() { retry.Supervise(ctx, display, display.health) })
+	stop := func() {
+		cancel()
+		supervisor.Wait()
+	}
+	tb.Cleanup(stop)
+	return running{display, stop}
+}
+
+func (pi *fakePi) start(config string) running {
+	display := run(pi.t, newDisplay(parse(pi.t, config), pi.open, pi.board.Part("leds")))
 	synctest.Wait()
 	return display
 }

@@ -59,20 +59,11 @@ func (c *Config) fillFromBoard() error {
 	if c.DataPin.Used() || c.ClockPin.Used() {
 		board.SPI = ""
 	}
-	if c.Driver == board.Driver {
-		fill(&c.Pins, board.Pins)
-		fill(&c.ActiveLow, board.ActiveLow)
-		fill(&c.Names, board.Names)
-		fill(&c.Dimmable, board.Dimmable)
-		fill(&c.SPI, board.SPI)
-		fill(&c.DataPin, board.DataPin)
-		fill(&c.ClockPin, board.ClockPin)
-		fill(&c.Order, board.Order)
-		fill(&c.PowerPin, board.PowerPin)
-	}
-	if c.Driver.counted() {
-		fill(&c.Count, board.Count)
-		fill(&c.Rotation, board.Rotation)
+	for _, key := range c.driverKeys() {
+		// Another driver keeps only the shape of the board's LEDs, and none of their wiring.
+		if c.Driver.spec().takes(key.name) && (c.Driver == board.Driver || key.name == "count" || key.name == "rotation") {
+			key.inherit(&board)
+		}
 	}
 	fill(&c.Brightness, board.Brightness)
 	fill(&c.I2S, board.I2S)
@@ -82,25 +73,5 @@ func (c *Config) fillFromBoard() error {
 	c.Theme.fillFrom(&board.Theme)
 	return nil
 }
-
-// fillDefaults sets what neither the user nor the board has.
-func (c *Config) fillDefaults() {
-	switch c.Driver {
-	case APA102:
-		fill(&c.Order, "bgr")
-	case WS2812:
-		fill(&c.Order, "grb")
-	case SK6812:
-		fill(&c.Order, "grbw")
-	case File, Terminal:
-		fill(&c.Count, defaultCount)
-	}
-	if c.Driver.strip() && !c.DataPin.Used() && !c.ClockPin.Used() {
-		fill(&c.SPI, "/dev/spidev0.0")
-	}
-}
-
-// defaultCount is for pixels that are not hardware.
-const defaultCount = 12
 
 func fill[T comparable](setting *T, preset T) { *setting = cmp.Or(*setting, preset) }

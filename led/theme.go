@@ -60,7 +60,7 @@ func (t *Theme) fillFrom(base *Theme) {
 	presets := base.looks()
 	for i, look := range t.looks() {
 		if look.Color != "" && presets[i].Pattern == render.Off {
-			fill(&look.Pattern, render.Solid) // Whoever gives a colour wants to see it.
+			fill(&look.Pattern, render.Solid) // A colour would have no effect on a look that is off.
 		}
 		fill(&look.Pattern, presets[i].Pattern)
 		fill(&look.Color, presets[i].Color)
@@ -115,9 +115,6 @@ func parseColor(text string) (light.Color, bool) {
 	}
 	return light.Color{R: rgb[0], G: rgb[1], B: rgb[2]}, true
 }
-
-// Animator returns what draws the pictures of a valid Config that has LEDs.
-func (c *Config) Animator() *render.Animator { return render.New(c.Theme.parsed(), c.layout()) }
 
 func (t *Theme) parsed() render.Theme {
 	return render.Theme{

@@ -11,8 +11,6 @@ import (
 	"periph.io/x/conn/v3/driver/driverreg"
 	"periph.io/x/conn/v3/gpio"
 	"periph.io/x/host/v3/gpioioctl"
-
-	"agentd/internal/health"
 )
 
 // Line is an open pin.
@@ -64,23 +62,10 @@ func (s System) Check(pin Pin) error {
 	return s.CheckAccess(chip)
 }
 
-// Refused explains why the kernel would not hand over a pin.
-func Refused(pin Pin, cause error) error {
-	return &health.Problem{
-		Code:    "pin_busy",
-		Message: fmt.Sprintf("cannot take %s: %v", pin, cause),
-		Fix:     "stop the program that `gpioinfo` shows on it (for agentd itself: sudo systemctl stop agentd.socket agentd), or choose another pin",
-	}
-}
-
 // find goes by offset on the header's chip, since line names differ from kernel to kernel.
 func (s System) find(pin Pin) (*gpioioctl.GPIOLine, error) {
 	if pin.I2S() && s.i2sInUse() {
-		return nil, &health.Problem{
-			Code:    "pin_i2s",
-			Message: fmt.Sprintf("%s carries I2S audio, and taking it would silence the sound card", pin),
-			Fix:     "choose a pin outside GPIO18 to GPIO21",
-		}
+		return nil, Refused(pin, ErrI2S)
 	}
 	// periph looks for chips only once, so it must not look before the header's chip can be opened.
 	if _, err := s.headerChip(); err != nil {
@@ -91,7 +76,7 @@ func (s System) find(pin Pin) (*gpioioctl.GPIOLine, error) {
 	}
 	i := slices.IndexFunc(gpioioctl.Chips, func(chip *gpioioctl.GPIOChip) bool { return isHeader(chip.Label()) })
 	if i < 0 || pin.Number() >= gpioioctl.Chips[i].LineCount() {
-		return nil, &health.Problem{Code: "no_pin", Message: fmt.Sprintf("this board has no %s", pin), Fix: "choose one of GPIO2 to GPIO27"}
+		return nil, Refused(pin, ErrNoSuchPin)
 	}
 	return gpioioctl.Chips[i].ByNumber(pin.Number()), nil
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"agentd/internal/health"
 	"agentd/internal/pins"
 )
 
@@ -32,21 +31,26 @@ func create(t *testing.T, path, text string) {
 
 func TestI2SPinsAreRefusedOnlyWhileTheKernelUsesThem(t *testing.T) {
 	system := pins.System{Root: t.TempDir()}
-	code := func(pin pins.Pin) string {
+	open := func(pin pins.Pin) error {
 		_, err := system.Open(pin)
-		return health.AsProblem(err).Code
+		return err
 	}
 	create(t, system.Root+"/dev/gpiochip0", "not a chip")
 	create(t, system.Root+"/sys/bus/platform/drivers/bcm2835-i2s/bind", "")
-	assert.Equal(t, "no_gpio", code("GPIO18"))
+	assert.ErrorIs(t, open("GPIO18"), pins.ErrNoHeader)
 	create(t, system.Root+"/sys/bus/platform/drivers/bcm2835-i2s/3f203000.i2s", "")
-	for pin, want := range map[pins.Pin]string{"GPIO17": "no_gpio", "GPIO18": "pin_i2s", "GPIO21": "pin_i2s", "GPIO22": "no_gpio"} {
-		assert.Equal(t, want, code(pin), pin)
+	for pin, want := range map[pins.Pin]error{"GPIO17": pins.ErrNoHeader, "GPIO18": pins.ErrI2S, "GPIO21": pins.ErrI2S, "GPIO22": pins.ErrNoHeader} {
+		assert.ErrorIs(t, open(pin), want, pin)
 	}
 }
 
 func TestRootIsToldOfADeviceThatTheServiceCannotUse(t *testing.T) {
 	system := pins.System{Root: t.TempDir()}
+	group := func(err error) string {
+		var denied *pins.AccessError
+		require.ErrorAs(t, err, &denied)
+		return denied.Group
+	}
 	device := system.Root + "/dev/spidev0.0"
 	create(t, device, "")
 	require.NoError(t, system.CheckAccess(device))
@@ -54,12 +58,12 @@ func TestRootIsToldOfADeviceThatTheServiceCannotUse(t *testing.T) {
 	create(t, system.Root+"/etc/passwd", "root:x:0:0::/root:/bin/sh\nagentd:x:990:990::/:/usr/sbin/nologin\n")
 	if os.Geteuid() != 0 {
 		require.NoError(t, os.Chmod(device, 0o400))
-		assert.Contains(t, health.AsProblem(system.CheckAccess(device)).Fix, "usermod -aG")
+		assert.NotEmpty(t, group(system.CheckAccess(device)))
 		return
 	}
-	assert.Contains(t, health.AsProblem(system.CheckAccess(device)).Fix, "udevadm trigger")
+	assert.Empty(t, group(system.CheckAccess(device)))
 	require.NoError(t, os.Chown(device, 0, 54321))
 	require.NoError(t, os.Chmod(device, 0o660))
 	require.NoError(t, system.CheckAccess(device))
-	assert.Contains(t, health.AsProblem(pins.Denied(device)).Fix, "usermod -aG 54321")
+	assert.Equal(t, "54321", group(pins.Denied(device)))
 }

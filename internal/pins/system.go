@@ -2,18 +2,13 @@ package pins
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
-	"os/user"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
-
-	"agentd/internal/health"
 )
 
 // System is the kernel's files. The zero value is the real ones.
@@ -24,11 +19,7 @@ type System struct {
 
 // headerChip returns the path of the GPIO chip behind the 40-pin header.
 func (s System) headerChip() (string, error) {
-	var failure error = &health.Problem{
-		Code:    "no_gpio",
-		Message: "no /dev/gpiochip* is a Raspberry Pi's pin header",
-		Fix:     "in a container, add --device /dev/gpiochip0; on another kind of computer, use the sysfs, file or terminal driver",
-	}
+	failure := ErrNoHeader
 	paths, _ := filepath.Glob(s.Root + "/dev/gpiochip*")
 	for _, path := range paths {
 		label, err := chipLabel(path)
@@ -83,29 +74,4 @@ func rootOnly(path string) bool {
 	}
 	groupWrites := file.Gid != 0 && file.Mode&unix.S_IWGRP != 0
 	return file.Uid == 0 && !groupWrites && file.Mode&unix.S_IWOTH == 0
-}
-
-// Denied explains how to gain access to a device.
-func Denied(path string) error {
-	var file unix.Stat_t
-	if rootOnly(path) || unix.Stat(path, &file) != nil {
-		return &health.Problem{
-			Code:    "permission",
-			Message: fmt.Sprintf("only root may use %s", path),
-			Fix:     "install agentd's udev rules (the package and `make install` do), then: sudo udevadm trigger",
-		}
-	}
-	group := strconv.FormatUint(uint64(file.Gid), 10)
-	if named, err := user.LookupGroupId(group); err == nil {
-		group = named.Name
-	}
-	name := "$USER"
-	if me, err := user.Current(); err == nil {
-		name = me.Username
-	}
-	return &health.Problem{
-		Code:    "permission",
-		Message: fmt.Sprintf("%s may not use %s, which belongs to the group %s", name, path, group),
-		Fix:     fmt.Sprintf("sudo usermod -aG %s %s, then log in again or restart the service", group, name),
-	}
 }

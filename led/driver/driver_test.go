@@ -66,7 +66,11 @@ func TestSK6812MovesWhatTheColoursShareToWhite(t *testing.T) {
 }
 
 func TestTheLongestFrameFitsOneTransfer(t *testing.T) {
-	assert.LessOrEqual(t, len(wireBytes(t, driver.NewSK6812, "grbw", make(render.Frame, led.MaxCount))), 4096)
+	longest := led.Config{Driver: "sk6812", Count: 1000}
+	for longest.Validate() != nil {
+		longest.Count--
+	}
+	assert.LessOrEqual(t, len(wireBytes(t, driver.NewSK6812, "grbw", make(render.Frame, longest.Count))), 4096)
 }
 
 // probe is a pin that tells of each change.
@@ -105,8 +109,8 @@ func TestChannelsDarkenBeforeLightingAndSkipTheUnchanged(t *testing.T) {
 		wires = append(wires, driver.Wire{Channel: driver.Pin{Out: pin}, Pixel: i, Color: 'r'})
 	}
 	channels := driver.NewChannels(wires)
-	require.NoError(t, channels.Write(render.Frame{{}, {}, render.White}))
-	require.NoError(t, channels.Write(render.Frame{render.White, {}, {}}))
+	require.NoError(t, channels.Write(render.Frame{{}, {}, render.Pixel{R: 255, G: 255, B: 255}}))
+	require.NoError(t, channels.Write(render.Frame{render.Pixel{R: 255, G: 255, B: 255}, {}, {}}))
 	assert.Equal(t, []string{"0 Low", "1 Low", "2 High", "2 Low", "0 High"}, changes)
 }
 

@@ -22,28 +22,28 @@ const (
 
 // APA102 drives APA102, SK9822 and DotStar LEDs.
 type APA102 struct {
-	bus   Bus
-	order string
-	wire  []byte
+	bus    Bus
+	order  string
+	buffer []byte
 }
 
 // NewAPA102 returns a driver for count LEDs that take their colours in order, such as "bgr".
 func NewAPA102(bus Bus, count int, order string) *APA102 {
 	// Zeros start a frame. They also end it: 32 clocks to latch, and half a clock for each LED to pass the data on.
 	// That is at least the 36 that a Blinkt needs.
-	return &APA102{bus: bus, order: order, wire: make([]byte, 4+4*count+4+(count+15)/16)}
+	return &APA102{bus: bus, order: order, buffer: make([]byte, 4+4*count+4+(count+15)/16)}
 }
 
 // Write shows a frame.
 func (d *APA102) Write(frame render.Frame) error {
 	for i, pixel := range frame {
-		led := d.wire[4+4*i:]
+		led := d.buffer[4+4*i:]
 		led[0] = 0xff // Full global brightness: the chip's own dimming flickers at 580 Hz.
 		for j := range 3 {
 			led[1+j] = channel(pixel, d.order[j])
 		}
 	}
-	return d.bus.Tx(d.wire, nil)
+	return d.bus.Tx(d.buffer, nil)
 }
 
 // The four SPI bits for an LED bit of 0, and of 1. Each is high for 312 ns.
@@ -62,15 +62,15 @@ const (
 
 // WS2812 drives WS2812 and SK6812 LEDs from the data line of an SPI bus.
 type WS2812 struct {
-	bus   Bus
-	order string
-	one   byte
-	wire  []byte
+	bus    Bus
+	order  string
+	one    byte
+	buffer []byte
 }
 
 // NewWS2812 returns a driver for count LEDs that take their colours in order, such as "grb".
 func NewWS2812(bus Bus, count int, order string) *WS2812 {
-	return &WS2812{bus: bus, order: order, one: ws2812One, wire: make([]byte, leadBytes+4*len(order)*count+latchBytes)}
+	return &WS2812{bus: bus, order: order, one: ws2812One, buffer: make([]byte, leadBytes+4*len(order)*count+latchBytes)}
 }
 
 // NewSK6812 is NewWS2812 with the SK6812's shorter pulse. Its RGBW kind has the order "grbw".
@@ -83,7 +83,7 @@ func NewSK6812(bus Bus, count int, order string) *WS2812 {
 // Write shows a frame.
 func (d *WS2812) Write(frame render.Frame) error {
 	bits := [2]byte{zeroBit, d.one}
-	out := d.wire[leadBytes:leadBytes]
+	out := d.buffer[leadBytes:leadBytes]
 	for _, pixel := range frame {
 		var white uint8
 		if len(d.order) == 4 {
@@ -99,7 +99,7 @@ func (d *WS2812) Write(frame render.Frame) error {
 			}
 		}
 	}
-	return d.bus.Tx(d.wire, nil)
+	return d.bus.Tx(d.buffer, nil)
 }
 
 func channel(pixel render.Pixel, letter byte) uint8 {

@@ -23,7 +23,7 @@ var (
 	red  = render.Pixel{R: 255}
 )
 
-func pixels(count int) led.Config { return led.Config{Driver: led.Terminal, Count: count} }
+func pixels(count int) led.Config { return led.Config{Driver: "terminal", Count: count} }
 
 func scene(s state.State) render.Scene { return render.Scene{State: s, Light: light.Default()} }
 
@@ -116,7 +116,7 @@ func TestIdleFadesToExactlyDarkAndRests(t *testing.T) {
 }
 
 func TestEveryStateMovesDifferently(t *testing.T) {
-	layouts := []led.Config{pixels(1), pixels(3), pixels(24), {Board: "aiy-v1"}, {Driver: led.Sysfs, Names: led.Roles[string]{LED: "a"}}}
+	layouts := []led.Config{pixels(1), pixels(3), pixels(24), {Board: "aiy-v1"}, {Driver: "sysfs", Names: led.Roles[string]{LED: "a"}}}
 	for _, theme := range led.Themes() {
 		for _, cfg := range layouts {
 			cfg.Theme.Name = theme

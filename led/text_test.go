@@ -36,8 +36,7 @@ func TestAFIFOWhoseReaderStalls(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		path, board := filepath.Join(t.TempDir(), "frames"), newBoard()
 		require.NoError(t, unix.Mkfifo(path, 0o600))
-		display := Start(Config{Driver: File, Path: path, Count: MaxCount}, board.Part("leds"))
-		defer display.Close()
+		display := run(t, New(Config{Driver: File, Path: path, Count: maxCount}, board.Part("leds")))
 		synctest.Wait()
 		assert.Empty(t, codes(board), "no reader is needed")
 
@@ -51,7 +50,7 @@ func TestAFIFOWhoseReaderStalls(t *testing.T) {
 		lines := bufio.NewScanner(reader)
 		var read uint64
 		for ; lines.Scan(); read++ {
-			require.Len(t, strings.Fields(lines.Text()), 1+MaxCount, "only whole lines")
+			require.Len(t, strings.Fields(lines.Text()), 1+maxCount, "only whole lines")
 		}
 		assert.Equal(t, display.Status().Frames, read)
 		display.Show(scene(state.Idle))
