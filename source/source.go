@@ -7,6 +7,7 @@ package source
 import (
 	"agentd/internal/health"
 	"agentd/protocol"
+	"agentd/state"
 )
 
 // Host is the daemon, as a source sees it. Its functions are safe for concurrent use.
@@ -22,3 +23,9 @@ type Host struct {
 type Interrupter interface {
 	Interrupt()
 }
+
+// Raise returns the input that sets a flag, the mute or the link.
+func Raise(kind state.Kind) state.Input { return state.Input{Kind: kind, On: true} }
+
+// Lower returns the input that clears one.
+func Lower(kind state.Kind) state.Input { return state.Input{Kind: kind} }

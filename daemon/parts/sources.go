@@ -2,11 +2,11 @@ package parts
 
 import (
 	"context"
+	"errors"
 
-	"agentd/internal/health"
 	"agentd/internal/retry"
 	"agentd/internal/setting"
-	"agentd/protocol"
+	"agentd/protocol/problem"
 	"agentd/rtm/login"
 	"agentd/source"
 	"agentd/source/lva"
@@ -22,8 +22,8 @@ type Sources struct {
 
 var sourceParts = []Part{
 	sourcePart("rtm", func(s Sources) *login.Config { return s.RTM }, openLogin, login.Check),
-	sourcePart("wyoming", func(s Sources) *wyoming.Config { return s.Wyoming }, openWyoming, wyoming.Check),
-	sourcePart("lva", func(s Sources) *lva.Config { return s.LVA }, openLVA, lva.Check),
+	sourcePart("wyoming", func(s Sources) *wyoming.Config { return s.Wyoming }, wyoming.New, wyoming.Check),
+	sourcePart("lva", func(s Sources) *lva.Config { return s.LVA }, lva.New, lva.Check),
 }
 
 // section is a pointer to a source's config.
@@ -58,7 +58,7 @@ func sourcePart[C any, S section[C], T retry.Task](
 			}
 			summary, err := check(ctx, *pick(c.Sources))
 			// If the daemon cannot listen, it says so itself.
-			if err != nil && daemon.Current && (daemon.Status.Connected(name) || health.AsProblem(err).Code == "cannot_listen") {
+			if err != nil && daemon.Current && (daemon.Status.Connected(name) || errors.Is(err, problem.WyomingCannotListen)) {
 				return "the daemon is using it", nil
 			}
 			return summary, err
@@ -79,34 +79,5 @@ func openLogin(c login.Config, host source.Host) retry.Task {
 	if !c.LogsIn() {
 		return nil
 	}
-	return oldLogin{login.New(c, host.Transcripts(), host.Health), host}
-}
-
-type oldLogin struct {
-	*login.Client
-	host source.Host
-}
-
-func (oldLogin) Policy() retry.Policy            { return retry.Policy{} }
-func (o oldLogin) Run(ctx context.Context) error { o.Client.Run(ctx, o.host.Emit); return nil }
-
-type oldSource struct {
-	oldLive
-	host source.Host
-}
-
-type oldLive interface {
-	Run(context.Context, func(protocol.Message))
-	Interrupt()
-}
-
-func (oldSource) Policy() retry.Policy            { return retry.Policy{} }
-func (o oldSource) Run(ctx context.Context) error { o.oldLive.Run(ctx, o.host.Emit); return nil }
-
-func openWyoming(c wyoming.Config, host source.Host) oldSource {
-	return oldSource{wyoming.New(c, host.Transcripts(), host.Health), host}
-}
-
-func openLVA(c lva.Config, host source.Host) oldSource {
-	return oldSource{lva.New(c, host.Transcripts(), host.Health), host}
+	return login.New(c, host)
 }

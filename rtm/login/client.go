@@ -6,40 +6,66 @@ import (
 	"errors"
 	"strings"
 	"sync"
+	"time"
 
-	"agentd/internal/health"
+	"agentd/internal/retry"
 	"agentd/internal/setting"
 	"agentd/internal/wake"
 	"agentd/protocol"
+	"agentd/protocol/problem"
+	"agentd/rtm"
+	"agentd/source"
+	"agentd/state"
 )
 
-// Client is agentd's own RTM login, held by a supervised agentd-rtm. It is a protocol.Live, and safe for concurrent use.
+// The wait after another client took the user id. It doubles each time, so two devices with one id swap ever more seldom.
+const (
+	minKickedOutWait = 10 * time.Minute
+	maxKickedOutWait = 2 * time.Hour
+)
+
+// Client is a retry.Task whose every attempt is one login, by one agentd-rtm process, with one token.
+// Join, Leave, Interrupt and Status are safe to call while it runs.
 type Client struct {
-	cfg         Config
-	transcripts bool
-	part        health.Part
-	timing      timing
-	interrupts  chan struct{}
-	newToken    chan struct{}
+	cfg        Config
+	host       source.Host
+	policy     retry.Policy
+	timeouts   timeouts
+	began      time.Time
+	interrupts chan struct{}
+	newToken   chan struct{}
+	// loggedOut is set if the last attempt ended a login on purpose, and so reported no lost link.
+	loggedOut bool
 
 	mu      sync.Mutex
-	wanted  Session
-	abandon context.CancelFunc // ends the pursuit of the session that was wanted before
+	session Session
+	history *history
 	status  protocol.LoginStatus
+	// endAttempt and endWait stop whatever is under way when the session changes.
+	endAttempt context.CancelFunc
+	endWait    chan struct{}
+}
+
+// history is what the attempts at one session share. Only Run uses it.
+type history struct {
+	decoder       rtm.Decoder
+	renewedToken  string
+	kickedOutWait time.Duration
 }
 
 // New returns a client that joins the config's channel, if it has one, once it runs.
-func New(cfg Config, transcripts bool, part health.Part) *Client {
+func New(cfg Config, host source.Host) *Client {
 	c := &Client{
-		cfg:         cfg,
-		transcripts: transcripts,
-		part:        part,
-		timing:      defaultTiming,
-		interrupts:  make(chan struct{}, 1),
-		newToken:    make(chan struct{}, 1),
-		abandon:     func() {},
+		cfg:        cfg,
+		host:       host,
+		policy:     retry.Policy{Min: 500 * time.Millisecond, Max: 30 * time.Second},
+		timeouts:   defaultTimeouts,
+		began:      time.Now(),
+		interrupts: make(chan struct{}, 1),
+		newToken:   make(chan struct{}, 1),
+		endAttempt: func() {},
 	}
-	c.want(Session{Channel: cfg.Channel, UserID: cfg.UserID, AgentID: cfg.AgentID})
+	c.setSession(Session{Channel: cfg.Channel, UserID: cfg.UserID, AgentID: cfg.AgentID})
 	return c
 }
 
@@ -67,36 +93,33 @@ func (c *Client) Join(session Session) error {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	same := session.withToken(c.wanted.Token) == c.wanted
+	current := c.session
+	current.Token = session.Token
 	switch {
-	case session == c.wanted && c.status.Phase == protocol.Connecting:
-	case same && c.status.Phase == protocol.Connected:
-		c.wanted = session
+	case session == c.session && c.status.Phase == protocol.Connecting:
+	case session == current && c.status.Phase == protocol.Connected:
+		c.session = session
 		wake.Signal(c.newToken)
 	default:
-		c.want(session)
+		c.setSession(session)
 	}
 	return nil
-}
-
-func (s Session) withToken(token string) Session {
-	s.Token = token
-	return s
 }
 
 // Leave logs out until the next Join. It returns at once.
 func (c *Client) Leave() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.wanted.Channel != "" {
-		c.want(Session{UserID: c.cfg.UserID, AgentID: c.cfg.AgentID})
+	if c.session.Channel != "" {
+		c.setSession(Session{UserID: c.cfg.UserID, AgentID: c.cfg.AgentID})
 	}
 }
 
-// want needs the lock.
-func (c *Client) want(session Session) {
-	c.abandon()
-	c.wanted = session
+// setSession needs the lock.
+func (c *Client) setSession(session Session) {
+	c.endAttempt()
+	wake.Signal(c.endWait)
+	c.session, c.history = session, &history{decoder: rtm.Decoder{AgentID: session.AgentID}}
 	c.status.Channel, c.status.UserID, c.status.AgentID = session.Channel, session.UserID, session.AgentID
 	c.status.Phase = protocol.Connecting
 	if session.Channel == "" {
@@ -118,27 +141,92 @@ func (c *Client) Status() protocol.LoginStatus {
 	return c.status
 }
 
-// pursue returns the wanted session, and a context that ends when another is wanted.
-func (c *Client) pursue(ctx context.Context) (context.Context, Session) {
+// Policy lets Join and Leave end the wait after a failure.
+func (c *Client) Policy() retry.Policy {
+	return retry.Policy{Min: c.policy.Min, Max: c.policy.Max, Wake: c.endWait}
+}
+
+// Run holds one login. It returns nil when there is another session, or a newer token, to log in with.
+func (c *Client) Run(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	ctx, c.abandon = context.WithCancel(ctx)
-	return ctx, c.wanted
+	session, history := c.session, c.history
+	c.endAttempt, c.endWait = cancel, make(chan struct{}, 1)
+	c.mu.Unlock()
+
+	if session.Channel == "" {
+		c.loggedOut = false
+		return c.standBy(ctx)
+	}
+	if c.loggedOut {
+		c.emit("rtm.clear", state.Input{Kind: state.Clear}) // a flag that falls before the next subscription would never be lowered
+	}
+	err := c.logIn(ctx, session, history)
+	if c.loggedOut = err == nil || ctx.Err() != nil; c.loggedOut {
+		return nil
+	}
+	c.update(ctx, func(status *protocol.LoginStatus) { status.Phase = protocol.Retrying; status.Failures++ })
+	c.emit("rtm.link", source.Lower(state.SetLink))
+	if errors.Is(err, problem.RTMUserIDInUse) {
+		history.kickedOutWait = min(max(2*history.kickedOutWait, minKickedOutWait), maxKickedOutWait)
+		return retry.After(history.kickedOutWait, err)
+	}
+	return err
+}
+
+// standBy waits for a channel. It tries the library first, so that a fault shows before the first conversation.
+func (c *Client) standBy(ctx context.Context) error {
+	c.emit("rtm.link", state.Input{Kind: state.ReleaseLink})
+	version, err := libraryVersion(ctx, c.cfg.Library)
+	if ctx.Err() != nil {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	c.update(ctx, func(status *protocol.LoginStatus) { status.Version = version })
+	c.host.Health.OK()
+	<-ctx.Done()
+	return nil
+}
+
+func (c *Client) logIn(ctx context.Context, session Session, history *history) error {
+	token := history.renewedToken
+	history.renewedToken = ""
+	// The library comes first, since no token helps without it.
+	process, err := startBridge(ctx, c.cfg.Library)
+	if err != nil {
+		return err
+	}
+	defer process.stop()
+	session.Token = cmp.Or(token, session.Token)
+	join, err := c.cfg.joinRequest(ctx, session)
+	if err != nil {
+		return err
+	}
+	conn := connection{client: c, process: process, join: join, decoder: &history.decoder}
+	history.renewedToken, err = conn.run(ctx)
+	return err
 }
 
 // freshToken gets a token for the session, which a later Join may have handed over.
 func (c *Client) freshToken(ctx context.Context) (string, error) {
 	c.mu.Lock()
-	session := c.wanted
+	session := c.session
 	c.mu.Unlock()
-	return c.cfg.token(ctx, session)
+	return readToken(ctx, c.cfg, session)
 }
 
-// update changes the status, unless ctx shows that the caller's session is no longer the wanted one.
+// update changes the status, unless ctx shows that the session has changed since the attempt began.
 func (c *Client) update(ctx context.Context, change func(*protocol.LoginStatus)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if ctx.Err() == nil {
 		change(&c.status)
 	}
+}
+
+func (c *Client) emit(messageType string, input state.Input) {
+	c.host.Emit(protocol.Message{Type: messageType, Inputs: []state.Input{input}})
 }

@@ -115,7 +115,7 @@ func TestRefusedLoginIsRetriedWithAFreshToken(t *testing.T) {
 
 	r.expect("-link")
 	assert.Equal(t, secretMark+"-2", r.awaitLink().Token)
-	assert.Empty(t, r.board.Problems())
+	assert.Empty(t, r.host.Board.Problems())
 }
 
 func TestSubscribesAgainAfterAReconnect(t *testing.T) {
@@ -163,7 +163,7 @@ func TestQuietBridgeIsLeftAlone(t *testing.T) {
 	r := newRig(t, testbed.AgoraNative)
 	r.start((*login.Client).PingQuickly, (*login.Client).GiveUpQuickly)
 	r.awaitLink()
-	assert.Never(t, func() bool { return len(r.messages) > 0 }, 3*time.Second, 50*time.Millisecond)
+	assert.Never(t, func() bool { return len(r.pending()) > 0 }, 3*time.Second, 50*time.Millisecond)
 }
 
 func TestKickedOutStaysOutUntilAskedToJoin(t *testing.T) {
@@ -176,14 +176,35 @@ func TestKickedOutStaysOutUntilAskedToJoin(t *testing.T) {
 	assert.Never(t, func() bool { return r.agora.Attempts() > 1 }, time.Second, 10*time.Millisecond)
 
 	require.NoError(t, r.Join(login.Session{UserID: "leds-2"}))
-	r.expect("clear")
 	assert.Equal(t, "leds-2", r.awaitLink().UserID)
+}
+
+func TestLeaveEndsTheWaitAfterAKickOut(t *testing.T) {
+	r := newRig(t, testbed.AgoraNative)
+	r.start()
+	r.awaitLink().KickOut()
+	r.awaitProblem("user_id_in_use")
+	r.Leave()
+	r.expect("-link", "release")
+	r.host.AwaitProblem("")
+}
+
+func TestTranscriptsFollowTheHostInOneLogin(t *testing.T) {
+	r := newRig(t, testbed.AgoraNative)
+	r.start()
+	conn := r.awaitLink()
+	for _, transcripts := range []bool{false, true, false} {
+		r.host.Transcripts.Store(transcripts)
+		conn.Publish(`{"object":"user.transcription","text":"my PIN"}`)
+		assert.Equal(t, transcripts, strings.Contains(string(r.next().Echo()), "my PIN"))
+	}
 }
 
 func TestJoinAndLeaveNeverLoseTheLink(t *testing.T) {
 	r := newRig(t, testbed.AgoraNative)
 	r.cfg.Channel = ""
 	r.start()
+	r.expect("release")
 	r.await(func() bool { return r.Status().Version != "" })
 	assert.Equal(t, protocol.Waiting, r.Status().Phase)
 	assert.Zero(t, r.agora.Attempts())
@@ -204,10 +225,10 @@ func TestJoinAndLeaveNeverLoseTheLink(t *testing.T) {
 	assert.Equal(t, []string{"two", "leds", secretMark + "-1"}, []string{second.Channel, second.UserID, second.Token})
 
 	r.Leave()
-	r.expect("clear")
+	r.expect("release")
 	assert.True(t, second.AwaitExit())
 	assert.Equal(t, protocol.Waiting, r.Status().Phase)
-	assert.Empty(t, r.messages)
+	assert.Empty(t, r.pending())
 }
 
 func TestTheLastOfManyJoinsWins(t *testing.T) {
@@ -232,8 +253,8 @@ func TestLeavingAFailedLoginEndsOffline(t *testing.T) {
 	r.start()
 	r.expect("-link")
 	r.Leave()
-	r.expect("clear", "+link")
-	r.await(func() bool { return len(r.board.Problems()) == 0 })
+	r.expect("release")
+	r.await(func() bool { return len(r.host.Board.Problems()) == 0 })
 }
 
 func TestMissingLibraryShowsBeforeAnyJoin(t *testing.T) {
@@ -242,7 +263,7 @@ func TestMissingLibraryShowsBeforeAnyJoin(t *testing.T) {
 	r.start()
 	r.awaitProblem("library_missing")
 	require.NoError(t, os.Rename(r.agora.Library, r.cfg.Library))
-	r.await(func() bool { return len(r.board.Problems()) == 0 })
+	r.await(func() bool { return len(r.host.Board.Problems()) == 0 })
 }
 
 func TestChannelMessagesCannotPoseAsTheBridge(t *testing.T) {

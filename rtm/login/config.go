@@ -1,12 +1,14 @@
 package login
 
 import (
+	"context"
 	"net/url"
 	"strings"
 	"unicode"
 
-	"agentd/internal/health"
 	"agentd/internal/setting"
+	"agentd/protocol/problem"
+	"agentd/rtm/bridge"
 )
 
 // Config is the sources.rtm section. With only AgentID, it filters socket lines and makes no login.
@@ -53,12 +55,20 @@ func (c *Config) Validate() error {
 	return nil
 }
 
-// checkAppID finds a placeholder. That fails the login alone, so an unfinished section does not stop the daemon.
-func (c Config) checkAppID() error {
-	if printable(c.AppID) {
-		return nil
+// joinRequest gathers what a login needs. Without a channel it leaves out the token, which may depend on one.
+func (c Config) joinRequest(ctx context.Context, session Session) (join bridge.Request, err error) {
+	// A placeholder fails here and not in Validate, so that an unfinished section does not stop the daemon.
+	if !printable(c.AppID) {
+		return join, problem.RTMBadAppID.With("it looks like a placeholder")
 	}
-	return &health.Problem{Code: "bad_app_id", Message: "sources.rtm.app_id is not an App ID", Fix: copyAppID}
+	join = bridge.Request{Request: bridge.Join, AppID: c.AppID, UserID: session.UserID, Channel: session.Channel}
+	if join.License, err = readLicense(c.LicenseFile); err != nil {
+		return join, problem.RTMBadLicense.With(err.Error())
+	}
+	if session.Channel != "" {
+		join.Token, err = readToken(ctx, c, session)
+	}
+	return join, err
 }
 
 func isWebAddress(address string) bool {

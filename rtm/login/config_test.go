@@ -1,16 +1,15 @@
 package login_test
 
 import (
-	"log/slog"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"agentd/internal/health"
 	"agentd/protocol"
 	"agentd/rtm/login"
+	"agentd/source"
 	"agentd/test/testbed"
 )
 
@@ -50,10 +49,9 @@ func TestAPlaceholderAppIDFailsOnlyTheLogin(t *testing.T) {
 }
 
 func TestJoinRefusesABadSession(t *testing.T) {
-	part := health.NewBoard(slog.New(slog.DiscardHandler)).Part("rtm")
-	require.ErrorContains(t, login.New(login.Config{}, false, part).Join(login.Session{Channel: "c"}), "sources.rtm.library")
+	require.ErrorContains(t, login.New(login.Config{}, source.Host{}).Join(login.Session{Channel: "c"}), "sources.rtm.library")
 
-	client := login.New(login.Config{Library: "l", AppID: "a"}, false, part)
+	client := login.New(login.Config{Library: "l", AppID: "a"}, source.Host{})
 	for want, session := range map[string]login.Session{
 		"channel: missing": {UserID: "u"},
 		"channel: not":     {UserID: "u", Channel: "a\x00b"},

@@ -4,21 +4,34 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"time"
 
 	"agentd/protocol"
+	"agentd/protocol/problem"
 	"agentd/rtm"
 	"agentd/rtm/bridge"
+	"agentd/state"
 )
 
-// connection follows one bridge process, which is one login with one token.
+type timeouts struct {
+	// subscribe is how long the library has to subscribe, at first and after it lost its connection.
+	subscribe time.Duration
+	// A bridge that was silent for pingAfter is pinged, and has pongWithin to answer.
+	pingAfter, pongWithin time.Duration
+}
+
+var defaultTimeouts = timeouts{subscribe: 30 * time.Second, pingAfter: 20 * time.Second, pongWithin: 5 * time.Second}
+
+// connection is one login by one bridge process.
 type connection struct {
-	*supervisor
+	client  *Client
 	process *process
-	session Session
+	join    bridge.Request
 	decoder *rtm.Decoder
 
-	unlinked    *time.Timer // runs while there is no subscription
+	subscribed  bool
+	giveUp      *time.Timer // runs while there is no subscription
 	renewal     renewal
 	lastMessage time.Time
 }
@@ -29,18 +42,16 @@ type fetchedToken struct {
 }
 
 // run returns either a newer token to log in with, or why the login ended.
-func (l *connection) run(ctx context.Context, license string) (newer string, err error) {
-	l.update(ctx, func(status *protocol.LoginStatus) {
-		status.Phase, status.Version, status.BridgePID = protocol.Connecting, l.process.version, l.process.cmd.Process.Pid
+func (c *connection) run(ctx context.Context) (newer string, err error) {
+	c.client.update(ctx, func(status *protocol.LoginStatus) {
+		status.Phase, status.Version, status.BridgePID = protocol.Connecting, c.process.version, c.process.cmd.Process.Pid
 	})
-	defer l.update(context.WithoutCancel(ctx), func(status *protocol.LoginStatus) { status.BridgePID = 0 })
-	l.process.send(bridge.Request{
-		Request: bridge.Join, AppID: l.cfg.AppID, License: license,
-		UserID: l.session.UserID, Channel: l.session.Channel, Token: l.session.Token,
-	})
-	l.renewal = newRenewal(time.Now(), l.session.Token)
-	l.unlinked = time.NewTimer(l.timing.login)
-	silence, pinged := time.NewTimer(l.timing.pingAfter), false
+	defer c.client.update(context.WithoutCancel(ctx), func(status *protocol.LoginStatus) { status.BridgePID = 0 })
+	c.process.send(c.join)
+	timeouts := c.client.timeouts
+	c.renewal = newRenewal(time.Now(), c.join.Token)
+	c.giveUp = time.NewTimer(timeouts.subscribe)
+	silence, pinged := time.NewTimer(timeouts.pingAfter), false
 	renew := time.NewTimer(0)
 	fetched, fetching := make(chan fetchedToken, 1), false
 
@@ -48,95 +59,95 @@ func (l *connection) run(ctx context.Context, license string) (newer string, err
 		if fetching {
 			renew.Stop()
 		} else {
-			renew.Reset(l.untilRenewal())
+			renew.Reset(c.untilRenewal())
 		}
 		select {
 		case <-ctx.Done():
 			return "", ctx.Err()
-		case line, open := <-l.process.lines:
+		case line, open := <-c.process.lines:
 			if !open {
-				return "", l.process.crash()
+				return "", c.process.crash()
 			}
-			if err := l.take(ctx, line); err != nil {
+			if err := c.handleLine(ctx, line); err != nil {
 				return "", err
 			}
-			silence.Reset(l.timing.pingAfter)
+			silence.Reset(timeouts.pingAfter)
 			pinged = false
 		case <-silence.C:
 			if pinged {
-				return "", errFrozen
+				return "", problem.BridgeFrozen
 			}
-			l.process.send(bridge.Request{Request: bridge.Ping})
-			silence.Reset(l.timing.pongWithin)
+			c.process.send(bridge.Request{Request: bridge.Ping})
+			silence.Reset(timeouts.pongWithin)
 			pinged = true
-		case <-l.unlinked.C:
-			return "", errUnreachable
-		case <-l.interrupts:
-			l.interrupt()
-		case <-l.newToken:
-			l.renewal.earliest = time.Now()
+		case <-c.giveUp.C:
+			return "", problem.RTMUnreachable.With("it did not answer in time")
+		case <-c.client.interrupts:
+			c.interrupt()
+		case <-c.client.newToken:
+			c.renewal.earliest = time.Now()
 		case <-renew.C:
 			fetching = true
 			go func() {
-				token, err := l.freshToken(ctx)
+				token, err := c.client.freshToken(ctx)
 				fetched <- fetchedToken{token, err}
 			}()
 		case result := <-fetched:
 			fetching = false
-			if result.token == "" || result.token == l.session.Token {
-				l.keepToken(result.err)
-			} else if l.untilRenewal() <= 0 { // unless a turn began during the fetch
+			if result.token == "" || result.token == c.join.Token {
+				c.keepToken(result.err)
+			} else if c.untilRenewal() <= 0 { // unless a turn began during the fetch
 				return result.token, nil
 			}
 		}
 	}
 }
 
-func (l *connection) untilRenewal() time.Duration {
-	busy := l.decoder.Busy()
-	return time.Until(l.renewal.due(busy, l.lastMessage))
+func (c *connection) untilRenewal() time.Duration {
+	return time.Until(c.renewal.due(c.decoder.Busy(), c.lastMessage))
 }
 
 // keepToken carries on with the old token, which works until it expires.
-func (l *connection) keepToken(fetchErr error) {
-	now := time.Now()
-	l.renewal.postpone(now)
+func (c *connection) keepToken(fetchErr error) {
+	now, health := time.Now(), c.client.host.Health
+	c.renewal.postpone(now)
 	switch {
 	case fetchErr != nil:
-		l.part.Fail(fetchErr)
-	case l.renewal.expiring(now):
-		l.part.Fail(errExpiring)
-	case !l.linkDown:
-		l.part.OK()
+		health.Fail(fetchErr)
+	case c.renewal.expiring(now):
+		health.Fail(problem.RTMTokenExpiring)
+	case c.subscribed:
+		health.OK()
 	}
 }
 
-func (l *connection) interrupt() {
-	if agent := l.decoder.Agent(); agent != "" {
-		l.process.send(bridge.Request{Request: bridge.Interrupt, AgentID: agent})
+func (c *connection) interrupt() {
+	if agent := c.decoder.Agent(); agent != "" {
+		c.process.send(bridge.Request{Request: bridge.Interrupt, AgentID: agent})
 	} else {
-		l.part.Log.Warn("cannot interrupt: no agent has published its state yet, and no agent_id is set")
+		c.client.host.Health.Log.Warn("cannot interrupt: no agent has published its state yet, and no agent_id is set")
 	}
 }
 
-// take handles one of the bridge's lines, and returns an error if the login is over.
-func (l *connection) take(ctx context.Context, text string) error {
+// handleLine takes a bridge.Envelope or a bridge.Report, and returns an error if the login is over.
+func (c *connection) handleLine(ctx context.Context, text string) error {
 	line, err := protocol.Parse(text)
 	if err == nil && !line.Has("channelName") {
 		var report bridge.Report
 		if err = json.Unmarshal([]byte(text), &report); err == nil {
-			return l.takeReport(ctx, report)
+			return c.handleReport(ctx, report)
 		}
 	}
 	var message protocol.Message
 	if err == nil {
-		message, err = l.decoder.Decode(time.Since(l.began), line)
+		c.decoder.Transcripts = c.client.host.Transcripts()
+		message, err = c.decoder.Decode(time.Since(c.client.began), line)
 	}
-	l.update(ctx, func(status *protocol.LoginStatus) {
+	c.client.update(ctx, func(status *protocol.LoginStatus) {
 		switch {
 		case err == nil:
 			status.Accepted++
-			status.AgentID = l.decoder.Agent()
+			status.AgentID = c.decoder.Agent()
 		case errors.Is(err, protocol.ErrUnknown):
 			status.Unknown++
 		default:
@@ -145,37 +156,63 @@ func (l *connection) take(ctx context.Context, text string) error {
 		}
 	})
 	if message.Type != "" {
-		l.lastMessage = time.Now()
-		l.emit(message)
+		c.lastMessage = time.Now()
+		c.client.host.Emit(message)
 	}
 	return nil
 }
 
-func (l *connection) takeReport(ctx context.Context, report bridge.Report) error {
+func (c *connection) handleReport(ctx context.Context, report bridge.Report) error {
 	switch report.Type {
 	case bridge.Failed:
-		return loginProblem(l.session, report.Payload)
+		return c.explain(report.Payload)
 	case bridge.Undelivered:
-		l.part.Log.Warn("the interrupt did not reach the agent", "agent_id", l.decoder.Agent())
+		c.client.host.Health.Log.Warn("the interrupt did not reach the agent", "agent_id", c.decoder.Agent())
 	case bridge.Link:
-		l.linkChanged(ctx, report.Payload.Value)
+		c.setSubscribed(ctx, report.Payload.Value)
 	}
 	return nil
 }
 
-func (l *connection) linkChanged(ctx context.Context, up bool) {
-	l.decoder.Reset()
-	if up {
-		l.unlinked.Stop()
-		l.part.OK()
-		l.setLink(true)
-		l.update(ctx, func(status *protocol.LoginStatus) { status.Phase = protocol.Connected; status.Logins++ })
-		return
+func (c *connection) setSubscribed(ctx context.Context, subscribed bool) {
+	if subscribed {
+		c.giveUp.Stop()
+		c.client.host.Health.OK()
+		c.client.update(ctx, func(status *protocol.LoginStatus) { status.Phase = protocol.Connected; status.Logins++ })
+	} else {
+		if c.subscribed {
+			c.giveUp.Reset(c.client.timeouts.subscribe)
+		}
+		c.client.host.Health.Fail(problem.RTMDisconnected)
+		c.client.update(ctx, func(status *protocol.LoginStatus) { status.Phase = protocol.Connecting })
 	}
-	if !l.linkDown {
-		l.unlinked.Reset(l.timing.login)
+	c.subscribed = subscribed
+	c.decoder.Reset()
+	c.client.emit("rtm.link", state.Input{Kind: state.SetLink, On: subscribed})
+}
+
+// explain returns the problem that ended the login.
+func (c *connection) explain(why bridge.Payload) error {
+	code := fmt.Sprintf("Agora's code %d", why.Code)
+	switch {
+	case why.Step == bridge.KickedOut:
+		return problem.RTMUserIDInUse.With(c.join.UserID)
+	case why.Step == bridge.License:
+		return problem.RTMBadLicense.With(code)
+	case why.Code == bridge.CodeBadAppID:
+		return problem.RTMBadAppID.With(code)
+	case why.Step == bridge.Init:
+		return problem.RTMInitFailed.With(code)
+	case why.Code == bridge.CodeTokenExpired:
+		return problem.RTMTokenExpired.With(code, c.join.UserID)
+	case bridge.BlamesToken(why.Code):
+		return problem.RTMBadToken.With(code, c.join.UserID)
+	case why.Step == bridge.Subscribe:
+		return problem.RTMSubscribeFailed.With(code, c.join.Channel)
+	case why.Code == bridge.CodeBadUserID:
+		return problem.RTMBadUserID.With(code, c.join.UserID)
+	case why.Code == bridge.CodeRejected:
+		return problem.RTMLoginRejected.With(code)
 	}
-	l.update(ctx, func(status *protocol.LoginStatus) { status.Phase = protocol.Connecting })
-	l.part.Fail(errDisconnected)
-	l.setLink(false)
+	return problem.RTMUnreachable.With(code)
 }

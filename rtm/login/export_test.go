@@ -3,21 +3,21 @@ package login
 import (
 	"time"
 
-	"agentd/internal/backoff"
+	"agentd/internal/retry"
 )
 
 // RetryQuickly shortens the wait after a failure, though not after a kick-out.
 func (c *Client) RetryQuickly() {
-	c.timing.retry = backoff.Backoff{Min: 10 * time.Millisecond, Max: 50 * time.Millisecond}
+	c.policy = retry.Policy{Min: 10 * time.Millisecond, Max: 50 * time.Millisecond}
 }
 
 // PingQuickly makes a frozen bridge show sooner.
 func (c *Client) PingQuickly() {
-	c.timing.pingAfter, c.timing.pongWithin = 20*time.Millisecond, 2*time.Second
+	c.timeouts.pingAfter, c.timeouts.pongWithin = 20*time.Millisecond, 2*time.Second
 }
 
 // GiveUpQuickly shortens the wait for a subscription.
-func (c *Client) GiveUpQuickly() { c.timing.login = 2 * time.Second }
+func (c *Client) GiveUpQuickly() { c.timeouts.subscribe = 2 * time.Second }
 
 // RenewalTimes says how long after now a token is renewed, with the agent quiet and with it busy throughout.
 func RenewalTimes(now time.Time, token string) (quiet, busy time.Duration) {

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"agentd/internal/health"
 	"agentd/internal/lines"
 	"agentd/protocol"
+	"agentd/protocol/problem"
 	"agentd/rtm/bridge"
 )
 
@@ -42,11 +42,7 @@ func findBridge() (string, error) {
 	}
 	path, err := exec.LookPath(bridge.Program)
 	if err != nil {
-		return "", &health.Problem{
-			Code:    "bridge_missing",
-			Message: bridge.Program + " is neither beside agentd nor on PATH",
-			Fix:     "install it from the same package as agentd, or run make install",
-		}
+		return "", problem.BridgeMissing
 	}
 	return path, nil
 }
@@ -59,17 +55,23 @@ func startBridge(ctx context.Context, library string) (*process, error) {
 	}
 	p, err := spawn(path, library)
 	if err != nil {
-		return nil, &health.Problem{
-			Code:    "bridge_failed",
-			Message: "cannot start the bridge: " + err.Error(),
-			Fix:     "install the agentd package that matches `dpkg --print-architecture`",
-		}
+		return nil, problem.BridgeFailed.With(err.Error())
 	}
 	if err := p.awaitLoaded(ctx, library); err != nil {
 		p.stop()
 		return nil, err
 	}
 	return p, nil
+}
+
+// libraryVersion loads the library in a bridge that never logs in.
+func libraryVersion(ctx context.Context, library string) (string, error) {
+	p, err := startBridge(ctx, library)
+	if err != nil {
+		return "", err
+	}
+	p.stop()
+	return p.version, nil
 }
 
 func spawn(path, library string) (*process, error) {
@@ -125,7 +127,7 @@ func (p *process) awaitLoaded(ctx context.Context, library string) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	case <-time.After(loadLimit):
-		return errFrozen
+		return problem.BridgeFrozen
 	case line, open := <-p.lines:
 		if !open {
 			return p.crash()
@@ -163,9 +165,20 @@ func (p *process) stop() {
 // crash describes a bridge whose output ended with no reason given.
 func (p *process) crash() error {
 	p.stop()
-	return &health.Problem{
-		Code:    "bridge_crashed",
-		Message: bridge.Program + " ended unexpectedly (" + p.cmd.ProcessState.String() + ")",
-		Fix:     "agentd restarts it; if this goes on, update Agora's library",
+	return problem.BridgeCrashed.With(p.cmd.ProcessState.String())
+}
+
+// loadProblem explains why the bridge could not use the library.
+func loadProblem(library string, why bridge.Payload) error {
+	text := protocol.Clip(why.Text, maxError)
+	_, err := os.Stat(library)
+	switch {
+	case why.Step == bridge.Symbol:
+		return problem.LibraryTooOld.With(library, text)
+	case why.Step != bridge.Load:
+		return problem.BridgeFailed.With("it gave an answer that agentd does not know")
+	case errors.Is(err, os.ErrNotExist) && strings.HasPrefix(text, library):
+		return problem.LibraryMissing.With(library)
 	}
+	return problem.LibraryUnusable.With(library, text)
 }

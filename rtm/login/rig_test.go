@@ -1,13 +1,11 @@
 package login_test
 
 import (
-	"context"
 	"encoding/json"
+	"fmt"
 	"log"
-	"log/slog"
 	"os"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -18,6 +16,7 @@ import (
 	"agentd/internal/health"
 	"agentd/protocol"
 	"agentd/rtm/login"
+	"agentd/source"
 	"agentd/state"
 	"agentd/test/testbed"
 )
@@ -42,12 +41,12 @@ func TestMain(m *testing.M) {
 	}))
 }
 
-// brief writes inputs as short words, such as "+speaking -listening interrupt".
+// brief writes inputs as short words, such as "+speaking -listening clear".
 func brief(inputs []state.Input) string {
 	flags := map[state.Kind]string{
 		state.SetListening: "listening", state.SetThinking: "thinking", state.SetSpeaking: "speaking", state.SetLink: "link",
 	}
-	others := map[state.Kind]string{state.Clear: "clear", state.Interrupt: "interrupt", state.Error: "error"}
+	others := map[state.Kind]string{state.Clear: "clear", state.ReleaseLink: "release"}
 	var words []string
 	for _, in := range inputs {
 		switch name, isFlag := flags[in.Kind]; {
@@ -67,15 +66,16 @@ var flag = testbed.Flag
 // rig is a Client with the real bridge and the stand-in library.
 type rig struct {
 	*login.Client
-	t        *testing.T
-	agora    *testbed.Agora
-	cfg      login.Config
-	board    *health.Board
-	messages chan protocol.Message
+	t     *testing.T
+	agora *testbed.Agora
+	cfg   login.Config
+	host  *testbed.SourceHost
+	// taken counts the messages that next has returned.
+	taken int
 }
 
 func newRig(t *testing.T, target testbed.AgoraTarget) *rig {
-	r := &rig{t: t, agora: testbed.StartAgora(t, target), messages: make(chan protocol.Message, 100)}
+	r := &rig{t: t, agora: testbed.StartAgora(t, target)}
 	r.cfg = login.Config{
 		Library: r.agora.Library, AppID: testbed.AgoraAppID, UserID: "leds", Channel: "kitchen",
 		TokenFile: writeFile(t, "\ufeff"+secretMark+"-1\r\n"),
@@ -90,41 +90,32 @@ func (r *rig) setToken(token string) {
 }
 
 func (r *rig) start(options ...func(*login.Client)) {
-	var journal strings.Builder
-	r.board = health.NewBoard(slog.New(slog.NewTextHandler(&journal, nil)))
-	r.Client = login.New(r.cfg, false, r.board.Part("rtm"))
-	r.RetryQuickly()
-	for _, option := range options {
-		option(r.Client)
-	}
-	ctx, cancel := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	running.Go(func() {
-		r.Run(ctx, func(message protocol.Message) {
-			select {
-			case r.messages <- message:
-			case <-ctx.Done():
-			}
-		})
+	r.host, r.Client = testbed.RunSource(r.t, func(host source.Host) *login.Client {
+		client := login.New(r.cfg, host)
+		client.RetryQuickly()
+		for _, option := range options {
+			option(client)
+		}
+		return client
 	})
 	r.t.Cleanup(func() {
-		cancel()
-		running.Wait()
+		r.host.Stop()
 		status, err := json.Marshal(r.Status())
 		require.NoError(r.t, err)
-		assert.NotContains(r.t, journal.String()+string(status), secretMark)
+		assert.NotContains(r.t, r.host.Log.String()+string(status), secretMark)
 	})
 }
 
+// pending is the messages that next has not returned yet.
+func (r *rig) pending() []protocol.Message { return r.host.Messages()[r.taken:] }
+
 func (r *rig) next() protocol.Message {
 	r.t.Helper()
-	select {
-	case message := <-r.messages:
-		return message
-	case <-time.After(testbed.Patience):
-		require.FailNow(r.t, "no message came", "%+v %+v", r.Status(), r.board.Problems())
-		return protocol.Message{}
-	}
+	testbed.Until(r.t, func() bool { return len(r.pending()) > 0 },
+		func() string { return fmt.Sprintf("for a message: %+v %+v", r.Status(), r.host.Board.Problems()) })
+	message := r.pending()[0]
+	r.taken++
+	return message
 }
 
 // expect takes exactly these messages next.
@@ -147,15 +138,11 @@ func (r *rig) await(done func() bool) {
 	require.Eventually(r.t, done, testbed.Patience, 2*time.Millisecond)
 }
 
-func (r *rig) awaitProblem(code string) (problem health.Problem) {
+func (r *rig) awaitProblem(code string) health.Problem {
 	r.t.Helper()
-	require.EventuallyWithT(r.t, func(t *assert.CollectT) {
-		problems := r.board.Problems()
-		require.Len(t, problems, 1)
-		problem = problems[0]
-		require.Equal(t, code, problem.Code, problem.Message)
-	}, testbed.Patience, 2*time.Millisecond)
+	problem := r.host.AwaitProblem(code)
 	assert.NotEmpty(r.t, problem.Fix)
+	assert.NotRegexp(r.t, `\{\d\}`, problem.Error(), "a detail was not filled in")
 	assert.NotContains(r.t, problem.Error(), secretMark)
 	return problem
 }

@@ -12,9 +12,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentd/internal/health"
 	"agentd/internal/secret"
 	"agentd/protocol"
+	"agentd/protocol/problem"
 )
 
 const (
@@ -23,48 +23,39 @@ const (
 	fetchLimit = 10 * time.Second
 )
 
-// token returns the session's own token, or else a fresh one from the config's source.
+// readToken returns the session's own token, or else a fresh one from the config's source.
 // It is empty for a project that uses none.
-func (c Config) token(ctx context.Context, session Session) (string, error) {
-	var token, from, fix string
-	var err error
+func readToken(ctx context.Context, cfg Config, session Session) (token string, err error) {
+	noToken := problem.RTMNoTokenInFile
 	switch {
 	case session.Token != "":
 		return session.Token, nil
-	case c.TokenFile != "":
-		from, fix = "token_file", "put the RTM token, and nothing else, in a file that agentd can read"
-		token, err = secret.Read(c.TokenFile)
-	case c.TokenURL != "":
-		from, fix = "token_url", `have it answer a GET with the token, bare or as {"token":"…"}`
-		token, err = fetchToken(ctx, strings.NewReplacer("{user_id}", escape(session.UserID), "{channel}", escape(session.Channel)).Replace(c.TokenURL))
+	case cfg.TokenFile != "":
+		token, err = secret.Read(cfg.TokenFile)
+	case cfg.TokenURL != "":
+		noToken = problem.RTMNoTokenAtURL
+		token, err = fetchToken(ctx, strings.NewReplacer("{user_id}", escape(session.UserID), "{channel}", escape(session.Channel)).Replace(cfg.TokenURL))
 	default:
 		return "", nil
 	}
-	if err == nil && !isToken(token) {
-		err = errors.New("what it holds is not a token")
-	}
 	if err != nil {
-		return "", &health.Problem{Code: "no_token", Message: "no token from sources.rtm." + from + ": " + protocol.Clip(err.Error(), maxError), Fix: fix}
+		return "", noToken.With(protocol.Clip(err.Error(), maxError))
+	}
+	if !isToken(token) {
+		return "", noToken.With("what it holds is not a token")
 	}
 	return token, nil
 }
 
-func (c Config) license() (string, error) {
-	if c.LicenseFile == "" {
+func readLicense(path string) (string, error) {
+	if path == "" {
 		return "", nil
 	}
-	license, err := secret.Read(c.LicenseFile)
-	if err == nil && len(license) > maxLicense {
-		err = fmt.Errorf("it holds over %d characters", maxLicense)
+	license, err := secret.Read(path)
+	if len(license) > maxLicense {
+		return "", fmt.Errorf("it holds over %d characters", maxLicense)
 	}
-	if err != nil {
-		return "", &health.Problem{
-			Code:    "bad_license",
-			Message: "no licence from sources.rtm.license_file: " + err.Error(),
-			Fix:     "put the device's RTSA licence, and nothing else, in a file that agentd can read",
-		}
-	}
-	return license, nil
+	return license, err
 }
 
 func isToken(text string) bool {

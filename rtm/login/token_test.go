@@ -66,8 +66,10 @@ func TestRenewalKeepsTheLink(t *testing.T) {
 			fmt.Fprint(w, testbed.AgoraToken(t, time.Now(), 3*time.Second))
 		case 2:
 			w.WriteHeader(http.StatusBadGateway)
-		default:
+		case 3:
 			fmt.Fprint(w, secretMark)
+		default:
+			t.Error("the renewal fetched its token twice")
 		}
 	})
 	r.start()
@@ -75,7 +77,7 @@ func TestRenewalKeepsTheLink(t *testing.T) {
 	r.expect("clear")
 	assert.Equal(t, secretMark, r.awaitLink().Token)
 	assert.True(t, old.AwaitExit())
-	assert.Empty(t, r.board.Problems())
+	assert.Empty(t, r.host.Board.Problems())
 }
 
 func TestRenewalWaitsForTheTurnToEnd(t *testing.T) {
@@ -86,7 +88,7 @@ func TestRenewalWaitsForTheTurnToEnd(t *testing.T) {
 	conn.Publish(flag("listening", true))
 	r.expect("+listening")
 	require.NoError(t, r.Join(login.Session{Token: secretMark + "-2"}))
-	assert.Never(t, func() bool { return len(r.messages) > 0 }, 3*time.Second, 50*time.Millisecond)
+	assert.Never(t, func() bool { return len(r.pending()) > 0 }, 3*time.Second, 50*time.Millisecond)
 
 	conn.Publish(flag("listening", false))
 	r.expect("-listening", "clear")
@@ -101,7 +103,7 @@ func TestExpiringTokenIsReportedAndKept(t *testing.T) {
 	r.awaitLink()
 	require.NoError(t, r.Join(login.Session{})) // looks at the file now
 	r.awaitProblem("token_expiring")
-	assert.Empty(t, r.messages)
+	assert.Empty(t, r.pending())
 	assert.Equal(t, 1, r.agora.Attempts())
 }
 

@@ -9,12 +9,23 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
 
 	"agentd/protocol"
 	"agentd/source/lva"
 	"agentd/state"
 	"agentd/test/testbed"
 )
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+// cue is an event, at a time in milliseconds.
+type cue struct {
+	ms    int
+	event string
+}
+
+func (c cue) at() time.Duration { return time.Duration(c.ms) * time.Millisecond }
 
 const (
 	stopPipeline = "(stop_pipeline is sent)"
@@ -31,7 +42,7 @@ var (
 )
 
 func playLVA(t *testing.T, cues []cue) string {
-	s, decoder := newStage(), lva.NewLVADecoder(false)
+	s, decoder := testbed.NewStage(), lva.NewDecoder(false)
 	for _, c := range cues {
 		if c.event == stopPipeline {
 			decoder.StopRequested()
@@ -41,9 +52,9 @@ func playLVA(t *testing.T, cues []cue) string {
 		if err != nil {
 			require.ErrorIs(t, err, protocol.ErrUnknown)
 		}
-		s.apply(c.at(), message)
+		s.Apply(c.at(), message)
 	}
-	return s.story()
+	return s.Story()
 }
 
 func TestLVAReplies(t *testing.T) {
@@ -91,8 +102,14 @@ func TestLVAOnConnecting(t *testing.T) {
 		"an error follows a replay": {
 			[]cue{{0, snapshot}, {1, "timer_ticking"}, {2, "pipeline_error"}}, "0 connected, 2 error",
 		},
-		"an error comes later":     {[]cue{{0, snapshot}, {2000, "pipeline_error"}}, "0 connected, 2000 error"},
-		"a turn is under way":      {[]cue{{0, snapshot}, {1, "listening"}}, "0 connected, 1 listening"},
+		"an error comes later": {[]cue{{0, snapshot}, {2000, "pipeline_error"}}, "0 connected, 2000 error"},
+		"a turn is under way":  {[]cue{{0, snapshot}, {1, "listening"}}, "0 connected, 1 listening"},
+		"a wake word from before the mute is replayed": {
+			[]cue{{0, testbed.LVASnapshot(true, true)}, {1, "wake_word_detected"}}, "0 connected, 0 muted",
+		},
+		"a new wake word unmutes": {
+			[]cue{{0, testbed.LVASnapshot(true, true)}, {2000, "wake_word_detected"}}, "0 connected, 0 muted, 2000 listening, 2000 unmuted",
+		},
 		"muted, and not connected": {[]cue{{0, testbed.LVASnapshot(false, true)}, {1, "disconnected"}}, "0 disconnected, 0 muted"},
 	} {
 		t.Run(name, func(t *testing.T) { assert.Equal(t, c.want, playLVA(t, c.cues)) })
@@ -105,7 +122,7 @@ func TestBadLVAEventsNameTheirCause(t *testing.T) {
 		`{"data":{}}`: "event: missing",
 		`{"event":"muted","data":{"muted":"yes"}}`: "muted: data.muted: want true or false",
 	} {
-		_, err := lva.NewLVADecoder(false).Decode(0, text)
+		_, err := lva.NewDecoder(false).Decode(0, text)
 		assert.ErrorContains(t, err, cause)
 	}
 }
@@ -120,7 +137,7 @@ func TestLVAWordsNeedTranscripts(t *testing.T) {
 		},
 	} {
 		for i, transcripts := range []bool{false, true} {
-			message, err := lva.NewLVADecoder(transcripts).Decode(0, testbed.LVAEvent(event))
+			message, err := lva.NewDecoder(transcripts).Decode(0, testbed.LVAEvent(event))
 			require.NoError(t, err)
 			assert.JSONEq(t, want[i], string(message.Echo()))
 		}
@@ -137,7 +154,7 @@ func FuzzLVA(f *testing.F) {
 		f.Add(turn + testbed.LVAEvent("tts_speaking") + "\n\n" + testbed.LVAEvent(event))
 	}
 	f.Fuzz(func(t *testing.T, events string) {
-		s, decoder := newStage(), lva.NewLVADecoder(true)
+		s, decoder := testbed.NewStage(), lva.NewDecoder(true)
 		var now time.Duration
 		for text := range strings.Lines(events + "\n" + testbed.LVAEvent("tts_finished")) {
 			if text == "\n" {
@@ -146,10 +163,10 @@ func FuzzLVA(f *testing.F) {
 			now += 100 * time.Millisecond
 			message, err := decoder.Decode(now, text)
 			require.True(t, err != nil || json.Valid(message.Echo()))
-			s.apply(now, message)
+			s.Apply(now, message)
 		}
-		s.runUntil(now + state.Gap)
-		require.False(t, s.machine.State().Busy(), s.seen)
+		s.RunUntil(now + state.Gap)
+		require.False(t, s.Machine.State().Busy(), s.Seen)
 	})
 }
 
@@ -157,7 +174,7 @@ func BenchmarkLVA(b *testing.B) {
 	for _, c := range []struct{ name, event string }{{"small", "thinking"}, {"32KB", "tts_text " + longReply}} {
 		b.Run(c.name, func(b *testing.B) {
 			b.ReportAllocs()
-			text, decoder := testbed.LVAEvent(c.event), lva.NewLVADecoder(false)
+			text, decoder := testbed.LVAEvent(c.event), lva.NewDecoder(false)
 			for b.Loop() {
 				if _, err := decoder.Decode(0, text); err != nil {
 					b.Fatal(err)

@@ -1,2 +1,7 @@
-// Package lva follows linux-voice-assistant through its peripheral API, and can stop its reply.
+// Package lva follows linux-voice-assistant through its peripheral API: its turns, mute, errors and link.
+// It can also stop a reply.
+//
+//	client := lva.New(lva.Config{URL: "ws://127.0.0.1:6055"}, host)
+//	go retry.Supervise(ctx, client, host.Health)
+//	client.Interrupt()
 package lva

@@ -10,7 +10,9 @@ import (
 	"github.com/coder/websocket"
 
 	"agentd/internal/health"
+	"agentd/internal/retry"
 	"agentd/protocol"
+	"agentd/source"
 	"agentd/source/lva"
 )
 
@@ -23,11 +25,17 @@ func Example() {
 	defer assistant.Close()
 
 	cfg := lva.Config{URL: "ws://" + assistant.Listener.Addr().String()}
-	client := lva.New(cfg, true, health.NewBoard(slog.Default()).Part("lva"))
 	ctx, stop := context.WithCancel(context.Background())
-	client.Run(ctx, func(message protocol.Message) {
-		fmt.Println(message.Type, string(message.Echo()))
-		stop()
-	})
+	host := source.Host{
+		Emit: func(message protocol.Message) {
+			if ctx.Err() == nil {
+				fmt.Println(message.Type, string(message.Echo()))
+				stop()
+			}
+		},
+		Transcripts: func() bool { return true },
+		Health:      health.NewBoard(slog.Default()).Part("lva"),
+	}
+	retry.Supervise(ctx, lva.New(cfg, host), host.Health)
 	// Output: lva.stt_text {"event":"stt_text","data":{"text":"what time is it"}}
 }

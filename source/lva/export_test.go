@@ -11,20 +11,20 @@ import (
 
 // The tests are outside the package, because testbed imports it through the daemon.
 
-// LVADecoder is the pure decoder.
-type LVADecoder struct{ decoder lvaDecoder }
+// Decoder is the pure decoder.
+type Decoder struct{ decoder decoder }
 
-func NewLVADecoder(transcripts bool) *LVADecoder {
-	return &LVADecoder{lvaDecoder{transcripts: transcripts}}
+func NewDecoder(transcripts bool) *Decoder {
+	return &Decoder{decoder{transcripts: transcripts}}
 }
 
-func (d *LVADecoder) Decode(now time.Duration, text string) (protocol.Message, error) {
+func (d *Decoder) Decode(now time.Duration, text string) (protocol.Message, error) {
 	return d.decoder.decode(now, text)
 }
 
-func (d *LVADecoder) StopRequested() { d.decoder.stopRequested() }
+func (d *Decoder) StopRequested() { d.decoder.stopRequested() }
 
 // DialWith replaces the network, for tests in virtual time.
-func (l *LVA) DialWith(dial func() (net.Conn, error)) {
-	l.client.Transport.(*http.Transport).DialContext = func(context.Context, string, string) (net.Conn, error) { return dial() }
+func (c *Client) DialWith(dial func() (net.Conn, error)) {
+	c.http.Transport.(*http.Transport).DialContext = func(context.Context, string, string) (net.Conn, error) { return dial() }
 }

@@ -7,8 +7,12 @@ import (
 	"time"
 
 	"agentd/protocol"
+	"agentd/source"
 	"agentd/state"
 )
+
+// maxName is the most of an outside name that is passed on, in bytes.
+const maxName = 128
 
 const (
 	// replyWait ends thinking, since a turn with nothing to say has no closing event.
@@ -19,13 +23,13 @@ const (
 	pingLapseUntil = 10 * time.Second
 )
 
-// wyomingEvent is the known fields of an event, and its echo.
-type wyomingEvent struct {
-	Type string      `json:"type"`
-	Data wyomingData `json:"data,omitzero"`
+// event is the known fields of an event, and its echo.
+type event struct {
+	Type string    `json:"type"`
+	Data eventData `json:"data,omitzero"`
 }
 
-type wyomingData struct {
+type eventData struct {
 	Name     string `json:"name,omitempty"`
 	Text     string `json:"text,omitempty"`
 	Code     string `json:"code,omitempty"`
@@ -34,37 +38,35 @@ type wyomingData struct {
 	Timestamp int64 `json:"timestamp,omitempty"`
 }
 
-// wyomingDecoder turns a satellite's frames into messages. It is pure: time is given to it.
-type wyomingDecoder struct {
+// decoder turns a satellite's frames into messages. It is pure: time is given to it.
+type decoder struct {
 	transcripts bool
 
-	linked       bool
 	paused       bool
 	pausedAt     time.Duration
-	speechless   bool // the satellite has no speaker, so no reply will come
+	noSpeaker    bool // the satellite has no speaker, so no reply will come
 	thinking     bool
 	thinkUntil   time.Duration
 	synthesizing bool
-	player       wyomingPlayer
+	player       player
 }
 
 // decode returns protocol.ErrUnknown for an event that means nothing here.
-func (d *wyomingDecoder) decode(now time.Duration, f frame) (protocol.Message, error) {
-	event, err := d.read(f)
+func (d *decoder) decode(now time.Duration, f frame) (protocol.Message, error) {
+	e, err := d.read(f)
 	if err != nil {
 		return protocol.Message{}, err
 	}
-	inputs := d.inputs(now, event)
+	inputs := d.inputs(now, e)
 	// The satellite does not repeat satellite-connected for a new listener, so any other sign of its server must do.
-	if !d.linked && !slices.Contains([]string{"satellite-disconnected", "streaming-stopped", "played"}, event.Type) {
-		d.linked = true
-		inputs = slices.Insert(inputs, 0, raise(state.SetLink))
+	if !slices.Contains([]string{"satellite-disconnected", "streaming-stopped", "played"}, e.Type) {
+		inputs = slices.Insert(inputs, 0, source.Raise(state.SetLink))
 	}
-	return protocol.Message{Type: "wyoming." + event.Type, Inputs: inputs, Echo: protocol.Echo(event)}, nil
+	return protocol.Message{Type: "wyoming." + e.Type, Inputs: inputs, Echo: protocol.Echo(e)}, nil
 }
 
-func (d *wyomingDecoder) read(f frame) (wyomingEvent, error) {
-	var data wyomingData
+func (d *decoder) read(f frame) (event, error) {
+	var data eventData
 	switch f.eventType {
 	case "satellite-connected", "satellite-disconnected", "run-satellite", "pause-satellite",
 		"streaming-started", "streaming-stopped", "detect", "transcribe", "audio-start", "played":
@@ -80,26 +82,26 @@ func (d *wyomingDecoder) read(f frame) (wyomingEvent, error) {
 		data.Code = protocol.Clip(f.holder("code").String("code"), maxName)
 		data.Text = protocol.ErrorText(f.holder("text").String("text"))
 	default:
-		return wyomingEvent{}, protocol.ErrUnknown
+		return event{}, protocol.ErrUnknown
 	}
 	if err := cmp.Or(f.inline.Err(), f.appended.Err()); err != nil {
-		return wyomingEvent{}, fmt.Errorf("%s: %w", f.eventType, err)
+		return event{}, fmt.Errorf("%s: %w", f.eventType, err)
 	}
-	return wyomingEvent{Type: f.eventType, Data: data}, nil
+	return event{Type: f.eventType, Data: data}, nil
 }
 
-func (d *wyomingDecoder) inputs(now time.Duration, event wyomingEvent) []state.Input {
-	switch event.Type {
+func (d *decoder) inputs(now time.Duration, e event) []state.Input {
+	switch e.Type {
 	case "satellite-disconnected":
 		return d.disconnect(now)
 	case "run-satellite":
 		d.paused = false
-		return []state.Input{lower(state.SetMuted)}
+		return []state.Input{source.Lower(state.SetMuted)}
 	case "pause-satellite":
 		d.paused, d.pausedAt = true, now
-		return append([]state.Input{raise(state.SetMuted)}, d.endTurn()...)
+		return append([]state.Input{source.Raise(state.SetMuted)}, d.endTurn()...)
 	case "run-pipeline":
-		d.speechless = event.Data.EndStage != "" && event.Data.EndStage != "tts"
+		d.noSpeaker = e.Data.EndStage != "" && e.Data.EndStage != "tts"
 	case "detect":
 		// The server waits for the wake word again, which it starts to do before it sends a reply's audio.
 		if !d.synthesizing {
@@ -108,11 +110,11 @@ func (d *wyomingDecoder) inputs(now time.Duration, event wyomingEvent) []state.I
 	case "detection", "transcribe", "voice-started":
 		return d.listen(now)
 	case "streaming-stopped":
-		return []state.Input{lower(state.SetListening)}
+		return []state.Input{source.Lower(state.SetListening)}
 	case "voice-stopped":
 		return d.think(now)
 	case "transcript":
-		if d.speechless {
+		if d.noSpeaker {
 			return d.endTurn()
 		}
 		return d.think(now)
@@ -122,58 +124,55 @@ func (d *wyomingDecoder) inputs(now time.Duration, event wyomingEvent) []state.I
 	case "audio-start":
 		return append(d.player.start(now), d.endTurn()...)
 	case "audio-stop":
-		ms := min(max(0, event.Data.Timestamp), state.AudibleLimit.Milliseconds())
+		ms := min(max(0, e.Data.Timestamp), state.AudibleLimit.Milliseconds())
 		return d.player.stop(now, time.Duration(ms)*time.Millisecond)
 	case "played":
 		return d.player.played(now)
 	case "error":
-		return slices.Concat(wyomingFault(event.Data), d.endTurn(), d.player.abandon(now))
+		return slices.Concat(faultInputs(e.Data), d.endTurn(), d.player.abandon(now))
 	}
 	return nil
 }
 
-// listen is no barge-in: the satellite plays its reply to the end, wake word or not.
-func (d *wyomingDecoder) listen(now time.Duration) []state.Input {
-	inputs := []state.Input{raise(state.SetListening), d.stopThinking()}
-	if d.paused { // run-satellite was lost
-		d.paused = false
-		inputs = append(inputs, lower(state.SetMuted))
-	}
+// listen always unmutes, since a muted satellite hears no wake word and run-satellite can be lost.
+// It is no barge-in: the satellite plays its reply to the end, wake word or not.
+func (d *decoder) listen(now time.Duration) []state.Input {
+	d.paused = false
+	inputs := []state.Input{source.Raise(state.SetListening), d.stopThinking(), source.Lower(state.SetMuted)}
 	return append(inputs, d.player.abandon(now)...)
 }
 
-func (d *wyomingDecoder) think(now time.Duration) []state.Input {
+func (d *decoder) think(now time.Duration) []state.Input {
 	d.thinking, d.thinkUntil = true, now+replyWait
-	return []state.Input{raise(state.SetThinking), lower(state.SetListening)}
+	return []state.Input{source.Raise(state.SetThinking), source.Lower(state.SetListening)}
 }
 
-func (d *wyomingDecoder) stopThinking() state.Input {
+func (d *decoder) stopThinking() state.Input {
 	d.thinking, d.synthesizing = false, false
-	return lower(state.SetThinking)
+	return source.Lower(state.SetThinking)
 }
 
-func (d *wyomingDecoder) endTurn() []state.Input {
-	return []state.Input{lower(state.SetListening), d.stopThinking()}
+func (d *decoder) endTurn() []state.Input {
+	return []state.Input{source.Lower(state.SetListening), d.stopThinking()}
 }
 
 // disconnect is the satellite losing its server. What it has received it still plays, and reports as played.
-func (d *wyomingDecoder) disconnect(now time.Duration) []state.Input {
+func (d *decoder) disconnect(now time.Duration) []state.Input {
 	if since := now - d.pausedAt; d.paused && since >= pingLapseFrom && since <= pingLapseUntil {
 		return d.player.abandon(now)
 	}
-	d.linked = false
 	d.stopThinking()
-	return append([]state.Input{lower(state.SetLink)}, d.player.abandon(now)...)
+	return append([]state.Input{source.Lower(state.SetLink)}, d.player.abandon(now)...)
 }
 
-// hangUp is the satellite itself going away.
-func (d *wyomingDecoder) hangUp() protocol.Message {
-	*d = wyomingDecoder{transcripts: d.transcripts, paused: d.paused, pausedAt: d.pausedAt}
-	return protocol.Message{Type: "wyoming.link", Inputs: []state.Input{lower(state.SetLink), {Kind: state.PlayerUnsure}}}
+// hangUp is the satellite itself going away. Its mute ends, since nothing would tell of an unmute meanwhile.
+func (d *decoder) hangUp() protocol.Message {
+	*d = decoder{}
+	return protocol.Message{Type: "wyoming.link", Inputs: []state.Input{{Kind: state.Gone}, {Kind: state.PlayerUnsure}}}
 }
 
 // deadline is when expire must be called, or state.Never.
-func (d *wyomingDecoder) deadline() time.Duration {
+func (d *decoder) deadline() time.Duration {
 	if d.thinking {
 		return min(d.thinkUntil, d.player.deadline())
 	}
@@ -181,7 +180,7 @@ func (d *wyomingDecoder) deadline() time.Duration {
 }
 
 // expire gives up on the events that have not come.
-func (d *wyomingDecoder) expire(now time.Duration) protocol.Message {
+func (d *decoder) expire(now time.Duration) protocol.Message {
 	message := protocol.Message{Type: "wyoming.timeout"}
 	if now >= d.player.deadline() {
 		message.Inputs = d.player.withdraw(now)
@@ -192,8 +191,8 @@ func (d *wyomingDecoder) expire(now time.Duration) protocol.Message {
 	return message
 }
 
-// wyomingFault leaves out the errors of a healthy home: nobody said the wake word, or another satellite heard it first.
-func wyomingFault(data wyomingData) []state.Input {
+// faultInputs leaves out the errors of a healthy home: nobody said the wake word, or another satellite heard it first.
+func faultInputs(data eventData) []state.Input {
 	if data.Code == "wake-word-timeout" || data.Code == "duplicate_wake_up_detected" {
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
 
 	"agentd/internal/lines"
 	"agentd/protocol"
@@ -16,6 +17,16 @@ import (
 	"agentd/test/testbed"
 )
 
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+// cue is an event, at a time in milliseconds.
+type cue struct {
+	ms    int
+	event string
+}
+
+func (c cue) at() time.Duration { return time.Duration(c.ms) * time.Millisecond }
+
 const (
 	hangUp     = "(hangs up)"
 	threeSecs  = `audio-stop {"timestamp": 3000}`
@@ -23,17 +34,17 @@ const (
 )
 
 type wyomingStage struct {
-	*stage
-	decoder *wyoming.WyomingDecoder
+	*testbed.Stage
+	decoder *wyoming.Decoder
 }
 
 func newWyomingStage() wyomingStage {
-	return wyomingStage{newStage(), wyoming.NewWyomingDecoder(true)}
+	return wyomingStage{testbed.NewStage(), wyoming.NewDecoder(true)}
 }
 
 func (s wyomingStage) expireUntil(now time.Duration) {
 	for due := s.decoder.Deadline(); due <= now && due != state.Never; due = s.decoder.Deadline() {
-		s.apply(due, s.decoder.Expire(due))
+		s.Apply(due, s.decoder.Expire(due))
 	}
 }
 
@@ -42,15 +53,15 @@ func playWyoming(t *testing.T, cues []cue) string {
 	for _, c := range cues {
 		s.expireUntil(c.at())
 		if c.event == hangUp {
-			s.apply(c.at(), s.decoder.HangUp())
+			s.Apply(c.at(), s.decoder.HangUp())
 			continue
 		}
 		message, _, err := s.decoder.Next(c.at(), frames(testbed.WyomingFrame(c.event)))
 		require.NoError(t, err, c.event)
-		s.apply(c.at(), message)
+		s.Apply(c.at(), message)
 	}
 	s.expireUntil(state.Never)
-	return s.story()
+	return s.Story()
 }
 
 func frames(text string) *lines.Reader {
@@ -168,6 +179,13 @@ func TestWyomingOutsideAReply(t *testing.T) {
 		"Home Assistant restarts": {
 			[]cue{{0, "pause-satellite"}, {10, "satellite-disconnected"}, {60000, "satellite-connected"}, {60000, "run-satellite"}},
 			"0 muted, 10 disconnected, 60000 connected, 60000 unmuted",
+		},
+		"the satellite restarts while muted": {
+			[]cue{{0, "pause-satellite"}, {1000, hangUp}, {3000, "satellite-connected"}}, "0 muted, 1000 disconnected, 1000 unmuted, 3000 connected",
+		},
+		"and then loses its server, which is no longer the mute's doing": {
+			[]cue{{0, "pause-satellite"}, {1000, hangUp}, {3000, "satellite-connected"}, {7000, "satellite-disconnected"}},
+			"0 muted, 1000 disconnected, 1000 unmuted, 3000 connected, 7000 disconnected",
 		},
 		"run-satellite is lost": {[]cue{{0, "pause-satellite"}, {1000, "detection"}}, "0 muted, 1000 listening, 1000 unmuted"},
 	} {

@@ -13,15 +13,15 @@ import (
 
 const MaxConnections = maxConnections
 
-// WyomingDecoder is the frame reader and the pure decoder.
-type WyomingDecoder struct{ decoder wyomingDecoder }
+// Decoder is the frame reader and the pure decoder.
+type Decoder struct{ decoder decoder }
 
-func NewWyomingDecoder(transcripts bool) *WyomingDecoder {
-	return &WyomingDecoder{wyomingDecoder{transcripts: transcripts}}
+func NewDecoder(transcripts bool) *Decoder {
+	return &Decoder{decoder{transcripts: transcripts}}
 }
 
 // Next decodes one frame. Closed means that the listener would close the connection.
-func (d *WyomingDecoder) Next(now time.Duration, r *lines.Reader) (message protocol.Message, closed bool, err error) {
+func (d *Decoder) Next(now time.Duration, r *lines.Reader) (message protocol.Message, closed bool, err error) {
 	f, err := readFrame(r)
 	if err != nil {
 		return message, errors.Is(err, errFraming) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF), err
@@ -30,6 +30,6 @@ func (d *WyomingDecoder) Next(now time.Duration, r *lines.Reader) (message proto
 	return message, false, err
 }
 
-func (d *WyomingDecoder) HangUp() protocol.Message                  { return d.decoder.hangUp() }
-func (d *WyomingDecoder) Deadline() time.Duration                   { return d.decoder.deadline() }
-func (d *WyomingDecoder) Expire(now time.Duration) protocol.Message { return d.decoder.expire(now) }
+func (d *Decoder) HangUp() protocol.Message                  { return d.decoder.hangUp() }
+func (d *Decoder) Deadline() time.Duration                   { return d.decoder.deadline() }
+func (d *Decoder) Expire(now time.Duration) protocol.Message { return d.decoder.expire(now) }

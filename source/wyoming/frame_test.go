@@ -22,7 +22,7 @@ func TestWyomingFramesInEveryForm(t *testing.T) {
 		`{"type":"error","data":{"code":"inline","text":"old"},"data_length":14,"payload_length":3}` + "\r\n" + `{"text":"new"}` + "\n{\x00" +
 		"\n\n" + `{"type":"audio-stop","data":{"timestamp":null},"data_length":null}` + "\n" +
 		`{"type":"detection","data":{"other":"` + strings.Repeat("x", 20000) + `","name":"n"}}` + "\n"
-	decoder, reader := wyoming.NewWyomingDecoder(true), lines.NewReader(iotest.OneByteReader(strings.NewReader(stream)), protocol.MaxLine)
+	decoder, reader := wyoming.NewDecoder(true), lines.NewReader(iotest.OneByteReader(strings.NewReader(stream)), protocol.MaxLine)
 	for _, want := range []string{
 		`{"type":"transcript","data":{"text":"größe"}}`,
 		`{"type":"error","data":{"text":"new","code":"inline"}}`,
@@ -43,7 +43,7 @@ func TestABadWyomingFrameSpoilsOnlyItself(t *testing.T) {
 		testbed.WyomingFrame(`transcript {"text":1}`):  "transcript: text: want a string",
 		testbed.WyomingFrame(`timer-started {"id":1}`): protocol.ErrUnknown.Error(),
 	} {
-		decoder, reader := wyoming.NewWyomingDecoder(false), frames(frame+testbed.WyomingFrame("detection"))
+		decoder, reader := wyoming.NewDecoder(false), frames(frame+testbed.WyomingFrame("detection"))
 		_, closed, err := decoder.Next(0, reader)
 		require.ErrorContains(t, err, cause)
 		assert.False(t, closed)
@@ -61,7 +61,7 @@ func TestWyomingLengthsAreBounded(t *testing.T) {
 		`{"type":"a","payload_length":99999999999}`: "payload_length: want 0 to 262144",
 		strings.Repeat("x", protocol.MaxLine+1):     "256 KiB",
 	} {
-		_, closed, err := wyoming.NewWyomingDecoder(false).Next(0, frames(frame+"\n"))
+		_, closed, err := wyoming.NewDecoder(false).Next(0, frames(frame+"\n"))
 		require.ErrorContains(t, err, cause)
 		assert.True(t, closed)
 	}
@@ -70,9 +70,9 @@ func TestWyomingLengthsAreBounded(t *testing.T) {
 func TestWyomingWordsNeedTranscripts(t *testing.T) {
 	for _, eventType := range []string{"transcript", "synthesize"} {
 		frame := testbed.WyomingFrame(eventType + ` {"text": "` + strings.Repeat("a", 100000) + `"}`)
-		private, _, _ := wyoming.NewWyomingDecoder(false).Next(0, frames(frame))
+		private, _, _ := wyoming.NewDecoder(false).Next(0, frames(frame))
 		assert.JSONEq(t, `{"type":"`+eventType+`"}`, string(private.Echo()))
-		public, _, _ := wyoming.NewWyomingDecoder(true).Next(0, frames(frame))
+		public, _, _ := wyoming.NewDecoder(true).Next(0, frames(frame))
 		assert.Contains(t, string(public.Echo()), `"`+strings.Repeat("a", 4096)+`"`)
 	}
 }
@@ -96,11 +96,11 @@ func FuzzWyoming(f *testing.F) {
 				break
 			}
 			require.True(t, err != nil || json.Valid(message.Echo()))
-			s.apply(now, message)
+			s.Apply(now, message)
 		}
 		s.expireUntil(state.Never)
-		story := s.story()
-		require.NotContains(t, []state.State{state.Thinking, state.Speaking}, s.machine.State(), story)
+		story := s.Story()
+		require.NotContains(t, []state.State{state.Thinking, state.Speaking}, s.Machine.State(), story)
 	})
 }
 
@@ -111,7 +111,7 @@ func BenchmarkWyoming(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			b.ReportAllocs()
 			frame, stream := testbed.WyomingFrame(c.event), new(strings.Reader)
-			decoder, reader := wyoming.NewWyomingDecoder(false), lines.NewReader(stream, protocol.MaxLine)
+			decoder, reader := wyoming.NewDecoder(false), lines.NewReader(stream, protocol.MaxLine)
 			for b.Loop() {
 				stream.Reset(frame)
 				if _, _, err := decoder.Next(0, reader); err != nil {

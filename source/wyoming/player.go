@@ -3,6 +3,7 @@ package wyoming
 import (
 	"time"
 
+	"agentd/source"
 	"agentd/state"
 )
 
@@ -17,31 +18,31 @@ const (
 	announcementWait = 30 * time.Second
 )
 
-// wyomingPlayer decides how far the satellite's played can be believed.
+// player decides how far the satellite's played can be believed.
 //
 // The server sends a reply faster than it plays. With --snd-command, played follows the player's exit and is exact.
 // With --snd-uri it follows audio-stop at once, and after a sound error it never comes.
-type wyomingPlayer struct {
-	receiving bool          // between audio-start and audio-stop
-	startsAt  time.Duration // when the newest reply gets its turn at the speaker
-	stoppedAt time.Duration
-	measured  bool          // audio-stop gave the newest reply's length
-	endsAt    time.Duration // the earliest that all audio can have played
-	awaited   int           // replies whose played has not come
-	giveUpAt  time.Duration
-	hasty     bool // the last played that could be checked came early
+type player struct {
+	receiving   bool          // between audio-start and audio-stop
+	startsAt    time.Duration // when the newest reply gets its turn at the speaker
+	stoppedAt   time.Duration
+	measured    bool          // audio-stop gave the newest reply's length
+	endsAt      time.Duration // the earliest that all audio can have played
+	awaited     int           // replies whose played has not come
+	giveUpAt    time.Duration
+	playedEarly bool // the last played that could be checked came early
 }
 
-func (p *wyomingPlayer) start(now time.Duration) []state.Input {
+func (p *player) start(now time.Duration) []state.Input {
 	p.receiving, p.startsAt = true, max(now, p.endsAt)
 	if p.awaited > 0 {
 		// It queues behind the last reply, whose played is then no longer the end.
-		return []state.Input{raise(state.SetSpeaking), {Kind: state.PlayerUnsure}}
+		return []state.Input{source.Raise(state.SetSpeaking), {Kind: state.PlayerUnsure}}
 	}
-	return []state.Input{raise(state.SetSpeaking)}
+	return []state.Input{source.Raise(state.SetSpeaking)}
 }
 
-func (p *wyomingPlayer) stop(now, length time.Duration) []state.Input {
+func (p *player) stop(now, length time.Duration) []state.Input {
 	if !p.receiving {
 		return nil
 	}
@@ -59,7 +60,7 @@ func (p *wyomingPlayer) stop(now, length time.Duration) []state.Input {
 	return []state.Input{{Kind: state.PlayerStarted}, {Kind: state.SetSpeaking, Remaining: serverDoneAt - now}}
 }
 
-func (p *wyomingPlayer) played(now time.Duration) []state.Input {
+func (p *player) played(now time.Duration) []state.Input {
 	if p.awaited == 0 {
 		return p.abandon(now)
 	}
@@ -68,18 +69,18 @@ func (p *wyomingPlayer) played(now time.Duration) []state.Input {
 		return nil // of an earlier reply
 	}
 	if p.measured {
-		p.hasty = now < p.endsAt-playedSlack
+		p.playedEarly = now < p.endsAt-playedSlack
 	}
-	// A played on the heels of audio-stop proves nothing, however short the audio was.
-	if p.hasty || now < p.stoppedAt+playedSlack && (!p.measured || now < p.endsAt) {
+	// A played that comes right after audio-stop proves nothing, however short the audio was.
+	if p.playedEarly || now < p.stoppedAt+playedSlack && (!p.measured || now < p.endsAt) {
 		return p.withdraw(now)
 	}
 	p.endsAt = now
-	return []state.Input{{Kind: state.PlayerFinished}, lower(state.SetSpeaking)}
+	return []state.Input{{Kind: state.PlayerFinished}, source.Lower(state.SetSpeaking)}
 }
 
 // withdraw stops waiting for played, and leaves the end to a monitor or else to the audio's length.
-func (p *wyomingPlayer) withdraw(now time.Duration) []state.Input {
+func (p *player) withdraw(now time.Duration) []state.Input {
 	p.awaited = 0
 	if p.receiving {
 		return []state.Input{{Kind: state.PlayerUnsure}}
@@ -88,7 +89,7 @@ func (p *wyomingPlayer) withdraw(now time.Duration) []state.Input {
 }
 
 // abandon ends a reply that will get no audio-stop, as when its synthesis failed half way.
-func (p *wyomingPlayer) abandon(now time.Duration) []state.Input {
+func (p *player) abandon(now time.Duration) []state.Input {
 	if !p.receiving {
 		return nil
 	}
@@ -96,7 +97,7 @@ func (p *wyomingPlayer) abandon(now time.Duration) []state.Input {
 	return p.withdraw(now)
 }
 
-func (p *wyomingPlayer) deadline() time.Duration {
+func (p *player) deadline() time.Duration {
 	if p.awaited == 0 {
 		return state.Never
 	}

@@ -19,33 +19,31 @@ import (
 
 	"agentd/internal/health"
 	"agentd/protocol"
+	"agentd/source"
 	"agentd/source/lva"
 	"agentd/test/testbed"
 )
 
-func runLVA(t *testing.T, url string) (*rig, *lva.LVA) {
-	r := newRig(t)
-	client := lva.New(lva.Config{URL: url}, false, r.board.Part("lva"))
-	r.run(client)
-	return r, client
+func runLVA(t *testing.T, url string) (*testbed.SourceHost, *lva.Client) {
+	return testbed.RunSource(t, func(host source.Host) *lva.Client { return lva.New(lva.Config{URL: url}, host) })
 }
 
 func TestLVAReconnectsAndDropsAStaleInterrupt(t *testing.T) {
 	server := testbed.StartLVA(t)
 	server.Stop()
 	r, client := runLVA(t, server.URL)
-	r.awaitProblem("unreachable")
+	r.AwaitProblem("unreachable")
 	client.Interrupt()
 	client.Interrupt()
 
 	server.Resume()
-	r.await("lva.link", "lva.snapshot")
-	assert.Empty(t, r.board.Problems())
+	r.Await("lva.link", "lva.snapshot")
+	assert.Empty(t, r.Board.Problems())
 
 	server.Stop()
-	r.await("lva.link", "lva.snapshot", "lva.link")
+	r.Await("lva.link", "lva.snapshot", "gone")
 	server.Resume()
-	r.await("lva.link", "lva.snapshot", "lva.link", "lva.snapshot")
+	r.Await("lva.link", "lva.snapshot", "gone", "lva.snapshot")
 	assert.Empty(t, server.AwaitCommands(0))
 
 	client.Interrupt()
@@ -57,12 +55,24 @@ func TestLVAGoesOnAfterBadMessages(t *testing.T) {
 	r, _ := runLVA(t, server.URL)
 	server.SendRaw("junk")
 	server.Send(`volume_changed {"volume": 0.5}`, `tts_text {"text": "`+strings.Repeat("a", protocol.MaxLine-100)+`"}`)
-	r.await("lva.snapshot", "lva.tts_text")
-	assert.Contains(t, r.log.String(), "malformed JSON")
+	r.Await("lva.snapshot", "lva.tts_text")
+	assert.Contains(t, r.Log.String(), "malformed JSON")
 
 	server.SendRaw(strings.Repeat("a", protocol.MaxLine+1))
-	r.await("lva.snapshot", "lva.tts_text", "lva.link", "lva.snapshot")
-	assert.Contains(t, r.log.String(), "too big")
+	r.Await("lva.snapshot", "lva.tts_text", "gone", "lva.snapshot")
+	assert.Contains(t, r.Log.String(), "too big")
+}
+
+func TestTranscriptsFollowTheHostOnOneConnection(t *testing.T) {
+	server := testbed.StartLVA(t)
+	r, _ := runLVA(t, server.URL)
+	server.Send(`stt_text {"text": "my PIN"}`)
+	r.Await("lva.snapshot", "lva.stt_text")
+	r.Transcripts.Store(true)
+	server.Send(`stt_text {"text": "my PIN"}`)
+	r.Await("lva.snapshot", "lva.stt_text", "lva.stt_text")
+	assert.NotContains(t, string(r.Messages()[1].Echo()), "my PIN")
+	assert.Contains(t, string(r.Messages()[2].Echo()), "my PIN")
 }
 
 // hijackable lets websocket.Accept answer on a pipe.
@@ -109,15 +119,16 @@ func TestADeadLVAIsNoticedWithFewWakeUps(t *testing.T) {
 			}
 		}()
 		var dials atomic.Int32
-		r := newRig(t)
-		client := lva.New(lva.Config{URL: "ws://127.0.0.1:6055"}, false, r.board.Part("lva"))
-		client.DialWith(func() (net.Conn, error) {
-			if dials.Add(1) > 1 {
-				return nil, syscall.ECONNREFUSED
-			}
-			return near, nil
+		r, _ := testbed.RunSource(t, func(host source.Host) *lva.Client {
+			client := lva.New(lva.Config{URL: "ws://127.0.0.1:6055"}, host)
+			client.DialWith(func() (net.Conn, error) {
+				if dials.Add(1) > 1 {
+					return nil, syscall.ECONNREFUSED
+				}
+				return near, nil
+			})
+			return client
 		})
-		r.run(client)
 
 		conn := <-accepted
 		for range 180 {
@@ -128,15 +139,15 @@ func TestADeadLVAIsNoticedWithFewWakeUps(t *testing.T) {
 
 		time.Sleep(time.Hour)
 		assert.EqualValues(t, 3600/23, server.reads.Load(), "one that does not is pinged")
-		assert.Equal(t, []string{"lva.snapshot"}, r.emitted())
+		assert.Equal(t, []string{"lva.snapshot"}, r.Types())
 
 		server.frozen.Store(true)
 		time.Sleep(28 * time.Second)
-		assert.Equal(t, []string{"lva.snapshot", "lva.link"}, r.emitted())
-		assert.Contains(t, r.log.String(), "stopped answering")
+		assert.Equal(t, []string{"lva.snapshot", "gone"}, r.Types())
+		assert.Contains(t, r.Log.String(), "stopped answering")
 
 		time.Sleep(time.Hour)
-		assert.Len(t, r.emitted(), 2, "one lost link for the whole outage")
+		assert.Len(t, r.Types(), 2, "nothing but link-downs for the whole outage")
 		assert.InDelta(t, 305, dials.Load(), 25)
 	})
 }

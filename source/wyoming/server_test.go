@@ -13,13 +13,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"agentd/internal/health"
+	"agentd/source"
 	"agentd/source/wyoming"
 	"agentd/test/testbed"
 )
 
-func runWyoming(t *testing.T, uri string) *rig {
-	r := newRig(t)
-	r.run(wyoming.New(wyoming.Config{Listen: uri}, false, r.board.Part("wyoming")))
+func runWyoming(t *testing.T, uri string) *testbed.SourceHost {
+	r, _ := testbed.RunSource(t, func(host source.Host) *wyoming.Server { return wyoming.New(wyoming.Config{Listen: uri}, host) })
 	return r
 }
 
@@ -45,17 +45,17 @@ func TestOnlyTheSatelliteIsTheLink(t *testing.T) {
 		visit("")
 		first := testbed.DialWyoming(t, uri)
 		first.Send("detection")
-		r.await("wyoming.detection")
+		r.Await("wyoming.detection")
 
 		visit("GET / HTTP/1.1\r\n\r\n")
 		visit(testbed.WyomingFrame("describe"))
 		visit(testbed.WyomingFrame("transcribe"))
 		first.Send("voice-stopped")
-		r.await("wyoming.detection", "wyoming.transcribe", "wyoming.voice-stopped")
+		r.Await("wyoming.detection", "wyoming.transcribe", "wyoming.voice-stopped")
 
 		first.Close()
-		r.await("wyoming.detection", "wyoming.transcribe", "wyoming.voice-stopped", "wyoming.link")
-		assert.Empty(t, r.board.Problems())
+		r.Await("wyoming.detection", "wyoming.transcribe", "wyoming.voice-stopped", "gone")
+		assert.Empty(t, r.Board.Problems())
 	}
 }
 
@@ -64,7 +64,7 @@ func TestIdleConnectionsCannotLockTheSatelliteOut(t *testing.T) {
 	r := runWyoming(t, uri)
 	first := testbed.DialWyoming(t, uri)
 	first.Send("detection")
-	r.await("wyoming.detection")
+	r.Await("wyoming.detection")
 
 	oldest := testbed.DialWyoming(t, uri)
 	for range wyoming.MaxConnections {
@@ -72,9 +72,9 @@ func TestIdleConnectionsCannotLockTheSatelliteOut(t *testing.T) {
 	}
 	awaitClosed(t, oldest)
 	first.Send("transcribe")
-	r.await("wyoming.detection", "wyoming.transcribe")
+	r.Await("wyoming.detection", "wyoming.transcribe")
 	testbed.DialWyoming(t, uri).Send("played")
-	r.await("wyoming.detection", "wyoming.transcribe", "wyoming.played")
+	r.Await("wyoming.detection", "wyoming.transcribe", "wyoming.played")
 }
 
 func TestBadFramesAreLoggedButCannotFloodTheLog(t *testing.T) {
@@ -83,18 +83,31 @@ func TestBadFramesAreLoggedButCannotFloodTheLog(t *testing.T) {
 	huge := testbed.DialWyoming(t, uri)
 	huge.SendRaw(`{"type":"transcript","data_length":4000000000}` + "\n")
 	awaitClosed(t, huge)
-	assert.Contains(t, r.log.String(), "data_length: want 0 to 262144")
+	assert.Contains(t, r.Log.String(), "data_length: want 0 to 262144")
 
 	testbed.DialWyoming(t, uri).SendRaw(strings.Repeat("junk\n", 1000) + testbed.WyomingFrame("detection"))
-	r.await("wyoming.detection")
-	assert.Equal(t, 5, strings.Count(r.log.String(), "\n"))
+	r.Await("wyoming.detection")
+	assert.Equal(t, 10, strings.Count(r.Log.String(), "\n"))
+}
+
+func TestTranscriptsFollowTheHostOnOneConnection(t *testing.T) {
+	uri := "unix://" + socketPath(t)
+	r := runWyoming(t, uri)
+	satellite := testbed.DialWyoming(t, uri)
+	satellite.Send(transcript)
+	r.Await("wyoming.transcript")
+	r.Transcripts.Store(true)
+	satellite.Send(transcript)
+	r.Await("wyoming.transcript", "wyoming.transcript")
+	assert.NotContains(t, string(r.Messages()[0].Echo()), "what time")
+	assert.Contains(t, string(r.Messages()[1].Echo()), "what time")
 }
 
 func TestAPlayedThatNeverComesIsGivenUp(t *testing.T) {
 	uri := "unix://" + socketPath(t)
 	r := runWyoming(t, uri)
 	testbed.DialWyoming(t, uri).Send("audio-start", `audio-stop {"timestamp":1}`)
-	r.await("wyoming.audio-start", "wyoming.audio-stop", "wyoming.timeout")
+	r.Await("wyoming.audio-start", "wyoming.audio-stop", "wyoming.timeout")
 }
 
 func TestABusyPortIsReportedAndRetried(t *testing.T) {
@@ -102,12 +115,12 @@ func TestABusyPortIsReportedAndRetried(t *testing.T) {
 	other, err := net.Listen("tcp", address)
 	require.NoError(t, err)
 	r := runWyoming(t, "tcp://"+address)
-	r.awaitProblem("address_in_use")
+	r.AwaitProblem("address_in_use")
 
 	other.Close()
-	r.awaitProblem("")
+	r.AwaitProblem("")
 	testbed.DialWyoming(t, "tcp://"+address).Send("detection")
-	r.await("wyoming.detection")
+	r.Await("wyoming.detection")
 }
 
 func TestOnlyAStaleSocketIsReplaced(t *testing.T) {
@@ -116,22 +129,22 @@ func TestOnlyAStaleSocketIsReplaced(t *testing.T) {
 	require.NoError(t, err)
 	other.SetUnlinkOnClose(false)
 	r := runWyoming(t, "unix://"+path)
-	r.awaitProblem("address_in_use")
+	r.AwaitProblem("address_in_use")
 
 	other.Close()
-	r.awaitProblem("")
+	r.AwaitProblem("")
 	testbed.DialWyoming(t, "unix://"+path).Send("detection")
-	r.await("wyoming.detection")
+	r.Await("wyoming.detection")
 	file, err := os.Stat(path)
 	require.NoError(t, err)
 	assert.Equal(t, os.FileMode(0o660), file.Mode().Perm())
 
-	r.stop()
+	r.Stop()
 	assert.NoFileExists(t, path)
-	assert.Equal(t, []string{"wyoming.detection"}, r.emitted(), "stopping is no lost link")
+	assert.Equal(t, []string{"wyoming.detection"}, r.Types(), "stopping is no lost link")
 
 	require.NoError(t, os.WriteFile(path, []byte("notes"), 0o600))
-	runWyoming(t, "unix://"+path).awaitProblem("cannot_listen")
+	runWyoming(t, "unix://"+path).AwaitProblem("cannot_listen")
 	notes, err := os.ReadFile(path)
 	require.NoError(t, err)
 	assert.Equal(t, "notes", string(notes))
@@ -150,7 +163,7 @@ func TestCheckWyomingLeavesTheDaemonAlone(t *testing.T) {
 		require.NoError(t, err)
 		assert.Contains(t, summary, "has a listener")
 		sat.Send("transcribe")
-		r.await("wyoming.detection", "wyoming.transcribe")
+		r.Await("wyoming.detection", "wyoming.transcribe")
 	}
 	for _, path := range []string{filepath.Join(socketPath(t), "no folder"), testbed.WriteFile(t, "file", "")} {
 		_, err := wyoming.Check(t.Context(), wyoming.Config{Listen: "unix://" + path})
