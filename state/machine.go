@@ -59,7 +59,7 @@ func (m *Machine) ExpectsSound() bool { return m.shown == Thinking || m.reply.op
 
 // Present lists the inputs that bring a new machine to where this one is.
 func (m *Machine) Present(now time.Duration) []Input {
-	var inputs []Input
+	inputs := []Input{{Kind: SetMuted}} // so that even an idle machine has something to show
 	for _, s := range m.sources {
 		add := func(holds bool, in Input) {
 			if in.Source = s.name; holds {

@@ -58,7 +58,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestFaultsAreRefusedWithFileLineAndFix(t *testing.T) {
 	for text, want := range map[string]string{
 		"mqtt:\n  brokr: x":                          `a.yaml:2: unknown key "mqtt.brokr"; did you mean "broker"?`,
-		"mqtt:\nbroker: x":                           `a.yaml:2: unknown key "broker"; check its indentation, or use one of device, socket,`,
+		"mqtt:\nbroker: x":                           `a.yaml:2: unknown key "broker"; check its indentation, or use one of device, leds,`,
 		"socket: a\n\nSocket: b":                     `a.yaml:3: socket is already set on line 1; keep one of them`,
 		"playback:\n  max_tail: 30":                  `a.yaml:2: playback.max_tail: want a time with its unit, such as 500ms or 30s, got "30"`,
 		"\nplayback:\n  monitor: jack":               `a.yaml:3: playback.monitor: "jack" is not known; use one of auto, pulse,`,
