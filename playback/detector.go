@@ -77,7 +77,7 @@ func (d *Detector) SetMonitor(choice Monitor) {
 // SetBlindTail sets how long after the server's false a reply ends under Auto, if nothing can hear it.
 func (d *Detector) SetBlindTail(tail time.Duration) { d.blindTail = tail }
 
-func (d *Detector) uses(monitor Monitor) bool { return d.choice == Auto || d.choice == monitor }
+func (d *Detector) uses(monitor Monitor) bool { return Selects(d.choice, monitor) }
 
 // onDuty reports whether the ear should hear the next reply. A chosen tap may only start when the reply does.
 func (d *Detector) onDuty(e *ear) bool { return d.uses(e.monitor) && (e.ready || d.choice == Tap) }

@@ -22,6 +22,9 @@ const (
 	None   Monitor = "none"
 )
 
+// Selects reports whether choice, the config's playback.monitor, calls for the monitor.
+func Selects(choice, monitor Monitor) bool { return choice == Auto || choice == monitor }
+
 // Sign is what an Observation reports.
 type Sign string
 

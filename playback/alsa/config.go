@@ -1,11 +1,14 @@
 package alsa
 
 import (
+	"errors"
 	"path/filepath"
 	"strconv"
 	"strings"
 
 	"agentd/internal/setting"
+	"agentd/playback"
+	"agentd/protocol/problem"
 )
 
 // Config chooses the devices to watch.
@@ -31,6 +34,12 @@ func (c *Config) Validate() error {
 	return nil
 }
 
+// Tolerates reports whether err only means that no player uses a card directly, where the config never asked for one.
+func (c *Config) Tolerates(choice playback.Monitor, err error) bool {
+	absent := errors.Is(err, problem.NoSoundCard) || errors.Is(err, problem.CardHeldBySoundServer)
+	return absent && choice == playback.Auto && c.Device == ""
+}
+
 // pattern matches the status files of the device, from /proc/asound. There a card's name links to its number.
 func (c *Config) pattern() (pattern string, ok bool) {
 	if c.Device == "" {
@@ -38,7 +47,7 @@ func (c *Config) pattern() (pattern string, ok bool) {
 	}
 	name := c.Device
 	if _, rest, found := strings.Cut(name, ":"); found {
-		name = rest // hw, plughw, dmix and the like all end at the same card
+		name = rest // hw, plughw, dmix and the like all play through the same card.
 	}
 	card, device, hasDevice := strings.Cut(name, ",")
 	card, device = strings.TrimPrefix(card, "CARD="), strings.TrimPrefix(strings.TrimSpace(device), "DEV=")

@@ -1,33 +1,31 @@
 package alsa
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"agentd/internal/health"
+	"agentd/internal/retry"
+	"agentd/internal/wake"
 	"agentd/playback"
+	"agentd/protocol/problem"
 )
 
 const (
 	pollEvery = 40 * time.Millisecond
-	// stallGrace is how long a player that has run out of sound may take to go on with the same reply.
-	stallGrace    = 500 * time.Millisecond
+	// rescanEvery is how often a missing card is looked for between turns.
+	rescanEvery = time.Minute
+	// underrunGrace is how long a player that has run out of sound may take to go on with the same reply.
+	underrunGrace = 500 * time.Millisecond
 	maxSubstreams = 64
-
-	codeNoCard      = "no_sound_card"
-	codeSoundServer = "card_held_by_sound_server"
 )
-
-// IsAbsent reports whether err only means that no player on this device uses a card directly.
-func IsAbsent(err error) bool {
-	code := health.AsProblem(err).Code
-	return code == codeNoCard || code == codeSoundServer
-}
 
 // substream is one of a card's outputs. Its place in the list is its Stream number.
 type substream struct {
@@ -38,50 +36,82 @@ type substream struct {
 	playedAt      time.Time
 }
 
-type monitor struct {
+// Monitor is the retry.Task that polls the sound cards.
+type Monitor struct {
 	cfg        Config
+	choice     playback.Monitor
 	observe    func(playback.Observation)
-	report     func(error)
+	part       health.Part
+	armed      atomic.Bool
+	armChanged chan struct{}
+
 	substreams []substream
 	ready      bool
-	// server is the sound server that played last, until a player uses a card directly.
-	server string
+	// held is set when a sound server plays through a card, until a player uses a card directly.
+	held error
 }
 
-// Run reports to observe until ctx ends. It polls while the last value from arm is true.
-// Report is told when the monitor fails, and nil each time that it starts to work.
-func Run(ctx context.Context, cfg Config, arm <-chan bool, observe func(playback.Observation), report func(error)) {
-	m := &monitor{cfg: cfg, observe: observe, report: report}
-	m.scan()
-	ticker := time.NewTicker(pollEvery)
-	ticker.Stop()
-	defer ticker.Stop()
+// New returns an unarmed Monitor, whose Run calls observe. It is off unless choice is Auto or ALSA.
+func New(cfg Config, choice playback.Monitor, observe func(playback.Observation), part health.Part) *Monitor {
+	return &Monitor{cfg: cfg, choice: choice, observe: observe, part: part, armChanged: make(chan struct{}, 1)}
+}
+
+// Arm says whether a reply may be playing or about to play. The cards are polled only then. It never blocks.
+func (m *Monitor) Arm(on bool) {
+	if m.armed.Swap(on) != on {
+		wake.Signal(m.armChanged)
+	}
+}
+
+// Policy looks for a missing card now and then, and at once when a turn begins.
+func (m *Monitor) Policy() retry.Policy {
+	return retry.Policy{Min: rescanEvery, Max: rescanEvery, Wake: m.armChanged}
+}
+
+// Run lists the outputs and watches them until Arm changes, so that each turn finds a card that has been plugged in.
+func (m *Monitor) Run(ctx context.Context) error {
+	if !playback.Selects(m.choice, playback.ALSA) {
+		<-ctx.Done()
+		return nil
+	}
+	if err := m.scan(); m.cfg.Tolerates(m.choice, err) {
+		return retry.Expected(err)
+	} else if err != nil {
+		return err
+	}
+	select {
+	case <-m.armChanged: // The new value is read next, and must not end this attempt.
+	default:
+	}
+	var tick <-chan time.Time
+	if m.armed.Load() {
+		tick = time.Tick(pollEvery)
+		m.poll()
+	}
 	for {
+		if m.held == nil || m.cfg.Tolerates(m.choice, m.held) {
+			m.part.OK()
+		} else {
+			m.part.Fail(m.held)
+		}
 		select {
 		case <-ctx.Done():
-			return
-		case <-ticker.C:
+			return nil
+		case <-tick:
 			m.poll()
-		case armed := <-arm:
-			ticker.Stop()
+		case <-m.armChanged:
 			// Nothing is known of a stream between turns. One that plays on is found again, with its age.
 			for i := range m.substreams {
 				m.close(i)
 			}
-			if armed && m.scan() {
-				m.poll()
-				ticker.Reset(pollEvery)
-			}
+			return nil
 		}
 	}
 }
 
-// Check says what there is to watch.
+// Check looks at the cards once, and says what there is to watch.
 func Check(cfg Config) (summary string, err error) {
-	m := &monitor{cfg: cfg, observe: func(playback.Observation) {}, report: func(problem error) { err = problem }}
-	if m.scan() {
-		m.poll()
-	}
+	m, err := probe(cfg)
 	if err != nil {
 		return "", err
 	}
@@ -89,16 +119,19 @@ func Check(cfg Config) (summary string, err error) {
 }
 
 // Busy reports whether a program other than a sound server is playing straight to a card.
-func Busy(cfg Config) (busy bool) {
-	m := &monitor{cfg: cfg, report: func(error) {}}
-	m.observe = func(o playback.Observation) { busy = busy || o.Sign == playback.Opened }
-	m.scan()
-	m.poll()
-	return busy
+func Busy(cfg Config) bool {
+	m, _ := probe(cfg) // With no card, or a held one, nothing is open.
+	return m.anyOpen()
 }
 
-// scan lists the outputs afresh, since a card can be plugged in at any time.
-func (m *monitor) scan() (found bool) {
+func probe(cfg Config) (*Monitor, error) {
+	m := &Monitor{cfg: cfg, observe: func(playback.Observation) {}}
+	err := m.scan()
+	m.poll()
+	return m, cmp.Or(err, m.held)
+}
+
+func (m *Monitor) scan() error {
 	root := filepath.Join(m.cfg.Proc, "asound")
 	pattern, _ := m.cfg.pattern()
 	paths, _ := fs.Glob(os.DirFS(root), pattern)
@@ -106,32 +139,24 @@ func (m *monitor) scan() (found bool) {
 	for _, path := range paths[:min(len(paths), maxSubstreams)] {
 		m.substreams = append(m.substreams, substream{path: filepath.Join(root, path)})
 	}
+	m.setReady(len(paths) > 0 && m.held == nil)
+	if len(paths) == 0 {
+		return problem.NoSoundCard.With(filepath.Join(root, pattern))
+	}
+	return nil
+}
+
+func (m *Monitor) setReady(ready bool) {
 	switch {
-	case len(paths) == 0:
-		m.setProblem(&health.Problem{
-			Code:    codeNoCard,
-			Message: "no playback device matches " + filepath.Join(root, pattern),
-			Fix:     "see that the card is there, and that playback.alsa.device names it: aplay -l",
-		})
-	case m.server == "":
-		m.setProblem(nil)
+	case ready && !m.ready:
+		m.observe(playback.Observation{Monitor: playback.ALSA, Sign: playback.Ready})
+	case !ready && m.ready:
+		m.observe(playback.Observation{Monitor: playback.ALSA, Sign: playback.Lost})
 	}
-	return len(paths) > 0
+	m.ready = ready
 }
 
-func (m *monitor) setProblem(err error) {
-	if ready := err == nil; ready != m.ready {
-		m.ready = ready
-		sign := playback.Lost
-		if ready {
-			sign = playback.Ready
-		}
-		m.observe(playback.Observation{Monitor: playback.ALSA, Sign: sign})
-	}
-	m.report(err)
-}
-
-func (m *monitor) poll() {
+func (m *Monitor) poll() {
 	server := ""
 	for i := range m.substreams {
 		sub := &m.substreams[i]
@@ -139,7 +164,7 @@ func (m *monitor) poll() {
 		switch status.field("state") {
 		case "RUNNING", "DRAINING":
 			if owner := status.field("owner_pid"); owner != sub.owner {
-				m.close(i) // one player has followed another between two looks
+				m.close(i) // One player has followed another between two polls.
 				sub.owner, sub.server = owner, status.soundServer(m.cfg.Proc)
 			}
 			if sub.server == "" {
@@ -148,35 +173,35 @@ func (m *monitor) poll() {
 				server = sub.server
 			}
 		case "XRUN", "PREPARED":
-			if time.Since(sub.playedAt) > stallGrace {
+			if time.Since(sub.playedAt) > underrunGrace {
 				m.close(i)
 			}
 		default:
 			m.close(i)
 		}
 	}
-	if server != "" && m.server == "" && !slices.ContainsFunc(m.substreams, func(sub substream) bool { return sub.open }) {
-		m.server = server
-		m.setProblem(&health.Problem{
-			Code:    codeSoundServer,
-			Message: server + " holds the sound card, so the card's status does not show when a reply ends",
-			Fix:     "set playback.monitor to pulse",
-		})
+	if server != "" && m.held == nil && !m.anyOpen() {
+		m.held = problem.CardHeldBySoundServer.With(server)
+		m.setReady(false)
 	}
 }
 
-func (m *monitor) open(i int, status status) {
+func (m *Monitor) anyOpen() bool {
+	return slices.ContainsFunc(m.substreams, func(sub substream) bool { return sub.open })
+}
+
+func (m *Monitor) open(i int, status status) {
 	sub := &m.substreams[i]
 	sub.playedAt = time.Now()
 	if sub.open {
 		return
 	}
-	sub.open, m.server = true, ""
-	m.setProblem(nil)
+	sub.open, m.held = true, nil
+	m.setReady(true)
 	m.observe(playback.Observation{Monitor: playback.ALSA, Sign: playback.Opened, Stream: uint32(i), Age: status.age(sub.path)})
 }
 
-func (m *monitor) close(i int) {
+func (m *Monitor) close(i int) {
 	if sub := &m.substreams[i]; sub.open {
 		sub.open = false
 		m.observe(playback.Observation{Monitor: playback.ALSA, Sign: playback.Closed, Stream: uint32(i)})

@@ -13,6 +13,7 @@ import (
 
 	"agentd/playback"
 	"agentd/playback/alsa"
+	"agentd/protocol/problem"
 	"agentd/test/testbed"
 )
 
@@ -21,24 +22,32 @@ const speaker = "card1/pcm0p"
 type running struct {
 	testbed.SoundCards
 	*testbed.Observer
-	t    *testing.T
-	arm  chan bool
-	seen int
+	t       *testing.T
+	monitor *alsa.Monitor
+	seen    int
 }
 
 // watch runs test in virtual time, on a device with HDMI, a speaker and a microphone that is in use.
 func watch(t *testing.T, device string, test func(*running)) {
 	synctest.Test(t, func(t *testing.T) {
-		r := &running{SoundCards: testbed.NewSoundCards(t), Observer: testbed.NewObserver(t), t: t, arm: make(chan bool)}
+		r := &running{SoundCards: testbed.NewSoundCards(t), Observer: testbed.NewObserver(t), t: t}
 		r.Close("card0/pcm0p")
 		r.Close(speaker)
 		r.Set("card1/pcm0c", "RUNNING", 9)
 		require.NoError(t, os.Symlink("card1", filepath.Join(r.Proc, "asound/seeed2mic")))
 		cfg := alsa.Config{Device: device, Proc: r.Proc}
 		require.NoError(t, cfg.Validate())
-		go alsa.Run(t.Context(), cfg, r.arm, r.Observe, r.Report)
+		r.monitor = alsa.New(cfg, playback.ALSA, r.Observe, r.Part())
+		r.Supervise(r.monitor)
+		synctest.Wait()
 		test(r)
 	})
+}
+
+// Arm also waits for the monitor to act on it.
+func (r *running) Arm(on bool) {
+	r.monitor.Arm(on)
+	synctest.Wait()
 }
 
 // within lets time pass, and asserts all that has been observed since it was last called.
@@ -62,7 +71,7 @@ const poll = 40 * time.Millisecond
 
 func TestAReplyPlaysUntilItHasDrained(t *testing.T) {
 	watch(t, "", func(r *running) {
-		r.arm <- true
+		r.Arm(true)
 		r.within(time.Second, "ready")
 		r.Set(speaker, "PREPARED", 0)
 		r.within(time.Second)
@@ -78,7 +87,7 @@ func TestAReplyPlaysUntilItHasDrained(t *testing.T) {
 func TestAShortUnderrunIsNotTheEnd(t *testing.T) {
 	watch(t, "", func(r *running) {
 		r.Set(speaker, "RUNNING", 0)
-		r.arm <- true
+		r.Arm(true)
 		r.within(0, "ready", "opened 0s")
 		r.Set(speaker, "XRUN", 1)
 		r.within(400 * time.Millisecond)
@@ -93,9 +102,9 @@ func TestLooksOnlyWhileArmedAndGivesTheAge(t *testing.T) {
 	watch(t, "", func(r *running) {
 		r.Set(speaker, "RUNNING", 90)
 		r.within(time.Hour, "ready")
-		r.arm <- true
+		r.Arm(true)
 		r.within(0, "opened 1m30s")
-		r.arm <- false
+		r.Arm(false)
 		r.within(time.Hour, "closed")
 
 		for text, age := range map[string]time.Duration{
@@ -104,8 +113,8 @@ func TestLooksOnlyWhileArmedAndGivesTheAge(t *testing.T) {
 			"trigger_time: 100.250000000\ntstamp      : 3.000000000\n":                    playback.UnknownAge,
 		} {
 			r.Write("asound/"+speaker+"/sub0/status", "state: RUNNING\nowner_pid   : 9\n"+text)
-			r.arm <- true
-			r.arm <- false
+			r.Arm(true)
+			r.Arm(false)
 			r.within(0, "opened "+age.String(), "closed")
 		}
 	})
@@ -116,7 +125,7 @@ func TestWatchesOnlyTheNamedDevice(t *testing.T) {
 		watch(t, device, func(r *running) {
 			r.Set("card0/pcm0p", "RUNNING", 1)
 			r.Set(speaker, "RUNNING", 2)
-			r.arm <- true
+			r.Arm(true)
 			r.within(time.Second, "ready", "opened 2s")
 		})
 	}
@@ -127,14 +136,23 @@ func TestFindsACardThatComesAndGoes(t *testing.T) {
 		r.within(time.Second)
 		assert.ErrorContains(t, r.Problem(), "aplay -l")
 		r.Set("card2/pcm0p", "RUNNING", 0)
-		r.arm <- true
+		r.Arm(true)
 		r.within(0, "ready", "opened 0s")
 		assert.NoError(t, r.Problem())
 		require.NoError(t, os.RemoveAll(filepath.Join(r.Proc, "asound/card2")))
 		r.within(poll, "closed")
-		r.arm <- false
-		r.arm <- true
+		r.Arm(false)
+		r.Arm(true)
 		r.within(0, "lost")
+	})
+}
+
+func TestTheProblemOfAMissingCardClearsWithoutATurn(t *testing.T) {
+	watch(t, "hw:2", func(r *running) {
+		require.ErrorIs(t, r.Problem(), problem.NoSoundCard)
+		r.Close("card2/pcm0p")
+		r.within(time.Minute, "ready")
+		assert.NoError(t, r.Problem())
 	})
 }
 
@@ -142,10 +160,10 @@ func TestASoundServerIsNoEvidence(t *testing.T) {
 	watch(t, "", func(r *running) {
 		r.Write("812/cmdline", "/usr/bin/pipewire\x00")
 		r.Set(speaker, "RUNNING", 0)
-		r.arm <- true
+		r.Arm(true)
 		r.within(time.Second, "ready", "lost")
-		r.arm <- false
-		r.arm <- true
+		r.Arm(false)
+		r.Arm(true)
 		r.within(time.Second)
 		assert.ErrorContains(t, r.Problem(), "pipewire holds the sound card")
 

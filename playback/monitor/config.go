@@ -2,8 +2,11 @@ package monitor
 
 import (
 	"cmp"
+	"context"
+	"strings"
 	"time"
 
+	"agentd/internal/health"
 	"agentd/internal/setting"
 	"agentd/playback"
 	"agentd/playback/alsa"
@@ -44,4 +47,34 @@ func (c *Config) Validate() error {
 		setting.Under("pulse", c.Pulse.Validate()),
 		setting.Under("alsa", c.ALSA.Validate()),
 	)
+}
+
+// Check tries each monitor that cfg calls for, and says what would be heard. It records nothing.
+func Check(ctx context.Context, cfg Config) (summary string, err error) {
+	switch cfg.Monitor {
+	case playback.Tap:
+		return "levels come from the ALSA device agentd, a client or agentd tap", nil
+	case playback.Player:
+		return "the app reports its own playback", nil
+	case playback.None:
+		return "off, so the server's estimate ends speaking", nil
+	}
+	var found []string
+	if playback.Selects(cfg.Monitor, playback.Pulse) {
+		if summary, err = pulse.Check(ctx, cfg.Pulse); cfg.Pulse.Tolerates(cfg.Monitor, err) {
+			summary = health.AsProblem(err).Message
+		} else if err != nil {
+			return "", err
+		}
+		found = append(found, "pulse: "+summary)
+	}
+	if playback.Selects(cfg.Monitor, playback.ALSA) {
+		if summary, err = alsa.Check(cfg.ALSA); cfg.ALSA.Tolerates(cfg.Monitor, err) {
+			summary = health.AsProblem(err).Message
+		} else if err != nil {
+			return "", err
+		}
+		found = append(found, "alsa: "+summary)
+	}
+	return strings.Join(found, "; "), nil
 }

@@ -1,5 +1,4 @@
-// Package monitor is the config's playback section, and starts the monitors that it calls for.
+// Package monitor holds what the monitors share: the config's playback section, and the [Merger] of their reports.
 //
-// The pulse and alsa monitors run inside the daemon. The tap and the app's player report through the socket,
-// so there is nothing to start for them.
+// The pulse and alsa monitors run inside the daemon. The tap and the app's player report through the socket.
 package monitor

@@ -1,6 +1,7 @@
 package monitor_test
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"testing"
@@ -11,8 +12,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"agentd/internal/health"
+	"agentd/internal/retry"
 	"agentd/playback"
+	"agentd/playback/alsa"
 	"agentd/playback/monitor"
+	"agentd/playback/pulse"
 	"agentd/test/testbed"
 )
 
@@ -41,10 +45,14 @@ func TestOnlyWhatIsNamedMustBeThere(t *testing.T) {
 			test.edit(&cfg)
 			synctest.Test(t, func(t *testing.T) {
 				board, seen := health.NewBoard(slog.New(slog.DiscardHandler)), testbed.NewObserver(t)
-				set := monitor.Start(cfg, seen.Observe, board.Part("playback"))
+				ctx, stop := context.WithCancel(t.Context())
+				server, card := board.Part("playback.pulse"), board.Part("playback.alsa")
+				go retry.Supervise(ctx, pulse.New(cfg.Pulse, cfg.Monitor, seen.Observe, server), server)
+				go retry.Supervise(ctx, alsa.New(cfg.ALSA, cfg.Monitor, seen.Observe, card), card)
 				time.Sleep(time.Minute)
 				problems := board.Problems()
-				set.Close()
+				stop()
+				synctest.Wait()
 				assert.Empty(t, board.Problems())
 				assert.Empty(t, seen.All(playback.Ready))
 
@@ -69,10 +77,12 @@ func TestArmDoesNotWaitForABusyMonitor(t *testing.T) {
 	cfg.ALSA.Proc = cards.Proc
 	synctest.Test(t, func(t *testing.T) {
 		signs := make(chan playback.Sign)
-		set := monitor.Start(cfg, func(o playback.Observation) { signs <- o.Sign }, health.NewBoard(slog.New(slog.DiscardHandler)).Part("playback"))
-		defer set.Close()
+		seen := testbed.NewObserver(t)
+		card := alsa.New(cfg.ALSA, cfg.Monitor, func(o playback.Observation) { signs <- o.Sign }, seen.Part())
+		seen.Supervise(card)
+		synctest.Wait()
 		for i := range 101 {
-			set.Arm(i%2 == 0)
+			card.Arm(i%2 == 0)
 		}
 		assert.Equal(t, playback.Ready, <-signs)
 		assert.Equal(t, playback.Opened, <-signs)
@@ -99,10 +109,8 @@ func TestValidate(t *testing.T) {
 }
 
 func Example() {
-	board := health.NewBoard(slog.Default())
-	set := monitor.Start(monitor.DefaultConfig(), func(o playback.Observation) { fmt.Println(o.Monitor, o.Sign) }, board.Part("playback"))
-	defer set.Close()
-	set.Arm(true) // the agent is thinking
-	time.Sleep(5 * time.Second)
-	set.Arm(false) // the reply is over
+	cfg := monitor.DefaultConfig()
+	cfg.Monitor = playback.Player
+	fmt.Println(monitor.Check(context.Background(), cfg))
+	// Output: the app reports its own playback <nil>
 }

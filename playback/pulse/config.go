@@ -2,12 +2,15 @@ package pulse
 
 import (
 	"cmp"
+	"errors"
 	"net"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"agentd/internal/setting"
+	"agentd/playback"
+	"agentd/protocol/problem"
 )
 
 const (
@@ -40,6 +43,12 @@ func (c *Config) Validate() error {
 	return nil
 }
 
+// Tolerates reports whether err is only the absence of a server or an output, where the config never asked for one.
+func (c *Config) Tolerates(choice playback.Monitor, err error) bool {
+	absent := errors.Is(err, problem.NoSoundServer) || errors.Is(err, problem.SoundServerHungUp) || errors.Is(err, problem.NoSink)
+	return absent && choice == playback.Auto && *c == Config{}
+}
+
 // servers lists the addresses to try, in libpulse's order.
 func (c *Config) servers() []string {
 	if named := strings.Fields(cmp.Or(c.Server, os.Getenv("PULSE_SERVER"))); len(named) > 0 {
@@ -56,7 +65,7 @@ func (c *Config) servers() []string {
 
 func parseServer(server string) (network, address string) {
 	if _, rest, found := strings.Cut(server, "}"); found && server[0] == '{' {
-		server = rest // the braces hold a machine id
+		server = rest // The braces hold a machine id.
 	}
 	network, address, _ = strings.Cut(server, ":")
 	switch {

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"agentd/protocol/problem"
 )
 
 const (
@@ -29,7 +31,7 @@ type packet struct {
 }
 
 // conn sends commands without waiting for them, since PipeWire may take long over one while levels arrive.
-// One goroutine owns it, and passes what comes from packets to it.
+// One goroutine owns it, receives from packets, and calls dispatch for each command.
 type conn struct {
 	socket  net.Conn
 	address string
@@ -59,6 +61,16 @@ func dial(ctx context.Context, servers []string) (*conn, error) {
 	return nil, failure
 }
 
+func dialProblem(address string, err error) error {
+	switch {
+	case errors.Is(err, os.ErrPermission):
+		return problem.SoundServerDenied.With(address)
+	case errors.Is(err, syscall.EAGAIN): // Its queue of connections is full.
+		return problem.SoundServerFrozen.With(address)
+	}
+	return problem.NoSoundServer.With(address)
+}
+
 func (c *conn) read() {
 	defer close(c.packets)
 	in := bufio.NewReader(c.socket)
@@ -82,7 +94,7 @@ func (c *conn) read() {
 
 func (c *conn) close() {
 	c.socket.Close()
-	for range c.packets { // so that the reader can end
+	for range c.packets { // The reader may be blocked on sending a packet.
 	}
 }
 
@@ -92,10 +104,10 @@ func (c *conn) fail(err error) {
 	}
 }
 
-// ask sends a command. The answer, or else the server's refusal, goes to done, which may be nil.
-func (c *conn) ask(op opcode, a args, done func(*values, error)) {
+// request sends a command. The answer, or else the server's refusal, goes to done, which may be nil.
+func (c *conn) request(op opcode, a args, done func(*values, error)) {
 	if len(c.pending) >= maxPending {
-		c.fail(frozenProblem(c.address))
+		c.fail(problem.SoundServerFrozen.With(c.address))
 	}
 	if c.err != nil {
 		return
@@ -107,15 +119,15 @@ func (c *conn) ask(op opcode, a args, done func(*values, error)) {
 	binary.BigEndian.PutUint32(message, uint32(len(message)-headerSize))
 	binary.BigEndian.PutUint32(message[4:], none)
 	if err := c.write(message, op == opAuth); errors.Is(err, os.ErrDeadlineExceeded) {
-		c.fail(frozenProblem(c.address))
+		c.fail(problem.SoundServerFrozen.With(c.address))
 	} else if err != nil {
-		c.fail(goneProblem(c.address))
+		c.fail(problem.SoundServerHungUp.With(c.address))
 	}
 }
 
-// must is ask for a command that a working server never refuses.
-func (c *conn) must(op opcode, a args, done func(*values)) {
-	c.ask(op, a, func(v *values, err error) {
+// mustRequest is request for a command that a working server never refuses.
+func (c *conn) mustRequest(op opcode, a args, done func(*values)) {
+	c.request(op, a, func(v *values, err error) {
 		if err != nil {
 			c.fail(fmt.Errorf("command %d: %w", op, err))
 		} else if done != nil {
@@ -129,7 +141,7 @@ func (c *conn) write(message []byte, identify bool) error {
 		return err
 	}
 	if local, ok := c.socket.(*net.UnixConn); ok && identify {
-		// PulseAudio admits its own user, and in system mode the group pulse-access, by these.
+		// PulseAudio admits its own user, and in system mode the group pulse-access, by these credentials.
 		self := syscall.Ucred{Pid: int32(os.Getpid()), Uid: uint32(os.Getuid()), Gid: uint32(os.Getgid())}
 		_, _, err := local.WriteMsgUnix(message, syscall.UnixCredentials(&self), nil)
 		return err
@@ -138,8 +150,8 @@ func (c *conn) write(message []byte, identify bool) error {
 	return err
 }
 
-// dispatch gives an answer to whoever asked for it, and any other command to notice.
-func (c *conn) dispatch(body []byte, notice func(opcode, *values)) {
+// dispatch gives an answer to its request's callback, and any other command to onEvent.
+func (c *conn) dispatch(body []byte, onEvent func(opcode, *values)) {
 	v := &values{rest: body}
 	op, tag := opcode(v.number()), v.number()
 	if op == opReply || op == opError {
@@ -153,7 +165,7 @@ func (c *conn) dispatch(body []byte, notice func(opcode, *values)) {
 			done(v, err)
 		}
 	} else {
-		notice(op, v)
+		onEvent(op, v)
 	}
 	c.fail(v.err)
 }

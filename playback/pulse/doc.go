@@ -4,6 +4,6 @@
 // Streams opening and closing are always reported, from the server's own events. Levels are recorded only while
 // armed, and a microphone is never opened. Every report is held back until its sound has left the sink.
 //
-// The package speaks the few commands of the native protocol that it needs. It outlives the server
-// starting late, restarting and freezing.
+// The package speaks the few commands of the native protocol that it needs. A [Monitor] makes one
+// connection at a time, and retry.Supervise brings it back after the server starts late, restarts or freezes.
 package pulse

@@ -3,9 +3,11 @@ package pulse_test
 import (
 	"context"
 	"fmt"
-	"log"
+	"log/slog"
 	"time"
 
+	"agentd/internal/health"
+	"agentd/internal/retry"
 	"agentd/playback"
 	"agentd/playback/pulse"
 )
@@ -14,9 +16,9 @@ import (
 func Example() {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
-	arm := make(chan bool, 1)
-	arm <- true
-	pulse.Run(ctx, pulse.Config{Application: "mpv"}, arm,
-		func(o playback.Observation) { fmt.Println(o.Stream, o.Sign, o.Peaks) },
-		func(err error) { log.Println("problem:", err) })
+	part := health.NewBoard(slog.Default()).Part("playback.pulse")
+	show := func(o playback.Observation) { fmt.Println(o.Stream, o.Sign, o.Peaks) }
+	monitor := pulse.New(pulse.Config{Application: "mpv"}, playback.Pulse, show, part)
+	monitor.Arm(true)
+	retry.Supervise(ctx, monitor, part)
 }

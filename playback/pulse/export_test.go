@@ -17,7 +17,7 @@ func connect(t *testing.T, server string) *conn {
 
 // call waits for the answer to a command.
 func (c *conn) call(op opcode, a args, done func(*values)) error {
-	for c.must(op, a, done); len(c.pending) > 0 && c.err == nil; {
+	for c.mustRequest(op, a, done); len(c.pending) > 0 && c.err == nil; {
 		c.dispatch((<-c.packets).body, func(opcode, *values) {})
 	}
 	return c.err

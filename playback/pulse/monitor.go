@@ -5,8 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
+	"agentd/internal/health"
+	"agentd/internal/retry"
+	"agentd/internal/wake"
 	"agentd/playback"
 )
 
@@ -17,40 +21,78 @@ const (
 	idleRetry  = 30 * time.Second
 )
 
-// Run reports to observe until ctx ends. It records levels while the last value from arm is true.
-// Report is told each time that the monitor fails, and nil each time that it starts to work.
-func Run(ctx context.Context, cfg Config, arm <-chan bool, observe func(playback.Observation), report func(error)) {
-	armed, retry := false, firstRetry
-	for {
-		s := &session{cfg: cfg, armed: armed, speaker: speaker{observe: observe}, report: report}
-		began := time.Now()
-		err := s.run(ctx, arm)
-		if ctx.Err() != nil {
-			return
-		}
-		report(err)
-		if armed = s.armed; s.server != "" && time.Since(began) > armedRetry {
-			retry = firstRetry
-		}
-		if armed {
-			retry = min(retry, armedRetry)
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case armed = <-arm:
-		case <-time.After(retry):
-		}
-		retry = min(2*retry, idleRetry)
+// Monitor is the retry.Task that follows a sound server.
+type Monitor struct {
+	cfg     Config
+	choice  playback.Monitor
+	observe func(playback.Observation)
+	part    health.Part
+
+	armed, relayed atomic.Bool
+	// changed signals a new value of armed or relayed.
+	changed chan struct{}
+	// worked is whether the last attempt had a lasting connection.
+	worked bool
+}
+
+// New returns an unarmed Monitor, whose Run calls observe. It is off unless choice is Auto or Pulse.
+func New(cfg Config, choice playback.Monitor, observe func(playback.Observation), part health.Part) *Monitor {
+	return &Monitor{cfg: cfg, choice: choice, observe: observe, part: part, changed: make(chan struct{}, 1)}
+}
+
+// Arm says whether a reply may be playing or about to play. Levels are recorded only then. It never blocks.
+func (m *Monitor) Arm(on bool) {
+	if m.armed.Swap(on) != on {
+		wake.Signal(m.changed)
+	}
+}
+
+// SetRelayed says whether `agentd monitor` reports a sound server. While it does, this monitor's failure is no problem.
+func (m *Monitor) SetRelayed(on bool) {
+	if m.relayed.Swap(on) != on {
+		wake.Signal(m.changed)
+	}
+}
+
+// Run follows the server for one connection.
+func (m *Monitor) Run(ctx context.Context) error {
+	if !playback.Selects(m.choice, playback.Pulse) {
+		<-ctx.Done()
+		return nil
+	}
+	s, began := &session{cfg: m.cfg, output: delayQueue{observe: m.observe}, report: m.report}, time.Now()
+	err := s.run(ctx, m.changed, m.armed.Load)
+	m.worked = s.server != "" && time.Since(began) > armedRetry
+	if m.expects(err) {
+		return retry.Expected(err)
+	}
+	return err
+}
+
+// Policy retries quickly during a turn, and after losing a server that worked, since that is probably restarting.
+func (m *Monitor) Policy() retry.Policy {
+	if m.armed.Load() || m.worked {
+		return retry.Policy{Min: firstRetry, Max: armedRetry, Wake: m.changed}
+	}
+	return retry.Policy{Min: firstRetry, Max: idleRetry, Wake: m.changed}
+}
+
+func (m *Monitor) expects(err error) bool { return m.relayed.Load() || m.cfg.Tolerates(m.choice, err) }
+
+func (m *Monitor) report(err error) {
+	if err == nil || m.expects(err) {
+		m.part.OK()
+	} else {
+		m.part.Fail(err)
 	}
 }
 
 // Check connects once, records nothing, and says what it found.
 func Check(ctx context.Context, cfg Config) (summary string, err error) {
 	works := errors.New("the monitor works")
-	s := &session{cfg: cfg, speaker: speaker{observe: func(playback.Observation) {}}}
+	s := &session{cfg: cfg, output: delayQueue{observe: func(playback.Observation) {}}}
 	s.report = func(err error) { s.conn.fail(cmp.Or(err, works)) }
-	if err := s.run(ctx, nil); !errors.Is(err, works) {
+	if err := s.run(ctx, nil, func() bool { return false }); !errors.Is(err, works) {
 		return "", err
 	}
 	return fmt.Sprintf("%s at %s, following %s on %s", s.server, s.conn.address,

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -20,6 +19,7 @@ import (
 	"agentd/internal/health"
 	"agentd/playback"
 	"agentd/playback/pulse"
+	"agentd/protocol/problem"
 	"agentd/test/testbed"
 )
 
@@ -32,22 +32,21 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 type running struct {
 	*testbed.Observer
-	arm chan bool
+	*pulse.Monitor
 }
 
 func run(t *testing.T, server *testbed.SoundServer, cfg pulse.Config) running {
 	cfg.Server = server.Address
-	r := running{testbed.NewObserver(t), make(chan bool)}
-	var done sync.WaitGroup
-	done.Go(func() { pulse.Run(t.Context(), cfg, r.arm, r.Observe, r.Report) })
-	t.Cleanup(done.Wait)
-	return r
+	seen := testbed.NewObserver(t)
+	monitor := pulse.New(cfg, playback.Pulse, seen.Observe, seen.Part())
+	seen.Supervise(monitor)
+	return running{seen, monitor}
 }
 
 func runArmed(t *testing.T, server *testbed.SoundServer, cfg pulse.Config) running {
 	r := run(t, server, cfg)
 	r.Await(playback.Ready)
-	r.arm <- true
+	r.Arm(true)
 	return r
 }
 
@@ -116,9 +115,9 @@ func TestRecordsOnlyWhileArmed(t *testing.T) {
 		assert.Zero(t, server.Recorders())
 		assert.Empty(t, m.All(playback.Levels))
 
-		m.arm <- true
+		m.Arm(true)
 		m.awaitSound(t, opened.Stream)
-		m.arm <- false
+		m.Arm(false)
 		awaitRecorders(t, server, 0)
 		assert.Empty(t, m.All(playback.Closed))
 	})
@@ -160,7 +159,7 @@ func TestFollowsAStreamToAnotherSink(t *testing.T) {
 func TestNamedSinkAndApplication(t *testing.T) {
 	testbed.EachSoundServer(t, func(t *testing.T, server *testbed.SoundServer) {
 		m := run(t, server, pulse.Config{Sink: "late", Application: "Agent"})
-		m.arm <- true
+		m.Arm(true)
 		m.awaitProblem(t, "no_sink")
 		server.AddSink("late")
 		m.Await(playback.Ready)
@@ -200,7 +199,7 @@ func TestOutlivesItsServer(t *testing.T) {
 		m := run(t, server, pulse.Config{})
 		m.awaitProblem(t, "no_sound_server")
 		server.Restart()
-		m.arm <- true
+		m.Arm(true)
 		hears(m)
 
 		server.Restart()
@@ -265,7 +264,7 @@ func TestCheck(t *testing.T) {
 
 		t.Setenv("PULSE_SERVER", server.Dir+"/none")
 		_, err = pulse.Check(context.Background(), pulse.Config{})
-		assert.True(t, pulse.IsAbsent(err), err)
+		assert.ErrorIs(t, err, problem.NoSoundServer)
 	})
 }
 
@@ -294,6 +293,6 @@ func TestAnArmedMonitorKeepsTheServerFromMixingFarAhead(t *testing.T) {
 		return func() bool { return strings.Contains(server.Pactl("list", "sinks"), "configured "+text+" usec") }
 	}
 	require.Eventually(t, mixes("30000"), patience, glance)
-	m.arm <- false
+	m.Arm(false)
 	require.Eventually(t, mixes("2000000"), patience, glance)
 }

@@ -66,7 +66,7 @@ func TestHearsEachFileOfALongLivedPlayerBesideMusic(t *testing.T) {
 	music := m.Await(playback.Opened).Stream
 	play := startMPV(t, server)
 	for i := range 4 {
-		m.arm <- true
+		m.Arm(true)
 		m.awaitSound(t, music)
 		play(files[i%2])
 		voice := m.Await(playback.Closed).Stream
@@ -74,7 +74,7 @@ func TestHearsEachFileOfALongLivedPlayerBesideMusic(t *testing.T) {
 		frames, _ := m.Loud(voice)
 		t.Logf("play %d: %d of 40 frames", i+1, frames)
 		assert.InDelta(t, 40, frames, 20)
-		m.arm <- false
+		m.Arm(false)
 	}
 }
 

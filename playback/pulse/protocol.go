@@ -80,8 +80,8 @@ type sinkInput struct {
 	index, sink uint32
 	sinkLatency time.Duration
 	corked      bool
-	// relay marks a stream that only passes other sound on, such as an echo canceller's or a loopback's.
-	relay bool
+	// passThrough marks a stream that only passes other sound on, such as an echo canceller's or a loopback's.
+	passThrough bool
 	// named is whether the stream belongs to the application that was asked for.
 	named bool
 }
@@ -89,7 +89,7 @@ type sinkInput struct {
 func readSinkInput(v *values, application string) (in sinkInput) {
 	in.index = v.number()
 	v.skip(2) // title, module
-	in.relay = v.number() == none
+	in.passThrough = v.number() == none
 	in.sink = v.number()
 	v.skip(3)    // format, channels, volumes
 	v.duration() // the stream's own buffer
@@ -100,7 +100,7 @@ func readSinkInput(v *values, application string) (in sinkInput) {
 		case "application.name", "application.process.binary", "node.name":
 			in.named = in.named || strings.EqualFold(string(value), application)
 		case "node.link-group":
-			in.relay = true
+			in.passThrough = true
 		}
 	})
 	in.corked = v.flag()

@@ -22,8 +22,8 @@ type stream struct {
 	since time.Time
 	// open is whether it has been reported as Opened.
 	open bool
-	// lead is how long before the speaker its recorder gets the sound.
-	lead     time.Duration
+	// delay is how long its sound takes from the recorder to the speaker.
+	delay    time.Duration
 	recorder *recorder
 	// linkPolls is how often it has been asked about since it last had a sink.
 	linkPolls int
@@ -39,8 +39,8 @@ func (s *session) find(index uint32) *stream {
 }
 
 func (s *session) refresh(index uint32) {
-	s.conn.ask(opSinkInputInfo, args{}.number(index), func(v *values, err error) {
-		if err == nil { // otherwise it has gone, and an event says so
+	s.conn.request(opSinkInputInfo, args{}.number(index), func(v *values, err error) {
+		if err == nil { // Otherwise the stream has gone, and an event will say so.
 			s.update(readSinkInput(v, s.cfg.Application))
 		}
 	})
@@ -70,25 +70,25 @@ func (s *session) refreshSinks() {
 	}
 }
 
-// track returns the stream, which starts as corked if it is new, or nil if there is no room.
-func (s *session) track(index uint32) *stream {
+// findOrAdd returns the stream, which starts as corked if it is new, or nil if there is no room.
+func (s *session) findOrAdd(index uint32) *stream {
 	st := s.find(index)
 	if st == nil && len(s.streams) < maxStreams {
-		st = &stream{sinkInput: sinkInput{index: index, sink: none, corked: true}, lead: s.lead}
+		st = &stream{sinkInput: sinkInput{index: index, sink: none, corked: true}, delay: s.lastDelay}
 		s.streams = append(s.streams, st)
 	}
 	return st
 }
 
-// anticipate records a new stream before asking whose it is, since PulseAudio may mix its first sound meanwhile.
-func (s *session) anticipate(index uint32) {
-	if st := s.track(index); st != nil && st.recorder == nil && s.pacer != nil {
+// recordEarly records a new stream before asking whose it is, since PulseAudio may mix its first sound meanwhile.
+func (s *session) recordEarly(index uint32) {
+	if st := s.findOrAdd(index); st != nil && st.recorder == nil && s.pausedRecorder != nil {
 		s.start(&st.recorder, index, "")
 	}
 }
 
 func (s *session) update(in sinkInput) {
-	st := s.track(in.index)
+	st := s.findOrAdd(in.index)
 	if st == nil {
 		return
 	}
@@ -112,8 +112,8 @@ func (s *session) remove(index uint32) {
 	}
 }
 
-// wanted is whether a reply could be played through st. A relay would repeat a reply that is heard at its origin,
-// mixed with everything else, so it counts only where the config points at it.
+// wanted is whether a reply could be played through st. A pass-through stream only repeats other streams,
+// mixed together, so it counts only where the config points at it.
 func (s *session) wanted(st *stream) bool {
 	switch {
 	case !s.ready, s.cfg.Sink != "" && st.sink != s.sink:
@@ -121,7 +121,7 @@ func (s *session) wanted(st *stream) bool {
 	case s.cfg.Application != "":
 		return st.named
 	}
-	return s.cfg.Sink != "" || !st.relay
+	return s.cfg.Sink != "" || !st.passThrough
 }
 
 // follow records a corked stream too, so that its recorder is in place for the first frame.
@@ -141,9 +141,9 @@ func (s *session) setOpen(st *stream, open bool) {
 		return
 	}
 	if !open {
-		s.pass(st)
+		s.flushLevels(st)
 		st.open = false
-		s.speaker.play(playback.Observation{Sign: playback.Closed, Stream: st.index}, st.lead)
+		s.output.add(playback.Observation{Sign: playback.Closed, Stream: st.index}, st.delay)
 		return
 	}
 	st.open = true
@@ -151,6 +151,6 @@ func (s *session) setOpen(st *stream, open bool) {
 	if !st.since.IsZero() {
 		age = time.Since(st.since)
 	}
-	s.speaker.play(playback.Observation{Sign: playback.Opened, Stream: st.index, Age: age}, st.lead)
-	s.pass(st)
+	s.output.add(playback.Observation{Sign: playback.Opened, Stream: st.index, Age: age}, st.delay)
+	s.flushLevels(st)
 }

@@ -4,19 +4,20 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"log/slog"
 	"net"
 	"runtime/debug"
+	"sync"
 	"time"
 
 	"agentd/internal/health"
 	"agentd/internal/lines"
+	"agentd/internal/retry"
 	"agentd/playback"
-	"agentd/playback/monitor"
 	"agentd/playback/pulse"
 	"agentd/protocol"
+	"agentd/protocol/problem"
 )
 
 const (
@@ -33,121 +34,111 @@ type answer struct {
 	protocol.Rejection
 }
 
+// relay is the retry.Task that follows the daemon's orders.
 type relay struct {
 	path         string
+	socket       *fileWatch
 	daemonHealth health.Part
 	serverHealth health.Part
 	reporter     reporter
-	// monitors follow what cfg selects. They are nil until the first order.
-	monitors *monitor.Set
-	cfg      pulse.Config
+	// answered is whether the daemon took the last connection.
+	answered bool
+
+	// monitor follows what cfg selects. It is nil until the first order.
+	monitor *pulse.Monitor
+	cfg     pulse.Config
+	cancel  context.CancelFunc
+	running sync.WaitGroup
 }
 
 // Run reports this user's sound server to the daemon whose socket is at path, until ctx ends.
 // It logs each problem once, and keeps trying.
 func Run(ctx context.Context, path string, log *slog.Logger) {
 	board := health.NewBoard(log)
-	r := &relay{path: path, daemonHealth: board.Part("daemon"), serverHealth: board.Part("playback")}
-	defer r.stopMonitors()
-	socket := watchFile(path)
-	defer socket.close()
-
-	for retry := firstRetry; ; retry = min(2*retry, lastRetry) {
-		socket.renew()
-		answered, err := r.serve(ctx)
-		if ctx.Err() != nil {
-			return
-		}
-		if r.daemonHealth.Fail(err); answered {
-			retry = firstRetry
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-socket.changed:
-			retry = firstRetry
-		case <-time.After(retry):
-		}
-	}
+	r := &relay{path: path, socket: watchFile(path), daemonHealth: board.Part("daemon"), serverHealth: board.Part("playback.pulse")}
+	defer r.socket.close()
+	defer r.running.Wait()
+	retry.Supervise(ctx, r, r.daemonHealth)
 }
 
-// serve follows the daemon's orders for one connection, and returns why that ended.
-// A frozen daemon is waited for here, at no cost: it answers the request when it thaws.
-func (r *relay) serve(ctx context.Context) (answered bool, err error) {
+// Policy starts over after losing a daemon that answered, since that is probably restarting.
+func (r *relay) Policy() retry.Policy {
+	if r.answered {
+		return retry.Policy{Min: firstRetry, Max: firstRetry}
+	}
+	return retry.Policy{Min: firstRetry, Max: lastRetry, Wake: r.socket.changed}
+}
+
+// Run follows the daemon's orders for one connection.
+// It waits for a frozen daemon at no cost, since that answers the request when it resumes.
+func (r *relay) Run(ctx context.Context) error {
+	r.answered = false
+	r.socket.renew()
 	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: r.path, Net: "unix"})
 	if err != nil {
-		return false, r.problem(err)
+		return r.problem(err)
 	}
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
 	if _, err := conn.Write([]byte(`{"request":"monitor"}` + "\n")); err != nil {
-		return false, r.problem(err)
+		return r.problem(err)
 	}
 
 	defer r.disconnect()
-	for in := lines.NewReader(conn, maxAnswer); ; answered = true {
+	for in := lines.NewReader(conn, maxAnswer); ; r.answered = true {
 		line, err := in.Read()
 		if err != nil {
-			return answered, r.problem(err)
+			return r.problem(err)
 		}
 		var a answer
 		if err := json.Unmarshal([]byte(line), &a); err != nil {
-			return false, r.refused(err.Error())
+			a.Error = err.Error()
 		}
 		if a.Error != "" {
-			return false, r.refused(a.Error)
+			r.answered = false
+			return problem.DaemonRefused.With(r.path, a.Error)
 		}
 		r.daemonHealth.OK()
-		r.follow(a.MonitorOrder)
-		if !answered {
+		r.follow(ctx, a.MonitorOrder)
+		if !r.answered {
 			r.reporter.connect(conn)
 		}
 	}
 }
 
-func (r *relay) follow(order protocol.MonitorOrder) {
-	if cfg := (pulse.Config{Sink: order.Sink, Application: order.Application}); r.monitors == nil || cfg != r.cfg {
-		r.stopMonitors()
-		r.cfg = cfg
-		r.monitors = monitor.Start(monitor.Config{Monitor: playback.Pulse, Pulse: cfg}, r.reporter.observe, r.serverHealth)
+func (r *relay) follow(ctx context.Context, order protocol.MonitorOrder) {
+	if cfg := (pulse.Config{Sink: order.Sink, Application: order.Application}); r.monitor == nil || cfg != r.cfg {
+		r.replaceMonitor(ctx, cfg)
 	}
 	r.reporter.sendLevels(order.Levels)
-	r.monitors.Arm(order.Levels)
+	r.monitor.Arm(order.Levels)
 	if !order.Levels {
-		debug.FreeOSMemory() // the runtime would let a megabyte of garbage gather over several turns, and keep it
+		debug.FreeOSMemory() // The runtime would let a megabyte of garbage gather over several turns, and keep it.
 	}
+}
+
+func (r *relay) replaceMonitor(ctx context.Context, cfg pulse.Config) {
+	if r.monitor != nil {
+		r.cancel()
+		r.running.Wait()
+		r.reporter.observe(playback.Observation{Monitor: playback.Pulse, Sign: playback.Lost})
+	}
+	ctx, r.cancel = context.WithCancel(ctx)
+	r.cfg, r.monitor = cfg, pulse.New(cfg, playback.Pulse, r.reporter.observe, r.serverHealth)
+	r.running.Go(func() { retry.Supervise(ctx, r.monitor, r.serverHealth) })
 }
 
 func (r *relay) disconnect() {
 	r.reporter.disconnect()
-	if r.monitors != nil {
-		r.monitors.Arm(false)
+	if r.monitor != nil {
+		r.monitor.Arm(false)
 	}
 }
 
-func (r *relay) stopMonitors() {
-	if r.monitors != nil {
-		r.monitors.Close()
-		r.reporter.observe(playback.Observation{Monitor: playback.Pulse, Sign: playback.Lost})
-	}
-}
-
-// problem gives a daemon that has hung up and one that is not there the same code, so that a restart is logged once.
+// problem treats a daemon that has hung up like one that is not there, so that a restart is logged once.
 func (r *relay) problem(err error) error {
 	if errors.Is(err, fs.ErrPermission) {
-		return &health.Problem{
-			Code:    "daemon_denied",
-			Message: "this user may not open " + r.path + ", so agentd does not hear their sound server",
-			Fix:     "if the voice app runs as this user: sudo adduser $USER audio, and reboot",
-		}
+		return problem.DaemonDenied.With(r.path)
 	}
-	return &health.Problem{Code: "no_daemon", Message: "no daemon is answering at " + r.path, Fix: "systemctl status agentd"}
-}
-
-func (r *relay) refused(why string) error {
-	return &health.Problem{
-		Code:    "daemon_refused",
-		Message: fmt.Sprintf("the program at %s does not take a monitor: %s", r.path, why),
-		Fix:     "sudo systemctl restart agentd",
-	}
+	return problem.NoDaemon.With(r.path)
 }

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// socketBuffer holds about a dozen lines, so that a daemon that thaws finds no long run of stale levels.
+	// socketBuffer holds about a dozen lines, so that a frozen daemon that resumes finds no long run of stale levels.
 	socketBuffer = 4 << 10
 	// writeTimeout is how long a daemon may leave that buffer full before it counts as frozen.
 	writeTimeout = time.Second
@@ -54,11 +54,11 @@ func (r *reporter) sendLevels(on bool) {
 	r.levels = on
 }
 
-// connect tells a new connection what holds now.
+// connect tells a new connection whether the server is ready, and which streams are open.
 func (r *reporter) connect(conn *net.UnixConn) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	_ = conn.SetWriteBuffer(socketBuffer) // the default is a bound too
+	_ = conn.SetWriteBuffer(socketBuffer) // If this fails, the default size still bounds it.
 	r.conn = conn
 	if r.ready {
 		r.send(playback.Observation{Monitor: playback.Pulse, Sign: playback.Ready})
@@ -81,7 +81,7 @@ func (r *reporter) send(o playback.Observation) {
 		return
 	}
 	r.line = append(playback.AppendLine(r.line[:0], o), '\n')
-	_ = r.conn.SetWriteDeadline(time.Now().Add(writeTimeout)) // on a closed connection, the write fails too
+	_ = r.conn.SetWriteDeadline(time.Now().Add(writeTimeout)) // This fails only on a closed connection, where the write fails too.
 	if _, err := r.conn.Write(r.line); err != nil {
 		r.conn.Close()
 		r.conn = nil

@@ -22,7 +22,7 @@ type fileWatch struct {
 func watchFile(path string) *fileWatch {
 	w := &fileWatch{changed: make(chan struct{}, 1), path: path}
 	w.fd, _ = unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
-	w.events = os.NewFile(uintptr(w.fd), "inotify") // nil on failure, whose methods only return errors
+	w.events = os.NewFile(uintptr(w.fd), "inotify") // On failure this is nil, whose methods only return errors.
 	go w.read()
 	return w
 }
@@ -39,7 +39,7 @@ func (w *fileWatch) read() {
 		if err != nil {
 			return
 		}
-		if bytes.Contains(events[:n], name) { // a longer name that ends the same costs only a retry
+		if bytes.Contains(events[:n], name) { // A longer name with the same ending costs only a retry.
 			wake.Signal(w.changed)
 		}
 	}

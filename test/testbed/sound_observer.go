@@ -1,6 +1,7 @@
 package testbed
 
 import (
+	"log/slog"
 	"slices"
 	"sync"
 	"testing"
@@ -8,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"agentd/internal/health"
+	"agentd/internal/retry"
 	"agentd/playback"
 )
 
@@ -23,11 +26,13 @@ type Observer struct {
 	mu      sync.Mutex
 	all     []Observed
 	awaited int
-	problem error
+	board   *health.Board
 }
 
 // NewObserver returns an Observer that has seen nothing.
-func NewObserver(t testing.TB) *Observer { return &Observer{t: t} }
+func NewObserver(t testing.TB) *Observer {
+	return &Observer{t: t, board: health.NewBoard(slog.New(slog.DiscardHandler))}
+}
 
 // Observe is the monitor's observe function.
 func (o *Observer) Observe(observation playback.Observation) {
@@ -36,18 +41,22 @@ func (o *Observer) Observe(observation playback.Observation) {
 	o.all = append(o.all, Observed{observation, time.Now()})
 }
 
-// Report is the monitor's report function.
-func (o *Observer) Report(err error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.problem = err
+// Part is where the monitor reports its problem.
+func (o *Observer) Part() health.Part { return o.board.Part("playback") }
+
+// Supervise runs the monitor until the test ends.
+func (o *Observer) Supervise(monitor retry.Task) {
+	var running sync.WaitGroup
+	running.Go(func() { retry.Supervise(o.t.Context(), monitor, o.Part()) })
+	o.t.Cleanup(running.Wait)
 }
 
-// Problem is what was last reported.
+// Problem is the monitor's current problem, or nil.
 func (o *Observer) Problem() error {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.problem
+	if problems := o.board.Problems(); len(problems) > 0 {
+		return &problems[0]
+	}
+	return nil
 }
 
 // All returns the observations with any of the signs.

@@ -46,10 +46,10 @@ func TestSpeakerKeepsEachStreamInOrder(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var heard []string
 		began := time.Now()
-		s := speaker{observe: func(o playback.Observation) { heard = append(heard, time.Since(began).String()+" "+string(o.Sign)) }}
-		s.play(playback.Observation{Sign: playback.Levels, Stream: 1}, 200*time.Millisecond)
-		s.play(playback.Observation{Sign: playback.Closed, Stream: 1}, 100*time.Millisecond)
-		s.play(playback.Observation{Sign: playback.Opened, Stream: 2}, 0)
+		s := delayQueue{observe: func(o playback.Observation) { heard = append(heard, time.Since(began).String()+" "+string(o.Sign)) }}
+		s.add(playback.Observation{Sign: playback.Levels, Stream: 1}, 200*time.Millisecond)
+		s.add(playback.Observation{Sign: playback.Closed, Stream: 1}, 100*time.Millisecond)
+		s.add(playback.Observation{Sign: playback.Opened, Stream: 2}, 0)
 		for s.due() != nil {
 			<-s.due()
 			s.release()
