@@ -7,40 +7,19 @@ import (
 	"agentd/state"
 )
 
-// DefaultBlindTail is about how far a server's false comes ahead of the end of the sound.
+// DefaultBlindTail is about how far a server's speaking=false comes ahead of the end of the sound.
 const DefaultBlindTail = 700 * time.Millisecond
 
-// reply is what the server has said of the open reply.
-type reply struct {
-	open    bool
-	beganAt time.Duration
-	// continued is set if the reply began in the last one's tail, which was due to end at tailUntil.
-	continued bool
-	tailUntil time.Duration
-
-	done   bool
-	doneAt time.Duration
-	length time.Duration
-
-	interrupted   bool
-	interruptedAt time.Duration
-
-	endedBy state.EndedBy
-}
-
-// fits reports whether a sound that played for this long can have been the whole reply.
-func (r *reply) fits(played time.Duration) bool { return r.done && played >= r.length-streamSlack }
-
 // Detector decides from the monitors' observations and the player's reports when a reply has ended.
-// It is the state.Speaker of a state.Machine, and as pure: it has no I/O, goroutine or clock.
+// It is the state.Speaker of a state.Machine, and is pure: it has no I/O, goroutine or clock.
 type Detector struct {
 	choice    Monitor
 	blindTail time.Duration
 
-	ears   [3]ear // best first
-	player player
-	habits habits
-	reply  reply
+	monitors    [3]monitorState // best first
+	player      player
+	calibration calibration
+	reply       reply
 
 	inUse Monitor
 	why   string
@@ -56,7 +35,7 @@ func NewDetector(choice Monitor) *Detector {
 	return &Detector{
 		choice:    choice,
 		blindTail: DefaultBlindTail,
-		ears:      [...]ear{{monitor: Pulse}, {monitor: Tap}, {monitor: ALSA}},
+		monitors:  [...]monitorState{{monitor: Pulse}, {monitor: Tap}, {monitor: ALSA}},
 		player:    player{seed: maphash.MakeSeed()},
 		inUse:     None,
 	}
@@ -68,41 +47,44 @@ func (d *Detector) SetMonitor(choice Monitor) {
 		return
 	}
 	d.choice, d.inUse, d.why, d.unheard = choice, None, "", ""
-	d.player.tally.missedInARow = 0
-	for i := range d.ears {
-		d.ears[i].tally.missedInARow = 0
+	d.player.counts.missedInARow = 0
+	for i := range d.monitors {
+		d.monitors[i].counts.missedInARow = 0
 	}
 }
 
-// SetBlindTail sets how long after the server's false a reply ends under Auto, if nothing can hear it.
+// SetBlindTail sets how long after speaking=false a reply ends under Auto, if nothing can hear it.
 func (d *Detector) SetBlindTail(tail time.Duration) { d.blindTail = tail }
 
 func (d *Detector) uses(monitor Monitor) bool { return Selects(d.choice, monitor) }
 
-// onDuty reports whether the ear should hear the next reply. A chosen tap may only start when the reply does.
-func (d *Detector) onDuty(e *ear) bool { return d.uses(e.monitor) && (e.ready || d.choice == Tap) }
+// available reports whether the monitor should hear the next reply. A chosen tap counts before it is ready,
+// since it may start only when the reply does.
+func (d *Detector) available(m *monitorState) bool {
+	return d.uses(m.monitor) && (m.ready || d.choice == Tap)
+}
 
 // Observe takes a monitor's report. Call the machine's Advance afterwards.
 // Levels of a stream that was never opened imply Ready, and Opened with UnknownAge.
 func (d *Detector) Observe(now time.Duration, o Observation) {
 	d.playQueues(now)
-	for i := range d.ears {
-		if e := &d.ears[i]; e.monitor == o.Monitor {
-			if s := e.find(o.Stream); o.Sign == Closed && s != nil && s.justReplied(now) {
-				d.habits.streamsClose = true // it only had some silence left to play
+	for i := range d.monitors {
+		if m := &d.monitors[i]; m.monitor == o.Monitor {
+			if s := m.find(o.Stream); o.Sign == Closed && s != nil && s.justReplied(now) {
+				d.calibration.streamsClose = true // The stream stayed open only to play its trailing silence.
 			}
-			if o.Sign == Ready && !e.ready && e.monitor != ALSA {
-				d.unheard = "" // there is a new way to hear
+			if o.Sign == Ready && !m.ready && m.monitor != ALSA {
+				d.unheard = "" // The new monitor may hear the next reply.
 			}
-			e.observe(now, o, &d.reply)
+			m.observe(now, o, &d.reply)
 		}
 	}
 }
 
-// playQueues hears what the timed streams have played by now, and reports whether there are any.
+// playQueues takes in what the timed streams have played by now, and reports whether there are any.
 func (d *Detector) playQueues(now time.Duration) (timed bool) {
-	for i := range d.ears {
-		for _, s := range d.ears[i].streams {
+	for i := range d.monitors {
+		for _, s := range d.monitors[i].streams {
 			if s.queue.timed {
 				s.play(now, &d.reply)
 				timed = true
@@ -115,12 +97,12 @@ func (d *Detector) playQueues(now time.Duration) (timed bool) {
 // Present returns the observations that tell a new Detector which monitors are ready and which streams are open.
 func (d *Detector) Present(now time.Duration) []Observation {
 	var present []Observation
-	for _, e := range d.ears {
-		if e.ready {
-			present = append(present, Observation{Monitor: e.monitor, Sign: Ready})
+	for _, m := range d.monitors {
+		if m.ready {
+			present = append(present, Observation{Monitor: m.monitor, Sign: Ready})
 		}
-		for _, s := range e.streams {
-			present = append(present, Observation{Monitor: e.monitor, Sign: Opened, Stream: s.id, Age: min(now-s.openedAt, UnknownAge), Timed: s.queue.timed})
+		for _, s := range m.streams {
+			present = append(present, Observation{Monitor: m.monitor, Sign: Opened, Stream: s.id, Age: min(now-s.openedAt, UnknownAge), Timed: s.queue.timed})
 		}
 	}
 	return present
@@ -133,27 +115,27 @@ func (d *Detector) Begin(now time.Duration) {
 	d.reply = reply{open: true, beganAt: now}
 	d.player.begin(now, last.open)
 
-	e, lead := d.witness()
-	if last.open && lead != nil && (lead.track.seen == 0 || lead.track.quiet < plainPause) {
+	m, replyStream := d.bestMonitor()
+	if last.open && replyStream != nil && (replyStream.track.seen == 0 || replyStream.track.quiet < defaultEndSilence) {
 		d.reply.continued, d.reply.tailUntil = true, now
 		if last.done && !last.interrupted {
-			end := max(lead.startedAt()-e.drained.played, last.tailUntil) + last.length
+			end := max(replyStream.startedAt()-m.closed.played, last.tailUntil) + last.length
 			d.reply.tailUntil = min(max(now, end), now+longSilence)
 		}
-		for i := range d.ears {
-			d.ears[i].drained.played = 0
+		for i := range d.monitors {
+			d.monitors[i].closed.played = 0
 		}
 		return
 	}
-	if last.open && lead != nil {
-		lead.repliedUntil = now
+	if last.open && replyStream != nil {
+		replyStream.repliedUntil = now
 	}
-	d.listen(now, now)
+	d.startTracks(now, now)
 }
 
-func (d *Detector) listen(now, from time.Duration) {
-	for i := range d.ears {
-		d.ears[i].listen(now, from)
+func (d *Detector) startTracks(now, from time.Duration) {
+	for i := range d.monitors {
+		d.monitors[i].startTracks(now, from)
 	}
 }
 
@@ -162,10 +144,10 @@ func (d *Detector) Done(now, length time.Duration) {
 	r := &d.reply
 	r.done, r.doneAt, r.length = true, now, max(0, length)
 	if now == r.beganAt && r.length > 0 && !r.continued {
-		// The false overtook the true, so what has been playing meanwhile is the reply.
-		if e, _ := d.witness(); e == nil {
+		// speaking=false arrived before speaking=true, so what has been playing meanwhile is the reply.
+		if m, _ := d.bestMonitor(); m == nil {
 			r.beganAt = now - min(r.length, longSilence)
-			d.listen(now, r.beganAt)
+			d.startTracks(now, r.beganAt)
 		}
 	}
 }
@@ -183,8 +165,8 @@ func (d *Detector) Interrupt(now time.Duration) {
 func (d *Detector) Player(now time.Duration, report state.Kind, id string) {
 	r := &d.reply
 	age := now - r.beganAt
-	heard, _ := d.witness()
-	unplayed := age < earlyStart || age < longestChime && heard == nil && d.expectant() != nil
+	heard, _ := d.bestMonitor()
+	unplayed := age < earlyStart || age < longestChime && heard == nil && d.waitingMonitor() != nil
 	d.player.report(now, report, id, r, !r.open || !r.done && unplayed)
 }
 
@@ -192,33 +174,33 @@ func (d *Detector) Player(now time.Duration, report state.Kind, id string) {
 func (d *Detector) End(now time.Duration, by state.EndedBy) {
 	r := &d.reply
 	heardOut := by == state.BySilence || by == state.ByStream
-	if e, lead := d.witness(); e != nil && heardOut && r.done && (lead == nil || lead.track.heard()) {
-		d.habits.learn(r, lead, e.drained)
+	if m, replyStream := d.bestMonitor(); m != nil && heardOut && r.done && (replyStream == nil || replyStream.track.heard()) {
+		d.calibration.learn(r, replyStream, m.closed)
 	}
 
 	d.noteUnheard(by)
 
 	// A reply that was cut short may never have been played, so missing it is no fault.
-	for i := range d.ears {
-		e := &d.ears[i]
-		lead, claim := e.lead()
-		if heard := claim != noClaim; d.onDuty(e) && (heard || !r.interrupted) {
-			e.tally.count(heard)
+	for i := range d.monitors {
+		m := &d.monitors[i]
+		replyStream, sure := m.findReply()
+		if heard := sure != notReply; d.available(m) && (heard || !r.interrupted) {
+			m.counts.count(heard)
 		}
 		switch {
-		case lead == nil && claim != noClaim:
-			e.closedReplies++
-		case len(e.streams) > 0 && (by == state.ByServer || by == state.ByTimeout):
-			e.closedReplies = 0
+		case replyStream == nil && sure != notReply:
+			m.closedReplies++
+		case len(m.streams) > 0 && (by == state.ByServer || by == state.ByTimeout):
+			m.closedReplies = 0
 		}
-		if lead != nil && lead.track.backdrop != music && by != state.ByTimeout && by != state.ByServer {
-			lead.repliedUntil = now
+		if replyStream != nil && replyStream.track.background != music && by != state.ByTimeout && by != state.ByServer {
+			replyStream.repliedUntil = now
 		}
 	}
 	p := &d.player
 	p.reported = p.reported || p.ended(r)
 	if p.reported || d.choice == Player && !r.interrupted {
-		p.tally.count(p.reported)
+		p.counts.count(p.reported)
 	}
 	p.end(r.interrupted)
 	r.open, r.endedBy = false, by

@@ -7,6 +7,6 @@
 //
 // A [Meter] turns PCM into the levels that an Observation carries, and [OpenWAV] does the same for a file.
 //
-// To follow a verdict, read judge.go (which evidence), ear.go (which stream), track.go (what is sound)
-// and ending.go (whether a silence is the end).
+// To follow a verdict, read judge.go (which evidence), monitorstate.go (which stream), track.go (what is sound)
+// and calibration.go (whether a silence is the end).
 package playback

@@ -10,22 +10,10 @@ import (
 // Encoding is how one sample is stored, by ALSA's name for it.
 type Encoding string
 
-// The encodings. S24 sits in the low three bytes of four; S24Packed takes three.
+// The encodings that other packages ask for. ParseEncoding gives the rest.
 const (
-	U8          Encoding = "U8"
-	S8          Encoding = "S8"
-	S16LE       Encoding = "S16_LE"
-	S16BE       Encoding = "S16_BE"
-	S24LE       Encoding = "S24_LE"
-	S24BE       Encoding = "S24_BE"
-	S24PackedLE Encoding = "S24_3LE"
-	S24PackedBE Encoding = "S24_3BE"
-	S32LE       Encoding = "S32_LE"
-	S32BE       Encoding = "S32_BE"
-	FloatLE     Encoding = "FLOAT_LE"
-	FloatBE     Encoding = "FLOAT_BE"
-	Float64LE   Encoding = "FLOAT64_LE"
-	Float64BE   Encoding = "FLOAT64_BE"
+	S16LE   Encoding = "S16_LE"
+	FloatLE Encoding = "FLOAT_LE"
 )
 
 // ParseEncoding reads one of ALSA's format names in any case. Without a byte order, as in s16, it is little-endian.
@@ -47,33 +35,33 @@ type peakFunc func(pcm []byte) float32
 func (e Encoding) layout() (size int, peak peakFunc) {
 	le, be := binary.LittleEndian, binary.BigEndian
 	switch e {
-	case U8:
+	case "U8":
 		return integers(1, func(b []byte) uint32 { return uint32(b[0]^0x80) << 24 })
-	case S8:
+	case "S8":
 		return integers(1, func(b []byte) uint32 { return uint32(b[0]) << 24 })
 	case S16LE:
 		return 2, peakS16LE
-	case S16BE:
+	case "S16_BE":
 		return integers(2, func(b []byte) uint32 { return uint32(be.Uint16(b)) << 16 })
-	case S24LE:
+	case "S24_LE": // The sample is in the low three bytes of four.
 		return integers(4, func(b []byte) uint32 { return le.Uint32(b) << 8 })
-	case S24BE:
+	case "S24_BE":
 		return integers(4, func(b []byte) uint32 { return be.Uint32(b) << 8 })
-	case S24PackedLE:
+	case "S24_3LE":
 		return integers(3, func(b []byte) uint32 { return uint32(b[2])<<24 | uint32(le.Uint16(b))<<8 })
-	case S24PackedBE:
+	case "S24_3BE":
 		return integers(3, func(b []byte) uint32 { return uint32(be.Uint16(b))<<16 | uint32(b[2])<<8 })
-	case S32LE:
+	case "S32_LE":
 		return integers(4, le.Uint32)
-	case S32BE:
+	case "S32_BE":
 		return integers(4, be.Uint32)
 	case FloatLE:
 		return floats(4, func(b []byte) float32 { return math.Float32frombits(le.Uint32(b)) })
-	case FloatBE:
+	case "FLOAT_BE":
 		return floats(4, func(b []byte) float32 { return math.Float32frombits(be.Uint32(b)) })
-	case Float64LE:
+	case "FLOAT64_LE":
 		return floats(8, func(b []byte) float32 { return float32(math.Float64frombits(le.Uint64(b))) })
-	case Float64BE:
+	case "FLOAT64_BE":
 		return floats(8, func(b []byte) float32 { return float32(math.Float64frombits(be.Uint64(b))) })
 	}
 	return 0, nil

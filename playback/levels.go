@@ -52,7 +52,7 @@ func (l levels) trailing(above bool, limit float32) time.Duration {
 }
 
 // noiseCeiling is a level that the noise in l stays under, or 1 if l is too short to tell.
-// A quiet second shows the noise's own peaks; a quiet moment only bounds them.
+// A quiet second includes the noise's highest peaks. A quiet 200 ms may not, so it gets a wider margin.
 func (l levels) noiseCeiling() float32 {
 	var buffer [historyFrames / blockFrames]float32
 	blocks := levels(buffer[:0])
@@ -80,10 +80,28 @@ func (l levels) smooth() bool {
 		return false
 	}
 	a, b, c := l[len(l)-3], l[len(l)-2], l[len(l)-1]
-	slack := 0.03*b*b + 0.5*b*max(0, b-c) // where in its frame a falling wave peaks is chance
+	slack := 0.03*b*b + 0.5*b*max(0, b-c) // A decaying wave may peak anywhere in its frame, which needs more slack.
 	return a*c > b*b-slack && a*c < b*b+slack
 }
 
 func frames(span time.Duration) int { return int(max(0, span) / FrameLength) }
 
 func decibels(level float32) float64 { return 20 * math.Log10(float64(max(level, 1e-5))) }
+
+// soundSpan is how long ago the sound at the end of l began, and how long it has rested since.
+// If l ends in more silence than music has, the age is zero.
+func (l levels) soundSpan(limit float32) (age, rest time.Duration) {
+	rest = l.trailing(false, limit)
+	for left := l; ; {
+		gap := left.trailing(false, limit)
+		if gap >= musicRest || gap == left.length() {
+			if age > 0 && gap < shortestPause {
+				age += gap // it was under way before l began
+			}
+			return age, rest
+		}
+		left = left.before(gap)
+		left = left.before(left.trailing(true, limit))
+		age = l.length() - left.length()
+	}
+}

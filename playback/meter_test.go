@@ -58,7 +58,7 @@ func TestMeterStaysWithinFullScale(t *testing.T) {
 	pcm, err := binary.Append(nil, binary.LittleEndian, []float32{0.25, float32(math.NaN()), float32(math.Inf(-1)), 3})
 	require.NoError(t, err)
 	assert.Equal(t, []float32{0.25, 1}, newMeter(t, 200, 1, playback.FloatLE).Peaks(pcm))
-	assert.Equal(t, []float32{1}, newMeter(t, 100, 1, playback.S32LE).Peaks([]byte{0, 0, 0, 0x80}))
+	assert.Equal(t, []float32{1}, newMeter(t, 100, 1, playback.Encoding("S32_LE")).Peaks([]byte{0, 0, 0, 0x80}))
 }
 
 func TestMeterRefusals(t *testing.T) {
@@ -66,8 +66,8 @@ func TestMeterRefusals(t *testing.T) {
 	assert.ErrorContains(t, err, "use S16_LE")
 	for cause, format := range map[string]playback.Format{
 		"sample format": {Rate: 8000, Channels: 1},
-		"sample rate":   {Channels: 1, Encoding: playback.U8},
-		"channels":      {Rate: 8000, Encoding: playback.U8},
+		"sample rate":   {Channels: 1, Encoding: playback.Encoding("U8")},
+		"channels":      {Rate: 8000, Encoding: playback.Encoding("U8")},
 	} {
 		_, err := playback.NewMeter(format)
 		assert.ErrorContains(t, err, cause)
@@ -137,7 +137,7 @@ func TestWAVRefusals(t *testing.T) {
 
 // BenchmarkMeter measures a second of 48 kHz stereo.
 func BenchmarkMeter(b *testing.B) {
-	for encoding, size := range map[playback.Encoding]int{playback.S16LE: 2, playback.S32LE: 4, playback.FloatLE: 4} {
+	for encoding, size := range map[playback.Encoding]int{playback.S16LE: 2, playback.Encoding("S32_LE"): 4, playback.FloatLE: 4} {
 		b.Run(string(encoding), func(b *testing.B) {
 			meter, pcm := newMeter(b, 48000, 2, encoding), make([]byte, 48000*2*size)
 			for b.Loop() {

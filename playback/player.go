@@ -11,7 +11,7 @@ import (
 const (
 	// maxSounds is how many of the player's sounds are remembered.
 	maxSounds = 16
-	// sameMoment is how far apart a source's true and its player's start may arrive and still be one event.
+	// sameMoment is how far apart a source's speaking=true and its player's start may arrive and still be one event.
 	sameMoment = 50 * time.Millisecond
 )
 
@@ -19,10 +19,10 @@ const (
 type owner uint8
 
 const (
-	other   owner = iota // a chime, music, or an earlier reply
-	perhaps              // it began just before the reply, or is the tail of the reply before
+	other    owner = iota // a chime, music, or an earlier reply
+	maybeOwn              // it began just before the reply, or is the tail of the reply before
 	own
-	disputed // of a finish: it was put down to an earlier sound, whose own finish may have been lost
+	ambiguous // a finish that was matched to an earlier sound, whose own finish may have been lost
 )
 
 // sound is one that the app's player reported.
@@ -39,8 +39,8 @@ func (s sound) isReply() bool { return s.owner == own && !s.finished }
 type player struct {
 	seed   maphash.Seed
 	sounds []sound
-	tally  tally
-	// reported is set if the player spoke of the open reply, and reliable if it did of the last.
+	counts replyCounts
+	// reported is set if the player has reported on the open reply, and reliable if it did on the last.
 	reported, reliable bool
 
 	// The last finish that could be the open reply's.
@@ -54,16 +54,16 @@ func (p *player) begin(now time.Duration, continued bool) {
 		switch s := &p.sounds[i]; {
 		case s.finished:
 		case continued && s.owner != other:
-			s.owner, s.startedAt = perhaps, now
+			s.owner, s.startedAt = maybeOwn, now
 		case now-s.startedAt <= sameMoment:
 			s.owner, p.reported = own, true
 		case now-s.startedAt <= earlyStart:
-			s.owner = perhaps
+			s.owner = maybeOwn
 		}
 	}
 }
 
-// end disowns the reply's sounds. A lost finish must not make every later one look like an earlier sound's,
+// end detaches the sounds from the reply. A lost finish must not make every later one look like an earlier sound's,
 // so sounds without an id are forgotten, unless the reply was cut short and its finish may be on its way.
 func (p *player) end(interrupted bool) {
 	p.sounds = slices.DeleteFunc(p.sounds, func(s sound) bool {
@@ -82,7 +82,7 @@ func (p *player) report(now time.Duration, kind state.Kind, name string, r *repl
 		id = maphash.String(p.seed, name) | 1
 	}
 	if !r.open && r.endedBy == state.ByServer && now-r.doneAt < startTimeout {
-		p.reliable = true // the last reply should have waited for this
+		p.reliable = true // The last reply should have waited for this report.
 	}
 	switch kind {
 	case state.PlayerStarted:
@@ -110,17 +110,17 @@ func (p *player) start(now time.Duration, id uint64, r *reply) {
 
 func (p *player) stop(now time.Duration, id uint64, r *reply, tooSoon bool) {
 	i := slices.IndexFunc(p.sounds, func(s sound) bool { return id != 0 && s.id == id })
-	if i < 0 { // with an id missing on either side, sounds finish in the order in which they started
+	if i < 0 { // With an id missing on either side, sounds finish in the order in which they started.
 		i = slices.IndexFunc(p.sounds, func(s sound) bool { return !s.finished && (id == 0 || s.id == 0) })
 	}
 	switch {
-	case i < 0 && !tooSoon && !p.playing(): // this app reports only ends
+	case i < 0 && !tooSoon && !p.playing(): // This app reports only ends.
 		p.finish, p.finishedAt = sound{owner: own, startedAt: r.beganAt}, now
 	case i >= 0 && !p.sounds[i].finished:
 		s := &p.sounds[i]
 		s.finished = true
 		if j := slices.IndexFunc(p.sounds, sound.isReply); j >= 0 && s.owner != own && (id == 0 || s.id == 0) {
-			p.finish, p.finishedAt = sound{owner: disputed, startedAt: p.sounds[j].startedAt}, now
+			p.finish, p.finishedAt = sound{owner: ambiguous, startedAt: p.sounds[j].startedAt}, now
 		} else if s.owner != other {
 			p.finish, p.finishedAt = *s, now
 		}
@@ -139,9 +139,9 @@ func (p *player) ended(r *reply) bool {
 	case own:
 		// Another sound may still be playing: the reply, if this one was a chime over it.
 		return r.fits(played) && !r.interrupted || !slices.ContainsFunc(p.sounds, sound.isReply)
-	case disputed:
+	case ambiguous:
 		return r.done && played > r.length/2
-	case perhaps:
+	case maybeOwn:
 		return !p.playing() && (r.fits(played) || r.interrupted || !r.continued && played > longestChime+earlyStart)
 	}
 	return false

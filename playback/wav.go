@@ -74,8 +74,8 @@ func wavMeter(header [26]byte) (*Meter, error) {
 	}
 	type kind struct{ tag, bytes uint16 }
 	encoding, known := map[kind]Encoding{
-		{wavInteger, 1}: U8, {wavInteger, 2}: S16LE, {wavInteger, 3}: S24PackedLE, {wavInteger, 4}: S32LE,
-		{wavFloat, 4}: FloatLE, {wavFloat, 8}: Float64LE,
+		{wavInteger, 1}: "U8", {wavInteger, 2}: S16LE, {wavInteger, 3}: "S24_3LE", {wavInteger, 4}: "S32_LE",
+		{wavFloat, 4}: FloatLE, {wavFloat, 8}: "FLOAT64_LE",
 	}[kind{tag, (bits + 7) / 8}]
 	if !known {
 		return nil, fmt.Errorf("the WAV file is not plain PCM (format %d, %d bits); convert it with: sox IN.wav -b 16 -e signed OUT.wav", tag, bits)

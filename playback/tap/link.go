@@ -11,22 +11,22 @@ import (
 
 const (
 	redialEvery = 250 * time.Millisecond
-	// patience is how long a line may wait for a daemon that is not reading.
-	patience = 50 * time.Millisecond
-	// socketBuffer holds about a dozen lines, so that a daemon that thaws finds no long run of stale levels.
+	// writeTimeout is how long a line may wait for a daemon that is not reading.
+	writeTimeout = 50 * time.Millisecond
+	// socketBuffer holds about a dozen lines, so that a frozen daemon that resumes finds no long run of stale levels.
 	socketBuffer = 4 << 10
 )
 
-// link keeps the daemon told of the tap's one stream, across restarts.
+// link reports the tap's one stream to the daemon, and reconnects when that restarts.
 type link struct {
 	dial   func() (net.Conn, error)
 	conn   net.Conn
 	dialed time.Time
 	// since is when the stream opened, or zero while it is closed.
 	since time.Time
-	// toldReady and toldOpen are what this connection has been told.
-	toldReady, toldOpen bool
-	line                []byte
+	// sentReady and sentOpened are what this connection has been told.
+	sentReady, sentOpened bool
+	line                  []byte
 }
 
 func (l *link) connect() bool {
@@ -41,17 +41,17 @@ func (l *link) connect() bool {
 		}
 		l.conn = conn
 	}
-	if l.conn != nil && !l.toldReady {
-		l.toldReady = l.send(playback.Observation{Sign: playback.Ready})
+	if l.conn != nil && !l.sentReady {
+		l.sentReady = l.send(playback.Observation{Sign: playback.Ready})
 	}
-	return l.toldReady
+	return l.sentReady
 }
 
 func (l *link) hangUp() {
 	if l.conn != nil {
 		l.conn.Close()
 	}
-	l.conn, l.toldReady, l.toldOpen = nil, false, false
+	l.conn, l.sentReady, l.sentOpened = nil, false, false
 }
 
 func (l *link) levels(peaks []float32) {
@@ -68,24 +68,24 @@ func (l *link) levels(peaks []float32) {
 }
 
 func (l *link) sendLevels(peaks []float32) bool {
-	if l.connect() && !l.toldOpen {
-		l.toldOpen = l.send(playback.Observation{Sign: playback.Opened, Age: time.Since(l.since)})
+	if l.connect() && !l.sentOpened {
+		l.sentOpened = l.send(playback.Observation{Sign: playback.Opened, Age: time.Since(l.since)})
 	}
-	return l.toldOpen && l.send(playback.Observation{Sign: playback.Levels, Peaks: peaks})
+	return l.sentOpened && l.send(playback.Observation{Sign: playback.Levels, Peaks: peaks})
 }
 
 func (l *link) closeStream() {
-	if l.toldOpen && !l.send(playback.Observation{Sign: playback.Closed}) {
-		l.hangUp() // which the daemon takes to mean the same
+	if l.sentOpened && !l.send(playback.Observation{Sign: playback.Closed}) {
+		l.hangUp() // The daemon takes a hang-up as a closed stream too.
 	}
-	l.since, l.toldOpen = time.Time{}, false
+	l.since, l.sentOpened = time.Time{}, false
 }
 
 // send keeps the connection to a daemon that is only slow, since hanging up would end the reply.
 func (l *link) send(o playback.Observation) bool {
 	o.Monitor, o.Stream = playback.Tap, 1
 	l.line = append(playback.AppendLine(l.line[:0], o), '\n')
-	_ = l.conn.SetWriteDeadline(time.Now().Add(patience))
+	_ = l.conn.SetWriteDeadline(time.Now().Add(writeTimeout))
 	n, err := l.conn.Write(l.line)
 	if err != nil && (n > 0 || !errors.Is(err, os.ErrDeadlineExceeded)) {
 		l.hangUp()

@@ -33,7 +33,7 @@ type queue struct {
 	// paced is whether the writer keeps time with a device, since it has let the queue run dry and then gone on.
 	paced bool
 	ended bool
-	room  room
+	quiet quietCounter
 }
 
 // batch is what to report now.
@@ -59,7 +59,7 @@ func (q *queue) add(now time.Time, peaks []float32) {
 	backlog := q.backlog(now)
 	switch {
 	case !q.playing:
-		q.head, q.playing, q.paced, q.room = now, true, false, room{}
+		q.head, q.playing, q.paced, q.quiet = now, true, false, quietCounter{}
 	case backlog > maxBuffer:
 		q.paced = false
 	case backlog < -maxBuffer:
@@ -68,7 +68,7 @@ func (q *queue) add(now time.Time, peaks []float32) {
 		q.paced = true
 	}
 	q.arrived = now
-	q.room.hear(peaks)
+	q.quiet.add(peaks)
 	q.peaks = append(q.peaks, peaks...)
 	q.drop(len(q.peaks) - maxFrames)
 }
@@ -92,7 +92,7 @@ func (q *queue) end(now time.Time) {
 }
 
 // idle reports whether the stream is steadily quiet, and has been for long enough that no reply depends on its timing.
-func (q *queue) idle() bool { return q.room.quietFrames-len(q.peaks) >= idleAfterFrames && !q.ended }
+func (q *queue) idle() bool { return q.quiet.frames-len(q.peaks) >= idleAfterFrames && !q.ended }
 
 func (q *queue) take(now time.Time) (b batch) {
 	size := batchFrames

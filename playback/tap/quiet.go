@@ -12,23 +12,23 @@ const (
 	alwaysLoud = 0.03
 )
 
-// room tells steady quiet, such as silence or comfort noise, from sound.
-type room struct {
+// quietCounter tells steady quiet, such as silence or comfort noise, from sound.
+type quietCounter struct {
 	floor float32
-	// quietFrames is how many frames have passed since the last sound.
-	quietFrames int
+	// frames is how many frames have passed since the last sound.
+	frames int
 }
 
-func (r *room) hear(peaks []float32) {
+func (c *quietCounter) add(peaks []float32) {
 	for _, peak := range peaks {
-		if r.floor == 0 {
-			r.floor = peak
+		if c.floor == 0 {
+			c.floor = peak
 		}
-		r.floor = max(min(r.floor*floorRise, peak), lowestFloor)
-		if peak > min(aboveFloor*r.floor, alwaysLoud) {
-			r.quietFrames = 0
+		c.floor = max(min(c.floor*floorRise, peak), lowestFloor)
+		if peak > min(aboveFloor*c.floor, alwaysLoud) {
+			c.frames = 0
 		} else {
-			r.quietFrames = min(r.quietFrames+1, 2*maxFrames)
+			c.frames = min(c.frames+1, 2*maxFrames)
 		}
 	}
 }

@@ -1,0 +1,3 @@
+package playback
+
+const MaxStreams = maxStreams
