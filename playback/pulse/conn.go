@@ -157,7 +157,7 @@ func (c *conn) dispatch(body []byte, onEvent func(opcode, *values)) {
 	if op == opReply || op == opError {
 		var err error
 		if op == opError {
-			err = refusal(v.number())
+			err = fmt.Errorf("the sound server answered with error %d", v.number())
 		}
 		done := c.pending[tag]
 		delete(c.pending, tag)

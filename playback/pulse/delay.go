@@ -11,7 +11,6 @@ import (
 type delayQueue struct {
 	observe func(playback.Observation)
 	waiting []waiting // in order of time
-	timer   *time.Timer
 }
 
 type waiting struct {
@@ -24,7 +23,7 @@ func (q *delayQueue) due() <-chan time.Time {
 	if len(q.waiting) == 0 {
 		return nil
 	}
-	return q.timer.C
+	return time.After(time.Until(q.waiting[0].at))
 }
 
 // add reports o after delay, but never before an earlier observation of the same stream.
@@ -44,15 +43,8 @@ func (q *delayQueue) add(o playback.Observation, delay time.Duration) {
 }
 
 func (q *delayQueue) release() {
-	for len(q.waiting) > 0 {
+	for len(q.waiting) > 0 && time.Until(q.waiting[0].at) <= 0 {
 		next := q.waiting[0]
-		if wait := time.Until(next.at); wait > 0 {
-			if q.timer == nil {
-				q.timer = time.NewTimer(wait)
-			}
-			q.timer.Reset(wait)
-			return
-		}
 		q.waiting = slices.Delete(q.waiting, 0, 1)
 		q.observe(next.Observation)
 	}

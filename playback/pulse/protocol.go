@@ -2,7 +2,6 @@ package pulse
 
 import (
 	"encoding/binary"
-	"strconv"
 	"strings"
 	"time"
 
@@ -43,13 +42,6 @@ const (
 	changeUpdated = 0x10
 	changeRemoved = 0x20
 )
-
-// refusal is the server's error code for a command.
-type refusal uint32
-
-func (r refusal) Error() string {
-	return "the sound server answered with error " + strconv.Itoa(int(r))
-}
 
 const (
 	// batchFrames trades wake-ups for lateness.

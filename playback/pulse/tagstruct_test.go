@@ -42,7 +42,7 @@ func TestServersFollowTheEnvironment(t *testing.T) {
 	assert.Equal(t, []string{"/c"}, cfg.servers())
 }
 
-func TestSpeakerKeepsEachStreamInOrder(t *testing.T) {
+func TestDelayQueueKeepsEachStreamInOrder(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var heard []string
 		began := time.Now()

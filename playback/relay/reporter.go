@@ -24,8 +24,7 @@ type reporter struct {
 	levels bool
 	line   []byte
 
-	ready bool
-	// openedAt has each stream that is open.
+	// openedAt has each stream that is open. It is nil unless the sound server is ready.
 	openedAt map[uint32]time.Time
 }
 
@@ -34,9 +33,9 @@ func (r *reporter) observe(o playback.Observation) {
 	defer r.mu.Unlock()
 	switch o.Sign {
 	case playback.Ready:
-		r.ready, r.openedAt = true, map[uint32]time.Time{}
+		r.openedAt = map[uint32]time.Time{}
 	case playback.Lost:
-		r.ready, r.openedAt = false, nil
+		r.openedAt = nil
 	case playback.Opened:
 		r.openedAt[o.Stream] = time.Now().Add(-o.Age)
 	case playback.Closed:
@@ -60,7 +59,7 @@ func (r *reporter) connect(conn *net.UnixConn) {
 	defer r.mu.Unlock()
 	_ = conn.SetWriteBuffer(socketBuffer) // If this fails, the default size still bounds it.
 	r.conn = conn
-	if r.ready {
+	if r.openedAt != nil {
 		r.send(playback.Observation{Monitor: playback.Pulse, Sign: playback.Ready})
 	}
 	for _, stream := range slices.Sorted(maps.Keys(r.openedAt)) {
