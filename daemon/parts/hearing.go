@@ -33,7 +33,7 @@ func checkHearing(ctx context.Context, cfg monitor.Config, daemon Daemon, soundS
 	for i := range status.Monitors {
 		m := &status.Monitors[i]
 		if m.Monitor == playback.ALSA {
-			// The daemon looks for cards only when a turn begins, and one may have appeared since.
+			// The daemon looks for cards only now and then, and one may have appeared since.
 			_, err := alsa.Check(cfg.ALSA)
 			m.Ready = err == nil
 		}

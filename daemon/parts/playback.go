@@ -5,7 +5,9 @@ import (
 
 	"agentd/internal/retry"
 	"agentd/internal/setting"
-	"agentd/playback/monitor"
+	"agentd/playback"
+	"agentd/playback/alsa"
+	"agentd/playback/pulse"
 )
 
 // playbackPart is what the monitors share: their section, and the check of whether any can hear.
@@ -23,15 +25,21 @@ func monitorsChanged(a, b Config) bool {
 }
 
 var pulsePart = Part{
-	Name: "playback", Role: Monitor, Changed: monitorsChanged,
+	Name: "playback.pulse", Role: Monitor, Changed: monitorsChanged,
 	Open: func(c Config, host Host) retry.Task {
-		return startedMonitors{monitor.Start(c.Playback, host.Observe, host.Health)}
+		if !playback.Selects(c.Playback.Monitor, playback.Pulse) {
+			return nil
+		}
+		return pulse.New(c.Playback.Pulse, c.Playback.Monitor, host.Observe, host.Health)
 	},
 }
 
-var alsaPart = Part{Name: "playback.alsa", Role: Monitor, Changed: monitorsChanged}
-
-type startedMonitors struct{ *monitor.Set }
-
-func (startedMonitors) Policy() retry.Policy            { return retry.Policy{} }
-func (s startedMonitors) Run(ctx context.Context) error { <-ctx.Done(); s.Close(); return nil }
+var alsaPart = Part{
+	Name: "playback.alsa", Role: Monitor, Changed: monitorsChanged,
+	Open: func(c Config, host Host) retry.Task {
+		if !playback.Selects(c.Playback.Monitor, playback.ALSA) {
+			return nil
+		}
+		return alsa.New(c.Playback.ALSA, c.Playback.Monitor, host.Observe, host.Health)
+	},
+}

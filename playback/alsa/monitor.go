@@ -51,7 +51,7 @@ type Monitor struct {
 	held error
 }
 
-// New returns an unarmed Monitor, whose Run calls observe. It is off unless choice is Auto or ALSA.
+// New returns an unarmed Monitor, whose Run calls observe. The choice is the config's playback.monitor, for Config.Tolerates.
 func New(cfg Config, choice playback.Monitor, observe func(playback.Observation), part health.Part) *Monitor {
 	return &Monitor{cfg: cfg, choice: choice, observe: observe, part: part, armChanged: make(chan struct{}, 1)}
 }
@@ -70,10 +70,6 @@ func (m *Monitor) Policy() retry.Policy {
 
 // Run lists the outputs and watches them until Arm changes, so that each turn finds a card that has been plugged in.
 func (m *Monitor) Run(ctx context.Context) error {
-	if !playback.Selects(m.choice, playback.ALSA) {
-		<-ctx.Done()
-		return nil
-	}
 	if err := m.scan(); m.cfg.Tolerates(m.choice, err) {
 		return retry.Expected(err)
 	} else if err != nil {

@@ -185,3 +185,20 @@ func Example() {
 	fmt.Println(err)
 	// Output: no playback device matches /nowhere/asound/card1/pcm0p/sub*/status; to fix: see that the card is there, and that playback.alsa.device names it: aplay -l
 }
+
+func TestArmDoesNotWaitForABusyMonitor(t *testing.T) {
+	cards := testbed.NewSoundCards(t)
+	cards.Set("card0/pcm0p", "RUNNING", 0)
+	synctest.Test(t, func(t *testing.T) {
+		signs := make(chan playback.Sign)
+		seen := testbed.NewObserver(t)
+		card := alsa.New(alsa.Config{Proc: cards.Proc}, playback.ALSA, func(o playback.Observation) { signs <- o.Sign }, seen.Part())
+		seen.Supervise(card)
+		synctest.Wait()
+		for i := range 101 {
+			card.Arm(i%2 == 0)
+		}
+		assert.Equal(t, playback.Ready, <-signs)
+		assert.Equal(t, playback.Opened, <-signs)
+	})
+}

@@ -35,7 +35,7 @@ type Monitor struct {
 	worked bool
 }
 
-// New returns an unarmed Monitor, whose Run calls observe. It is off unless choice is Auto or Pulse.
+// New returns an unarmed Monitor, whose Run calls observe. The choice is the config's playback.monitor, for Config.Tolerates.
 func New(cfg Config, choice playback.Monitor, observe func(playback.Observation), part health.Part) *Monitor {
 	return &Monitor{cfg: cfg, choice: choice, observe: observe, part: part, changed: make(chan struct{}, 1)}
 }
@@ -56,10 +56,6 @@ func (m *Monitor) SetRelayed(on bool) {
 
 // Run follows the server for one connection.
 func (m *Monitor) Run(ctx context.Context) error {
-	if !playback.Selects(m.choice, playback.Pulse) {
-		<-ctx.Done()
-		return nil
-	}
 	s, began := &session{cfg: m.cfg, output: delayQueue{observe: m.observe}, report: m.report}, time.Now()
 	err := s.run(ctx, m.changed, m.armed.Load)
 	m.worked = s.server != "" && time.Since(began) > armedRetry
