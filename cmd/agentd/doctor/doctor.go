@@ -17,7 +17,6 @@ import (
 
 	"agentd/daemon/config"
 	"agentd/daemon/parts"
-	"agentd/internal/health"
 	"agentd/protocol/problem"
 )
 
@@ -66,13 +65,9 @@ func locate(ctx context.Context, configPath, socketPath string) (config.Config, 
 func configResult(cfg config.Config, err error, svc service) result {
 	r := result{name: "config", summary: cmp.Or(cfg.File, "no file, so the defaults apply")}
 	if bad, ok := errors.AsType[*config.Error](err); ok {
-		fix := fmt.Sprintf("mend the file until `agentd check --config %s` passes, then: %s", bad.File, svc.systemctl("reload-or-restart"))
-		r.failures = []health.Problem{{Message: bad.Error(), Fix: fix}}
+		r.fail(problem.InvalidConfig.With(bad.Error(), bad.File, svc.systemctl("reload-or-restart")))
 	} else if svc.running() && svc.status.ConfigDigest != cfg.Digest {
-		r.failures = []health.Problem{{
-			Message: "the daemon is not running what is now in " + cmp.Or(cfg.File, "the default config"),
-			Fix:     svc.systemctl("reload"),
-		}}
+		r.fail(problem.NotReloaded.With(cmp.Or(cfg.File, "the default config"), svc.systemctl("reload")))
 	}
 	return r
 }
@@ -90,18 +85,18 @@ func checkParts(ctx context.Context, cfg config.Config, svc service) []result {
 		if part.Check != nil {
 			checking.Go(func() {
 				summary, err := part.Check(ctx, cfg.Config, daemon)
-				if results[i] = (result{name: part.Name, summary: summary}); err != nil {
-					results[i].failures = []health.Problem{health.AsProblem(err)}
-				}
+				results[i] = result{name: part.Name, summary: summary}
+				results[i].fail(err)
 			})
 		}
 	}
 	checking.Wait()
-	switch {
-	case svc.status.SourceSeen:
-		results = append(results, result{name: "sources", summary: "a source has sent events"})
-	case daemon.Running:
-		results = append(results, result{name: "sources", failures: []health.Problem{*problem.NoSource}})
+	if daemon.Running {
+		sources := result{name: "sources", summary: "a source has sent events"}
+		if !svc.status.SourceSeen {
+			sources.fail(problem.NoSource)
+		}
+		results = append(results, sources)
 	}
 	return slices.DeleteFunc(results, func(r result) bool { return r.summary == "" && r.failures == nil })
 }

@@ -18,6 +18,13 @@ type result struct {
 	warning *health.Problem
 }
 
+// fail makes the check fail, unless err is nil.
+func (r *result) fail(err error) {
+	if err != nil {
+		r.failures = append(r.failures, health.AsProblem(err))
+	}
+}
+
 // withProblem adds one of the daemon's problems to its part's result. It replaces doctor's own
 // finding, which may only be about doctor's user.
 func withProblem(results []result, problem health.Problem) []result {

@@ -14,10 +14,10 @@ import (
 	"agentd/cmd/agentd/client"
 	"agentd/daemon/config"
 	"agentd/daemon/socket"
-	"agentd/internal/health"
 	"agentd/internal/retry"
 	"agentd/internal/version"
 	"agentd/protocol"
+	"agentd/protocol/problem"
 )
 
 // settling is how long a daemon that has just started, perhaps because doctor connected, gets to find its problems.
@@ -84,21 +84,17 @@ func (s service) journal() string {
 
 func (s service) result() result {
 	r := result{name: "daemon", summary: fmt.Sprintf("%s on %s, %s", s.status.Version, s.socket, s.status.State.State)}
-	fail := func(message, fix string) { r.failures = []health.Problem{{Message: message, Fix: fix}} }
 	dial, _ := errors.AsType[*net.OpError](s.err)
 	switch {
 	case s.running() && s.status.Version != version.Version:
-		r.warning = &health.Problem{
-			Message: fmt.Sprintf("the daemon is %s, and this program is %s", s.status.Version, version.Version),
-			Fix:     s.systemctl("restart"),
-		}
+		r.warning = problem.OtherVersion.With(s.status.Version, version.Version, s.systemctl("restart"))
 	case s.running():
 	case s.socket != "":
-		fail(s.socket+" takes connections, but no daemon answers there", s.systemctl("restart")+"; "+s.journal())
+		r.fail(problem.DaemonSilent.With(s.socket, s.systemctl("restart"), s.journal()))
 	case errors.Is(s.err, fs.ErrPermission):
-		fail(fmt.Sprintf("this user may not use %s", dial.Addr), "sudo adduser $USER agentd, and log in again; or: sudo agentd doctor")
+		r.fail(problem.SocketDenied.With(dial.Addr.String()))
 	default:
-		fail(fmt.Sprintf("not running (%v)", dial), s.systemctl("enable --now"))
+		r.fail(problem.DaemonStopped.With(dial.Error(), s.systemctl("enable --now")))
 	}
 	return r
 }
