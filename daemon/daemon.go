@@ -146,7 +146,7 @@ func (d *daemon) loop(ctx context.Context) {
 func (d *daemon) stop() {
 	d.deliver(d.engine.Stop(d.now()))
 	d.parts.stop()
-	d.outputs.store.Close()
+	d.outputs.stopStore()
 	d.sourceSeen.saving.Wait()
 }
 

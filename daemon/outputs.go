@@ -1,12 +1,15 @@
 package daemon
 
 import (
+	"context"
 	"log/slog"
+	"sync"
 	"time"
 
 	"agentd/engine"
 	"agentd/internal/encode"
 	"agentd/internal/health"
+	"agentd/internal/retry"
 	"agentd/led"
 	"agentd/light"
 	"agentd/mqtt"
@@ -48,11 +51,21 @@ type outputs struct {
 	diagnostics mqtt.Diagnostics
 	light       light.Settings
 	store       *light.Store
+	// stopStore returns once the light's settings are saved.
+	stopStore func()
 }
 
 func newOutputs(parts *runningParts, board *health.Board, stateDir string, log *slog.Logger, wall func() time.Time) *outputs {
 	o := &outputs{parts: parts, board: board, log: log, wall: wall}
-	o.store, o.light = light.OpenStore(stateDir, board.Part("light"))
+	part := board.Part("light")
+	o.store, o.light = light.OpenStore(stateDir, part)
+	ctx, cancel := context.WithCancel(context.Background())
+	var saving sync.WaitGroup
+	saving.Go(func() { retry.Supervise(ctx, o.store, part) })
+	o.stopStore = func() {
+		cancel()
+		saving.Wait()
+	}
 	return o
 }
 

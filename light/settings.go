@@ -36,6 +36,31 @@ func Default() Settings {
 	return Settings{Color: Color{R: 255, G: 180, B: 107}, Effect: Solid, Brightness: 255}
 }
 
+// Change sets some of the Settings. A nil field is left as it is.
+type Change struct {
+	On         *bool
+	Color      *Color
+	Effect     *Effect
+	Brightness *uint8
+}
+
+// With returns the settings after change.
+func (s Settings) With(change Change) Settings {
+	if change.On != nil {
+		s.On = *change.On
+	}
+	if change.Color != nil {
+		s.Color = *change.Color
+	}
+	if change.Effect != nil {
+		s.Effect = *change.Effect
+	}
+	if change.Brightness != nil {
+		s.Brightness = *change.Brightness
+	}
+	return s
+}
+
 // Abilities are what a device's LEDs can honour.
 type Abilities struct {
 	// Glow is false where there are no LEDs, or none that can show an idle glow without looking like a state.

@@ -7,14 +7,15 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
 
 	"agentd/internal/health"
+	"agentd/internal/retry"
 	"agentd/internal/wake"
+	"agentd/protocol/problem"
 )
 
 const (
@@ -27,50 +28,67 @@ const (
 	promptWrites = 3
 )
 
-// Store keeps the Settings in a file. It is safe for concurrent use.
+// Store keeps the Settings in a file. It is a retry.Task, and Save may be called while it runs.
 type Store struct {
 	path    string
 	part    health.Part
 	wanted  atomic.Pointer[Settings]
 	changed chan struct{}
-	stop    context.CancelFunc
-	done    chan struct{}
-	// written is what a restart would find. Only run uses it.
+	writes  *rate.Limiter
+	// written is what a restart would find.
 	written Settings
 }
 
 // OpenStore returns the settings saved in dir, or the defaults. It reports a file that it cannot use, and keeps it.
 func OpenStore(dir string, part health.Part) (*Store, Settings) {
-	ctx, stop := context.WithCancel(context.Background())
 	s := &Store{
 		path: filepath.Join(dir, "light.json"), part: part,
-		changed: make(chan struct{}, 1), stop: stop, done: make(chan struct{}),
+		changed: make(chan struct{}, 1), writes: rate.NewLimiter(rate.Every(writeInterval), writeBurst),
 	}
-	settings := s.load()
-	s.written = settings
+	s.written = s.load()
 	// A whole draft is a write that a crash cut short, and so is the newer of the two.
-	if draft, err := readFile(s.path + draftSuffix); err == nil {
-		settings = draft
-		s.wake()
+	settings, err := readFile(s.path + draftSuffix)
+	if err != nil {
+		settings = s.written
 	}
-	s.wanted.Store(&settings)
-	go s.run(ctx)
+	s.Save(settings)
 	return s, settings
 }
 
-// Save writes the settings soon. It never waits for the disk.
+// Save has Run write the settings soon. It never waits for the disk.
 func (s *Store) Save(settings Settings) {
 	s.wanted.Store(&settings)
-	s.wake()
-	// On one processor, the write would otherwise begin only after the caller had confirmed the change.
-	runtime.Gosched()
+	wake.Signal(s.changed)
 }
 
-// Close writes what is not yet written.
-func (s *Store) Close() {
-	s.stop()
-	<-s.done
+// Run writes each change until a write fails. When ctx ends, it writes what is not yet written.
+func (s *Store) Run(ctx context.Context) error {
+	for ctx.Err() == nil {
+		if *s.wanted.Load() == s.written {
+			select {
+			case <-ctx.Done():
+			case <-s.changed:
+			}
+			continue
+		}
+		if s.writes.Tokens() < writeBurst-promptWrites+1 {
+			s.settle(ctx)
+		}
+		if s.writes.Wait(ctx) != nil {
+			break
+		}
+		if err := s.flush(); err != nil {
+			return err
+		}
+	}
+	if err := s.flush(); err != nil {
+		s.part.Log.Warn(err.Error()) // The supervisor reports nothing once ctx has ended.
+	}
+	return nil
 }
+
+// Policy retries at once, because Run spaces out the writes itself.
+func (s *Store) Policy() retry.Policy { return retry.Policy{} }
 
 func (s *Store) load() Settings {
 	settings, err := readFile(s.path)
@@ -85,72 +103,35 @@ func (s *Store) load() Settings {
 		return settings
 	case errors.Is(err, fs.ErrNotExist):
 	case errors.Is(err, errDamaged) && os.Rename(s.path, s.path+".damaged") == nil:
-		s.part.Fail(&health.Problem{
-			Code: "damaged", Message: fmt.Sprintf("%v, so it was set aside as %s.damaged and the light has its defaults", err, s.path),
-			Fix: "set the light again",
-		})
+		s.part.Fail(problem.LightDamaged.With(err.Error(), s.path+".damaged"))
 	default:
-		s.part.Fail(s.problem("unreadable", "read", err))
+		s.part.Fail(problem.LightUnreadable.With(err.Error(), filepath.Dir(s.path)))
 	}
 	return Default()
 }
 
-func (s *Store) run(ctx context.Context) {
-	defer close(s.done)
-	defer s.flush()
-	writes := rate.NewLimiter(rate.Every(writeInterval), writeBurst)
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-s.changed:
-		}
-		if *s.wanted.Load() == s.written {
-			continue
-		}
-		prompt := writes.Tokens() >= writeBurst-promptWrites+1
-		if !prompt && !s.settle(ctx) || writes.Wait(ctx) != nil {
-			return
-		}
-		s.flush()
-	}
-}
-
-// settle waits for the changes to pause, for writeInterval at most. It reports false if ctx ended first.
-func (s *Store) settle(ctx context.Context) bool {
+// settle waits for the changes to pause, for writeInterval at most.
+func (s *Store) settle(ctx context.Context) {
 	for began := time.Now(); time.Since(began) < writeInterval; {
 		select {
-		case <-ctx.Done():
-			return false
 		case <-s.changed:
 		case <-time.After(settleTime):
-			return true
+			return
+		case <-ctx.Done():
+			return
 		}
 	}
-	return true
 }
 
-func (s *Store) flush() {
+func (s *Store) flush() error {
 	settings := *s.wanted.Load()
 	if settings == s.written {
-		return
+		return nil
 	}
 	if err := writeFile(s.path, settings); err != nil {
-		s.part.Fail(s.problem("unwritable", "saved", err))
-		s.wake()
-		return
+		return problem.LightUnwritable.With(err.Error(), filepath.Dir(s.path))
 	}
 	s.written = settings
 	s.part.OK()
-}
-
-func (s *Store) wake() {
-	wake.Signal(s.changed)
-}
-
-func (s *Store) problem(code, verb string, err error) error {
-	return &health.Problem{
-		Code: code, Message: fmt.Sprintf("the light's settings cannot be %s: %v", verb, err),
-		Fix: fmt.Sprintf("let agentd's user write to %s, or set state_dir to a folder where it can", filepath.Dir(s.path)),
-	}
+	return nil
 }

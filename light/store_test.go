@@ -1,10 +1,12 @@
 package light_test
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -13,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"agentd/internal/health"
+	"agentd/internal/retry"
 	"agentd/light"
 )
 
@@ -21,11 +24,24 @@ var night = light.Settings{On: true, Color: light.Color{R: 255, G: 40}, Effect: 
 // nightFile is version 1, which every later release must open.
 const nightFile = `{"version":1,"on":true,"color":{"r":255,"g":40,"b":0},"effect":"breathe","brightness":12}` + "\n"
 
-func open(t *testing.T, dir string) (*light.Store, light.Settings, *health.Board) {
+// runningStore is a Store under its supervisor.
+type runningStore struct {
+	*light.Store
+	stop func()
+}
+
+func open(t *testing.T, dir string) (runningStore, light.Settings, *health.Board) {
 	board := health.NewBoard(slog.New(slog.DiscardHandler))
 	store, settings := light.OpenStore(dir, board.Part("light"))
-	t.Cleanup(store.Close)
-	return store, settings, board
+	ctx, cancel := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	running.Go(func() { retry.Supervise(ctx, store, board.Part("light")) })
+	stop := func() {
+		cancel()
+		running.Wait()
+	}
+	t.Cleanup(stop)
+	return runningStore{store, stop}, settings, board
 }
 
 func dirWith(t *testing.T, content string) string {
@@ -91,18 +107,18 @@ func TestAWriteThatACrashCutShortIsFinishedIfItIsWhole(t *testing.T) {
 		dir := dirWith(t, `{"version":1}`)
 		require.NoError(t, os.WriteFile(filepath.Join(dir, "light.json.new"), []byte(draft), 0o600))
 		store, settings, board := open(t, dir)
-		store.Close()
-		assert.Equal(t, want, settings)
 		assert.Empty(t, board.Problems())
+		store.stop()
+		assert.Equal(t, want, settings)
 		assert.Equal(t, want == night, read(dir, "light.json") == nightFile)
 	}
 }
 
-func TestCloseWritesTheLastChange(t *testing.T) {
+func TestStoppingWritesTheLastChange(t *testing.T) {
 	dir := t.TempDir()
 	store, _, _ := open(t, dir)
 	store.Save(night)
-	store.Close()
+	store.stop()
 	_, settings, _ := open(t, dir)
 	assert.Equal(t, night, settings)
 }
@@ -147,8 +163,7 @@ func TestADamagedFileIsSetAsideAndReported(t *testing.T) {
 		assert.Equal(t, "damaged", board.Problems()[0].Code)
 
 		store.Save(night)
-		store.Close()
-		assert.Empty(t, board.Problems())
+		require.Eventually(t, func() bool { return len(board.Problems()) == 0 }, 30*time.Second, time.Millisecond)
 		assert.FileExists(t, filepath.Join(dir, "light.json.damaged"))
 		assert.Equal(t, content, read(dir, "light.json.damaged"))
 	}
@@ -160,7 +175,7 @@ func TestANewerFileIsLeftAsItIs(t *testing.T) {
 	store, settings, _ := open(t, dir)
 	assert.Equal(t, light.Default(), settings)
 	store.Save(night)
-	store.Close()
+	store.stop()
 
 	assert.JSONEq(t, newer, read(dir, "light.json"))
 	_, settings, _ = open(t, dir)

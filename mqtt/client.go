@@ -1,6 +1,7 @@
 package mqtt
 
 import (
+	"bufio"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -11,15 +12,19 @@ import (
 
 	paho "github.com/eclipse/paho.mqtt.golang"
 	"github.com/eclipse/paho.mqtt.golang/packets"
+
+	"agentd/protocol/problem"
 )
 
 const (
-	// answerTimeout is how long a broker may owe an answer before it counts as hung.
-	answerTimeout = 10 * time.Second
+	// loopbackTimeout is how long a broker on this machine may owe an answer. Any other has linkTimeout.
+	loopbackTimeout = 10 * time.Second
 	// keepAlive sets how soon the broker publishes the will of a device that lost power: after one and a half of it.
 	keepAlive = 30 * time.Second
-	// handOverTimeout bounds paho's Publish, which goes on waiting after its connection has ended.
-	handOverTimeout = time.Second
+	// pingInterval keeps that moment more than linkTimeout away. paho's own pings come as little as 10 s before it.
+	pingInterval = 20 * time.Second
+	// enqueueTimeout bounds one call of paho's Publish, which would go on waiting after its connection has ended.
+	enqueueTimeout = 200 * time.Millisecond
 )
 
 var errTLS = errors.New("TLS handshake failed")
@@ -32,64 +37,88 @@ type message struct {
 	retained bool
 }
 
-// login is how one client presents itself, and where its messages go.
-type login struct {
-	id string
-	// willTopic, if set, gets a retained "offline" when the connection breaks.
-	willTopic string
-	receive   func(message)
-	oversized func()
+func retained(topic string, payload []byte) message {
+	return message{topic: topic, payload: payload, qos: 1, retained: true}
 }
 
-// newClientID is different for each process, so that no visitor or namesake can evict a daemon.
+// newClientID is different each time, so that neither a probe nor a device with the same id can evict a daemon.
 func newClientID(deviceID string) string { return "agentd-" + deviceID + "-" + rand.Text()[:8] }
 
 // client is one connection. It is never reopened.
 type client struct {
-	broker endpoint
+	url    string
 	socket *net.TCPConn
-	wire   *wire
+	conn   net.Conn
 	paho   paho.Client
-	lost   chan struct{}
+	// timeout is how long the broker may owe an answer.
+	timeout  time.Duration
+	incoming chan message
+	// closed is closed by markClosed, whichever side ends the connection.
+	closed     <-chan struct{}
+	markClosed func()
 }
 
 // connect returns a client that the broker has accepted, or a *health.Problem.
-func connect(ctx context.Context, cfg Config, as login) (*client, error) {
+// If willTopic is set, it gets a retained "offline" when the connection breaks.
+func connect(ctx context.Context, cfg Config, id, willTopic string, log *slog.Logger) (*client, error) {
 	broker, err := cfg.endpoint()
 	if err != nil {
 		return nil, err
 	}
 	socket, err := dial(ctx, broker)
 	if err != nil {
-		return nil, broker.explainDial(err)
+		return nil, explainDial(err, broker.String())
 	}
-	c := &client{broker: broker, socket: socket, lost: make(chan struct{})}
 	secrets, err := readCredentials(cfg, broker)
 	if err != nil {
 		socket.Close()
 		return nil, err
 	}
-	if err := c.handshake(ctx, secrets, as); err != nil {
-		socket.Close()
-		return nil, broker.explainHandshake(err, secrets)
+	open, markClosed := context.WithCancel(context.Background())
+	c := &client{
+		url: broker.String(), socket: socket, conn: socket, timeout: linkTimeout,
+		incoming: make(chan message, 16), closed: open.Done(), markClosed: markClosed,
+	}
+	if socket.RemoteAddr().(*net.TCPAddr).IP.IsLoopback() {
+		c.timeout = loopbackTimeout
+	}
+	options := c.options(log).SetClientID(id).SetUsername(secrets.username).SetPassword(secrets.password)
+	if willTopic != "" {
+		options.SetWill(willTopic, offline, 1, true)
+	}
+	c.paho = paho.NewClient(options)
+	if err := c.handshake(ctx, broker, secrets); err != nil {
+		c.abort()
+		return nil, explainHandshake(err, c.url, secrets)
 	}
 	return c, nil
 }
 
-func (c *client) handshake(ctx context.Context, secrets *credentials, as login) error {
-	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+func (c *client) options(log *slog.Logger) *paho.ClientOptions {
+	return paho.NewClientOptions().
+		AddBroker(c.url).SetProtocolVersion(4).SetAutoReconnect(false).SetLogger(slog.New(slog.DiscardHandler)).
+		SetKeepAlive(keepAlive).SetPingTimeout(c.timeout).SetWriteTimeout(enqueueTimeout).
+		SetCustomOpenConnectionFn(func(*url.URL, paho.ClientOptions) (net.Conn, error) {
+			return &limitedConn{Conn: c.conn, in: bufio.NewReader(c.conn), log: log}, nil
+		}).
+		SetConnectionLostHandler(func(paho.Client, error) { c.markClosed() }).
+		SetDefaultPublishHandler(func(_ paho.Client, m paho.Message) {
+			select {
+			case c.incoming <- message{topic: m.Topic(), payload: m.Payload(), retained: m.Retained()}:
+			case <-c.closed:
+			}
+		})
+}
+
+func (c *client) handshake(ctx context.Context, broker endpoint, secrets *credentials) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { c.socket.Close() })()
-
-	var conn net.Conn = c.socket
-	if c.broker.secure {
-		var err error
-		if conn, err = secrets.encrypt(ctx, conn, c.broker.host); err != nil {
+	if broker.secure {
+		if c.conn, err = secrets.encrypt(ctx, c.socket, broker.host); err != nil {
 			return errors.Join(errTLS, err, ctx.Err())
 		}
 	}
-	c.wire = newWire(conn, as.oversized)
-	c.paho = paho.NewClient(c.options(secrets, as))
 	token := c.paho.Connect()
 	<-token.Done() // Closing the socket ends the wait.
 	if token.Error() != nil {
@@ -98,93 +127,74 @@ func (c *client) handshake(ctx context.Context, secrets *credentials, as login) 
 	return nil
 }
 
-func (c *client) options(secrets *credentials, as login) *paho.ClientOptions {
-	options := paho.NewClientOptions().
-		AddBroker(c.broker.String()).SetClientID(as.id).SetProtocolVersion(4).
-		SetUsername(c.broker.username).SetPassword(secrets.password).
-		SetAutoReconnect(false).SetStore(noStore{}).SetLogger(slog.New(slog.DiscardHandler)).
-		SetKeepAlive(keepAlive).SetPingTimeout(answerTimeout).SetWriteTimeout(handOverTimeout).
-		SetCustomOpenConnectionFn(func(*url.URL, paho.ClientOptions) (net.Conn, error) { return c.wire, nil }).
-		SetConnectionLostHandler(func(paho.Client, error) { close(c.lost) }).
-		SetDefaultPublishHandler(func(_ paho.Client, m paho.Message) {
-			as.receive(message{topic: m.Topic(), payload: m.Payload(), retained: m.Retained()})
-		})
-	if as.willTopic != "" {
-		options.SetWill(as.willTopic, offline, 1, true)
-	}
-	return options
-}
-
 // subscribe returns once the broker has answered. A filter that it refuses stops none of the others.
-func (c *client) subscribe(ctx context.Context, filters ...string) error {
+func (c *client) subscribe(filters ...string) error {
 	wanted := map[string]byte{}
 	for _, filter := range filters {
 		wanted[filter] = 0
 	}
-	return c.await(ctx, c.paho.SubscribeMultiple(wanted, nil))
+	return c.await(c.paho.SubscribeMultiple(wanted, nil), nil)
 }
 
-// publish sends the messages in one write, and gives each one's token to sent. It does not wait for the broker.
-func (c *client) publish(messages []message, sent func(message, paho.Token)) error {
-	c.wire.gather(len(messages))
-	for _, m := range messages {
+// publish waits for room in the socket, but not for the broker's answer.
+func (c *client) publish(m message) (paho.Token, error) {
+	for deadline := time.Now().Add(c.timeout); time.Now().Before(deadline); {
+		began := time.Now()
 		token := c.paho.Publish(m.topic, m.qos, m.retained, m.payload)
-		if token.Error() != nil {
-			return c.broker.lost()
+		// paho's timeout has no error value of its own, so it is known by how long it took.
+		if token.Error() == nil || time.Since(began) < enqueueTimeout {
+			return token, c.check(token)
 		}
-		sent(m, token)
+	}
+	return nil, problem.BrokerHung.With(c.url)
+}
+
+// ping writes one whole packet, as paho does, so the two cannot interleave. A failure reaches paho's reader too.
+func (c *client) ping() { _ = packets.NewControlPacket(packets.Pingreq).Write(c.conn) }
+
+// deliver returns once the broker has the message. It is for the end of a connection, and discards what comes in.
+func (c *client) deliver(m message) error {
+	token, err := c.publish(m)
+	if err != nil {
+		return err
+	}
+	return c.await(token, c.incoming)
+}
+
+// await waits for an answer. Unread messages can hold that up, so a caller with no use for them passes c.incoming.
+func (c *client) await(token paho.Token, discard <-chan message) error {
+	for overdue := time.After(c.timeout); ; {
+		select {
+		case <-discard:
+		case <-token.Done():
+			return c.check(token)
+		case <-c.closed:
+			return problem.BrokerLost.With(c.url)
+		case <-overdue:
+			return problem.BrokerHung.With(c.url)
+		}
+	}
+}
+
+func (c *client) check(token paho.Token) error {
+	if token.Error() != nil {
+		return problem.BrokerLost.With(c.url)
 	}
 	return nil
 }
 
-// deliver publishes at QoS 1, and returns once the broker has everything.
-func (c *client) deliver(ctx context.Context, messages ...message) error {
-	for i := range messages {
-		messages[i].qos = 1
-	}
-	var last paho.Token
-	if err := c.publish(messages, func(_ message, token paho.Token) { last = token }); err != nil {
-		return err
-	}
-	return c.await(ctx, last) // A broker acknowledges in order.
-}
-
-func (c *client) await(ctx context.Context, token paho.Token) error {
-	select {
-	case <-token.Done():
-		if token.Error() != nil {
-			return c.broker.lost()
-		}
-		return nil
-	case <-c.lost:
-		return c.broker.lost()
-	case <-ctx.Done():
-	case <-time.After(answerTimeout):
-	}
-	return c.broker.hung()
-}
-
-// leave says goodbye, so that the broker forgets the will.
-func (c *client) leave() {
+// disconnect ends the connection so that the broker forgets the will.
+func (c *client) disconnect() {
+	c.markClosed()
 	c.paho.Disconnect(100)
 	c.socket.Close()
 }
 
-// abandon hangs up, so that the broker publishes the will. It is harmless after leave.
-func (c *client) abandon() {
+// abort ends the connection so that the broker publishes the will. It is harmless after disconnect.
+func (c *client) abort() {
 	// A frozen broker reads what it was sent whenever it wakes. After a reset its first answer fails, and it stops there.
 	_ = c.socket.SetLinger(0)
 	c.socket.Close()
+	c.markClosed()
 	c.paho.Disconnect(0)
 }
-
-// noStore keeps paho from holding a second copy of what the outbox would resend.
-type noStore struct{}
-
-func (noStore) Open()                             {}
-func (noStore) Put(string, packets.ControlPacket) {}
-func (noStore) Get(string) packets.ControlPacket  { return nil }
-func (noStore) All() []string                     { return nil }
-func (noStore) Del(string)                        {}
-func (noStore) Close()                            {}
-func (noStore) Reset()                            {}

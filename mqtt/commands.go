@@ -2,55 +2,40 @@ package mqtt
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
+
+	"agentd/light"
+	"agentd/mqtt/homeassistant"
 )
 
-var errOversized = fmt.Errorf("it is over %d KiB", maxIncoming>>10)
-
-// receive runs in paho's goroutine, so a command that waits holds up no publishing.
-func (s *session) receive(ctx context.Context, m message) {
-	if m.topic != s.topics.lightSet && m.topic != s.topics.interruptSet {
-		select {
-		case s.heard <- m:
-		case <-ctx.Done():
-		case <-s.ended:
-		}
-		return
-	}
-	// An empty message is someone clearing a retained one.
-	if len(m.payload) > 0 && ctx.Err() == nil {
-		if err := s.obey(m); err != nil {
-			s.complain(m.topic, err)
-		}
-	}
+// Commands are called, one at a time, with each valid command. Publishing waits for them, so they must be quick.
+type Commands struct {
+	// Light is answered with SetLight.
+	Light     func(light.Change)
+	Interrupt func()
 }
 
-func (p *Publisher) obey(command message) error {
-	payload := bytes.TrimSpace(bytes.TrimPrefix(command.payload, []byte("\ufeff")))
+// dispatch carries out a command, or returns why it is ignored.
+func (c Commands) dispatch(m message, t topics, device Device) error {
+	payload := bytes.TrimSpace(bytes.TrimPrefix(m.payload, []byte("\ufeff")))
 	switch {
-	case command.retained:
-		return fmt.Errorf("it is retained, so it may be old; clear it with: mosquitto_pub -r -n -t %s", command.topic)
-	case command.topic == p.topics.interruptSet:
+	case len(m.payload) == 0: // Someone is clearing a retained command.
+	case m.retained:
+		return fmt.Errorf("it is retained, so it may be old; clear it with: mosquitto_pub -r -n -t %s", m.topic)
+	case m.topic == t.InterruptSet:
 		if !bytes.EqualFold(payload, []byte("PRESS")) {
 			return fmt.Errorf("%.40q is not PRESS", payload)
 		}
-		p.commands.Interrupt()
-	case !p.device.hasLight():
+		c.Interrupt()
+	case !device.HasLight():
 		return errors.New("this device has no LEDs that can glow or dim")
 	default:
-		change, err := decodeLight(payload)
+		change, err := homeassistant.DecodeLight(payload)
 		if err != nil {
 			return err
 		}
-		p.commands.Light(change)
+		c.Light(change)
 	}
 	return nil
-}
-
-func (p *Publisher) complain(topic string, why error) {
-	if p.complaints.Allow() {
-		p.part.Log.Warn("ignored a command", "topic", topic, "why", fmt.Sprintf("%.200s", why.Error()))
-	}
 }

@@ -35,7 +35,8 @@ func TestLightCommands(t *testing.T) {
 
 func TestABadCommandIsLoggedAndChangesNothing(t *testing.T) {
 	t.Parallel()
-	_, subscriber, r := startOnline(t)
+	broker := testbed.StartMosquitto(t)
+	subscriber := broker.Subscribe("#")
 	for _, c := range []struct{ topic, payload, why string }{
 		{lightSetTopic, `{"state":"ON","brightness":256}`, "brightness must be a number from 0 to 255"},
 		{lightSetTopic, `{"brightness":"50"}`, "brightness cannot be a JSON string"},
@@ -49,14 +50,17 @@ func TestABadCommandIsLoggedAndChangesNothing(t *testing.T) {
 		{lightSetTopic, strings.Repeat("x", 1<<20), "over 32 KiB"},
 		{interruptTopic, "stop", "is not PRESS"},
 	} {
+		r := start(t, configFor(broker.URL), ring()) // Each has its own allowance in the log.
+		r.awaitHealthy()
 		subscriber.Publish(c.topic, c.payload)
 		subscriber.Publish(interruptTopic, "press\n")
 		<-r.interrupts
 		assert.Contains(t, r.log.String(), c.why)
+		r.stop()
+		assert.Empty(t, r.changes)
+		assert.Empty(t, r.interrupts)
+		assert.Zero(t, r.Status().Reconnects)
 	}
-	assert.Empty(t, r.changes)
-	assert.Empty(t, r.interrupts)
-	assert.Zero(t, r.Status().Reconnects)
 }
 
 func TestBadCommandsCannotFillTheJournal(t *testing.T) {

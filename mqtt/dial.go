@@ -5,28 +5,26 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
-	"fmt"
 	"net"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 
-	"agentd/internal/health"
 	"agentd/internal/secret"
+	"agentd/protocol/problem"
 )
 
 const (
 	// dialTimeout ends an attempt before the kernel starts to space its SYNs more than a second apart.
 	dialTimeout = 1800 * time.Millisecond
-	// linkTimeout is how long the broker's machine may leave packets unanswered. Past it, retransmissions
-	// would be too far apart to notice its return in time.
-	linkTimeout = 5 * time.Second
+	// linkTimeout is how long a broker on another machine may stay silent. Wi-Fi often stalls for several seconds.
+	linkTimeout = 20 * time.Second
 )
 
 // dial opens a TCP connection to the first of the broker's addresses that answers.
 func dial(ctx context.Context, broker endpoint) (*net.TCPConn, error) {
-	// The lookup is apart, so that a slow name server is not held to dialTimeout.
+	// The lookup is separate, so that a slow name server is not held to dialTimeout.
 	addresses, err := lookup(ctx, broker.host)
 	if err != nil {
 		return nil, err
@@ -35,7 +33,7 @@ func dial(ctx context.Context, broker endpoint) (*net.TCPConn, error) {
 		Timeout: dialTimeout,
 		// The kernel's probes find a broker whose machine lost power, and do not wake this process.
 		KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: 2 * time.Second, Interval: time.Second},
-		Control:         limitSilence,
+		Control:         setTimeouts,
 	}
 	var failure error
 	for _, address := range addresses {
@@ -50,16 +48,18 @@ func dial(ctx context.Context, broker endpoint) (*net.TCPConn, error) {
 	return nil, failure
 }
 
-func limitSilence(_, _ string, socket syscall.RawConn) error {
+// setTimeouts ignores errors: on a kernel without an option, a dead or mended link is only found later.
+func setTimeouts(_, _ string, socket syscall.RawConn) error {
 	return socket.Control(func(fd uintptr) {
-		// Without it, which only an emulator lacks, a dead link is just found later.
 		_ = unix.SetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_USER_TIMEOUT, int(linkTimeout.Milliseconds()))
+		// From Linux 6.15, this keeps retransmissions a second apart, so that the end of a stall is seen at once.
+		_ = unix.SetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_RTO_MAX_MS, 1000)
 	})
 }
 
 // credentials are read afresh for each connection, so that a renewed file needs no restart.
 type credentials struct {
-	password string
+	username, password string
 	// roots is nil for the system's.
 	roots       *x509.CertPool
 	certificate tls.Certificate
@@ -68,7 +68,7 @@ type credentials struct {
 }
 
 func readCredentials(cfg Config, broker endpoint) (*credentials, error) {
-	c := &credentials{password: broker.password}
+	c := &credentials{username: broker.username, password: broker.password}
 	var ca, certificate, key string
 	for _, file := range []struct {
 		key, name string
@@ -84,27 +84,18 @@ func readCredentials(cfg Config, broker endpoint) (*credentials, error) {
 		}
 		var err error
 		if *file.content, err = secret.Read(file.name); err != nil {
-			return nil, &health.Problem{
-				Code: "unreadable_file", Message: fmt.Sprintf("mqtt.%s cannot be read: %v", file.key, err),
-				Fix: "name a file that agentd's user can read, or a credential that the unit loads with LoadCredential=",
-			}
+			return nil, problem.MQTTUnreadableFile.With(file.key, err.Error())
 		}
 	}
 	if ca != "" {
 		if c.roots = x509.NewCertPool(); !c.roots.AppendCertsFromPEM([]byte(ca)) {
-			return nil, &health.Problem{
-				Code: "bad_ca_file", Message: "mqtt.tls.ca_file holds no PEM certificate",
-				Fix: "name the CA's certificate, which starts with -----BEGIN CERTIFICATE-----",
-			}
+			return nil, problem.MQTTBadCAFile
 		}
 	}
 	if certificate != "" {
 		var err error
 		if c.certificate, err = tls.X509KeyPair([]byte(certificate), []byte(key)); err != nil {
-			return nil, &health.Problem{
-				Code: "bad_key_pair", Message: fmt.Sprintf("mqtt.tls.cert_file and key_file are not a pair: %v", err),
-				Fix: "name a PEM certificate and its own key, with no passphrase",
-			}
+			return nil, problem.MQTTBadKeyPair.With(err.Error())
 		}
 	}
 	return c, nil

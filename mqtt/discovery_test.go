@@ -67,7 +67,7 @@ func TestEntitiesThatAreNoLongerHonouredAreRemoved(t *testing.T) {
 	t.Parallel()
 	broker, subscriber, r := startOnline(t)
 	r.SetLight(light.Default())
-	r.Close()
+	r.stop()
 
 	start(t, configFor(broker.URL), mqtt.Device{ID: "kitchen"}).SetLight(light.Default())
 	removal := subscriber.Await(discoveryTopic, `"light":{"platform":"light"}`).Payload
@@ -82,7 +82,7 @@ func TestEntitiesThatAreNoLongerHonouredAreRemoved(t *testing.T) {
 func TestTurningDiscoveryOffRemovesTheDevice(t *testing.T) {
 	t.Parallel()
 	broker, subscriber, r := startOnline(t)
-	r.Close()
+	r.stop()
 	cfg := configFor(broker.URL)
 	cfg.Discovery = false
 	start(t, cfg, ring())

@@ -1,10 +1,12 @@
 package mqtt_test
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 
 	"agentd/internal/health"
+	"agentd/internal/retry"
 	"agentd/light"
 	"agentd/mqtt"
 )
@@ -16,8 +18,11 @@ func Example() {
 		Light:     func(change light.Change) { fmt.Println(light.Default().With(change)) },
 		Interrupt: func() { fmt.Println("stop talking") },
 	}
-	publisher := mqtt.Start(cfg, mqtt.Device{ID: "kitchen"}, commands, health.NewBoard(slog.Default()).Part("mqtt"))
-	defer publisher.Close()
+	part := health.NewBoard(slog.Default()).Part("mqtt")
+	publisher := mqtt.New(cfg, mqtt.Device{ID: "kitchen"}, commands, part)
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	go retry.Supervise(ctx, publisher, part)
 
 	publisher.SetState([]byte(`{"state":"speaking","muted":false,"seq":7}`))
 	publisher.Event([]byte(`{"event_type":"speaking_started","state":"speaking","seq":7}`))

@@ -1,8 +1,10 @@
 package mqtt_test
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
+	"sync"
 	"testing"
 	"time"
 
@@ -12,6 +14,7 @@ import (
 	"go.uber.org/goleak"
 
 	"agentd/internal/health"
+	"agentd/internal/retry"
 	"agentd/light"
 	"agentd/mqtt"
 	"agentd/test/testbed"
@@ -54,19 +57,38 @@ type rig struct {
 	log        testbed.Output
 	changes    chan light.Change
 	interrupts chan struct{}
+	// stop returns once the publisher has said goodbye.
+	stop func()
 }
 
 func start(t testing.TB, cfg mqtt.Config, device mqtt.Device) *rig {
 	t.Helper()
+	r := newRig(t, cfg, device)
+	r.supervise()
+	return r
+}
+
+func newRig(t testing.TB, cfg mqtt.Config, device mqtt.Device) *rig {
+	t.Helper()
 	require.NoError(t, cfg.Validate())
 	r := &rig{t: t, changes: make(chan light.Change, 100), interrupts: make(chan struct{}, 100)}
 	r.board = health.NewBoard(slog.New(slog.NewTextHandler(&r.log, nil)))
-	r.Publisher = mqtt.Start(cfg, device, mqtt.Commands{
+	r.Publisher = mqtt.New(cfg, device, mqtt.Commands{
 		Light:     func(change light.Change) { r.changes <- change },
 		Interrupt: func() { r.interrupts <- struct{}{} },
 	}, r.board.Part("mqtt"))
-	t.Cleanup(r.Close)
 	return r
+}
+
+func (r *rig) supervise() {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { retry.Supervise(ctx, r.Publisher, r.board.Part("mqtt")) })
+	r.stop = func() {
+		cancel()
+		running.Wait()
+	}
+	r.t.Cleanup(r.stop)
 }
 
 // startOnline returns a broker, a subscriber to all of it, and a publisher that has announced itself.

@@ -26,6 +26,10 @@ type link struct {
 func newLink(t *testing.T, broker string) *link {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
+	return serveLink(t, listener, broker)
+}
+
+func serveLink(t *testing.T, listener net.Listener, broker string) *link {
 	l := &link{url: "tcp://" + listener.Addr().String()}
 	t.Cleanup(func() {
 		listener.Close()

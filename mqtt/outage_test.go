@@ -3,12 +3,15 @@ package mqtt_test
 import (
 	"slices"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"agentd/mqtt"
 	"agentd/protocol"
+	"agentd/protocol/problem"
 	"agentd/test/testbed"
 )
 
@@ -19,6 +22,7 @@ func TestAnOutageKeepsTheLatestThousandEventsInOrder(t *testing.T) {
 	link := newLink(t, broker.Address)
 	link.cut()
 	r := start(t, configFor(link.url), ring())
+	r.awaitProblem("hung_up")
 	for seq := 1; seq <= 1200; seq++ {
 		r.step(seq)
 	}
@@ -107,14 +111,52 @@ func TestAFloodAtAFrozenBrokerIsBoundedAndCounted(t *testing.T) {
 	assert.True(t, slices.IsSorted(sequence(subscriber.Payloads(stateTopic))))
 }
 
-func TestAFrozenBrokerStillLearnsOfAClose(t *testing.T) {
+func TestAFrozenBrokerStillLearnsOfAStop(t *testing.T) {
 	t.Parallel()
 	broker, subscriber, r := startOnline(t)
 	broker.Freeze()
 	r.step(1)
-	r.Close()
+	r.stop()
 	broker.Thaw()
 	subscriber.Await(availabilityTopic, "offline")
+}
+
+func TestAFullSocketLosesNothingAndDoesNotHoldUpAStop(t *testing.T) {
+	t.Parallel()
+	broker, subscriber, r := startOnline(t)
+	fill := func() {
+		broker.Freeze()
+		// The socket is full once a second passes in which nothing more is published.
+		for published, since := uint64(0), time.Now(); time.Since(since) < time.Second; time.Sleep(glance) {
+			r.Source("big", make([]byte, 256<<10))
+			if now := r.Status().Published; now != published {
+				published, since = now, time.Now()
+			}
+		}
+	}
+	fill()
+	r.step(1)
+	broker.Thaw()
+	subscriber.Await(eventTopic, numbered(1))
+	assert.Zero(t, r.Status().Reconnects)
+
+	fill()
+	began := time.Now()
+	r.stop()
+	assert.Less(t, time.Since(began), 5*time.Second, "it waited for the broker's timeout")
+}
+
+func TestRetriesSlowDownAfterALongOutage(t *testing.T) {
+	t.Parallel()
+	cfg := configFor(testbed.NewMosquitto(t).URL)
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, cfg, ring())
+		for _, want := range []time.Duration{1700 * time.Millisecond, 1700 * time.Millisecond, 10 * time.Second} {
+			require.ErrorIs(t, r.Run(t.Context()), problem.BrokerRefused)
+			assert.Equal(t, want, r.Policy().Max)
+			time.Sleep(61 * time.Second)
+		}
+	})
 }
 
 func TestALateWillIsCorrected(t *testing.T) {
@@ -125,7 +167,7 @@ func TestALateWillIsCorrected(t *testing.T) {
 	subscriber.Await(availabilityTopic, "online")
 }
 
-func TestNamesakesAreBothToldAndDoNotEvictEachOther(t *testing.T) {
+func TestDaemonsWithOneIDAreBothToldAndDoNotEvictEachOther(t *testing.T) {
 	t.Parallel()
 	broker, subscriber, first := startOnline(t)
 	first.step(1)
@@ -134,7 +176,7 @@ func TestNamesakesAreBothToldAndDoNotEvictEachOther(t *testing.T) {
 	assert.Contains(t, first.awaitProblem("duplicate_id").Fix, "device.id")
 	second.awaitProblem("duplicate_id")
 
-	second.Close()
+	second.stop()
 	first.awaitHealthy()
 	subscriber.Await(availabilityTopic, "offline")
 	subscriber.Await(availabilityTopic, "online")

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"slices"
 	"sync"
-	"time"
+	"sync/atomic"
 
 	"agentd/internal/wake"
 	"agentd/protocol"
@@ -17,30 +17,31 @@ const (
 	maxChanges = 16
 	// maxUnacknowledged is how far ahead of the broker a session may run.
 	maxUnacknowledged = 4096
-	// maxBatch is how many messages go in one write.
+	// maxBatch is how many messages are taken before the retained topics get their next turn.
 	maxBatch = 256
 )
 
 // outbox is everything that the broker has yet to get. It outlives connections, and is safe for concurrent use.
 type outbox struct {
-	topics *topics
-	opened time.Time
+	topics topics
 	// filled signals that there may be something to take.
-	filled chan struct{}
+	filled    chan struct{}
+	published atomic.Uint64
 
-	mu        sync.Mutex
-	connected bool
+	mu sync.Mutex
+	// Neither is set until the first attempt has a result, so that a reload is not taken for an outage.
+	connected, outage bool
+	connections       uint64
 	// latest has the current message of each retained topic, and changes those not yet taken.
 	latest, changes []message
 	events, sources queue
-	// unconfirmed are the events that were taken, and that the broker has not acknowledged.
-	unconfirmed            []entry
-	published, connections uint64
+	// unacknowledged are the events that were taken, and that the broker may not have.
+	unacknowledged []entry
 }
 
-func newOutbox(t *topics) *outbox {
+func newOutbox(t topics) *outbox {
 	return &outbox{
-		topics: t, opened: time.Now(), filled: make(chan struct{}, 1),
+		topics: t, filled: make(chan struct{}, 1),
 		events: queue{maxBytes: maxEventBytes}, sources: queue{maxBytes: maxSourceBytes},
 	}
 }
@@ -59,9 +60,6 @@ func (o *outbox) retain(topic string, payload []byte) {
 	default:
 		o.latest[i] = m
 	}
-	if !o.connected {
-		return
-	}
 	if len(o.changes) >= maxChanges {
 		o.changes = slices.DeleteFunc(o.changes, sameTopic)
 	}
@@ -69,48 +67,28 @@ func (o *outbox) retain(topic string, payload []byte) {
 	wake.Signal(o.filled)
 }
 
-// addEvent reports whether the session needs the processor to keep up.
-func (o *outbox) addEvent(payload []byte) (behind bool) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.add(&o.events, entry{payload: payload})
-	return o.flooded() && len(o.unconfirmed) < maxUnacknowledged
-}
-
-func (o *outbox) addSource(name string, payload []byte) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.flooded() {
-		o.sources.dropped++
-		return
-	}
-	o.add(&o.sources, entry{name: name, payload: payload})
-}
-
+// add puts e in one of the outbox's two queues.
 func (o *outbox) add(q *queue, e entry) {
-	e.born = time.Since(o.opened)
+	o.mu.Lock()
+	defer o.mu.Unlock()
 	q.push(e)
-	q.trim(e.born, o.connected)
+	q.trim(o.outage)
 	wake.Signal(o.filled)
 }
 
-// flooded is true while more events wait than any outage leaves.
-func (o *outbox) flooded() bool { return len(o.events.entries) > maxInOutage+maxBatch }
-
-// connect starts a connection's turn at the outbox.
 func (o *outbox) connect() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.connected = true
+	o.connected, o.outage = true, false
 	o.connections++
 }
 
-// disconnect ends it. What the broker did not acknowledge will be sent again.
+// disconnect follows every attempt. What the broker did not acknowledge will be sent again.
 func (o *outbox) disconnect() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.events.putBack(o.unconfirmed)
-	o.connected, o.changes, o.unconfirmed = false, nil, nil
+	o.events.putBack(o.unacknowledged)
+	o.connected, o.outage, o.unacknowledged = false, true, nil
 	o.trim()
 }
 
@@ -119,52 +97,40 @@ func (o *outbox) snapshot() []message {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.changes = nil
+	wake.Signal(o.filled)
 	return slices.Clone(o.latest)
 }
 
-// take appends what should be sent next, given how many acknowledgements the broker owes.
+// take returns what should be sent next, given how many acknowledgements the broker owes.
 // The state goes before the events that changed it. Sources go last, and only while the broker keeps up.
-func (o *outbox) take(batch []message, owed int) []message {
+func (o *outbox) take(owed int) (batch []message) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	ahead := max(owed, len(o.unconfirmed))
-	if ahead >= maxUnacknowledged {
-		return batch
+	if owed >= maxUnacknowledged {
+		return nil
 	}
 	o.trim()
-	batch, o.changes = append(batch, o.changes...), o.changes[:0]
-	flooded := o.flooded()
+	batch, o.changes = o.changes, nil
 	for len(batch) < maxBatch && len(o.events.entries) > 0 {
 		event := o.events.pop()
-		o.unconfirmed = append(o.unconfirmed, event)
-		m := message{topic: o.topics.event, payload: event.payload, qos: 1}
-		if flooded && len(batch) < maxBatch-1 {
-			// The stream is in order, so the last event's acknowledgement vouches for the batch, at half the work.
-			m.qos = 0
-		}
-		batch = append(batch, m)
+		o.unacknowledged = append(o.unacknowledged, event)
+		batch = append(batch, message{topic: o.topics.Event, payload: event.payload, qos: 1})
 	}
-	for ahead+len(batch) < maxBatch && len(o.sources.entries) > 0 {
+	for owed+len(batch) < maxBatch && len(o.sources.entries) > 0 {
 		source := o.sources.pop()
 		batch = append(batch, message{topic: o.topics.source(source.name), payload: source.payload})
+	}
+	if len(batch) > 0 {
+		wake.Signal(o.filled) // There may be more.
 	}
 	return batch
 }
 
-func (o *outbox) countPublished(messages int) {
+// acknowledge forgets the oldest event that was taken.
+func (o *outbox) acknowledge() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.published += uint64(messages)
-}
-
-// confirm forgets the oldest unconfirmed events.
-func (o *outbox) confirm(events int) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	clear(o.unconfirmed[:events])
-	if o.unconfirmed = o.unconfirmed[events:]; len(o.unconfirmed) == 0 {
-		o.unconfirmed = nil // Let go of an array that a flood has grown.
-	}
+	shift(&o.unacknowledged)
 }
 
 func (o *outbox) status() protocol.MQTTStatus {
@@ -172,18 +138,13 @@ func (o *outbox) status() protocol.MQTTStatus {
 	defer o.mu.Unlock()
 	o.trim()
 	return protocol.MQTTStatus{
-		Connected: o.connected, Published: o.published, Reconnects: max(o.connections, 1) - 1,
+		Connected: o.connected, Published: o.published.Load(), Reconnects: max(o.connections, 1) - 1,
 		Dropped: o.events.dropped, DroppedSource: o.sources.dropped,
-		Queued: len(o.events.entries) + len(o.unconfirmed),
+		Queued: len(o.events.entries) + len(o.unacknowledged),
 	}
 }
 
 func (o *outbox) trim() {
-	now := time.Since(o.opened)
-	o.events.trim(now, o.connected)
-	o.sources.trim(now, o.connected)
-}
-
-func retained(topic string, payload []byte) message {
-	return message{topic: topic, payload: payload, qos: 1, retained: true}
+	o.events.trim(o.outage)
+	o.sources.trim(o.outage)
 }

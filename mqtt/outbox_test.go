@@ -12,14 +12,20 @@ import (
 	"pgregory.net/rapid"
 )
 
-func testOutbox() *outbox { return newOutbox(new(newTopics(defaultPrefix, "kitchen"))) }
+func testOutbox() *outbox { return newOutbox(newTopics(defaultPrefix, "kitchen")) }
+
+func (o *outbox) addEvent(payload []byte) { o.add(&o.events, entry{payload: payload}) }
+
+func (o *outbox) addSource(name string, payload []byte) {
+	o.add(&o.sources, entry{name: name, payload: payload})
+}
 
 func TestNoEventOlderThanThirtySecondsIsSent(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		o := testOutbox()
 		o.connect()
 		o.addEvent([]byte("sent but never acknowledged"))
-		o.take(nil, 0)
+		o.take(0)
 		o.disconnect()
 		o.addEvent([]byte("old"))
 		time.Sleep(2 * time.Second)
@@ -27,7 +33,7 @@ func TestNoEventOlderThanThirtySecondsIsSent(t *testing.T) {
 		time.Sleep(29 * time.Second)
 
 		o.connect()
-		assert.Equal(t, []message{{topic: o.topics.event, payload: []byte("recent"), qos: 1}}, o.take(nil, 0))
+		assert.Equal(t, []message{{topic: o.topics.Event, payload: []byte("recent"), qos: 1}}, o.take(0))
 		assert.Equal(t, uint64(2), o.status().Dropped)
 	})
 }
@@ -37,25 +43,21 @@ func TestSourcesWaitWhileTheBrokerIsBehind(t *testing.T) {
 	o.connect()
 	o.addSource("state.speaking", []byte("source"))
 	o.addEvent([]byte("event"))
-	assert.Empty(t, o.take(nil, maxUnacknowledged))
-	assert.Equal(t, []message{{topic: o.topics.event, payload: []byte("event"), qos: 1}}, o.take(nil, maxBatch))
-	assert.Equal(t, []message{{topic: "agentd/kitchen/source/state.speaking", payload: []byte("source")}}, o.take(nil, 0))
+	assert.Empty(t, o.take(maxUnacknowledged))
+	assert.Equal(t, []message{{topic: o.topics.Event, payload: []byte("event"), qos: 1}}, o.take(maxBatch))
+	assert.Equal(t, []message{{topic: "agentd/kitchen/source/state.speaking", payload: []byte("source")}}, o.take(0))
 }
 
-func TestInAFloodOneAcknowledgementCoversABatch(t *testing.T) {
+func TestAFloodDropsSourcesButSendsEveryEventAtQoS1(t *testing.T) {
 	o := testOutbox()
 	o.connect()
-	for range 2 * maxInOutage {
+	for range 10 * maxInOutage {
 		o.addEvent([]byte("event"))
+		o.addSource("state.speaking", []byte("source"))
 	}
-	o.addSource("state.speaking", []byte("source"))
-	assert.Equal(t, uint64(1), o.status().DroppedSource)
-	batch := o.take(nil, 0)
-	assert.Equal(t, len(batch)-1, slices.IndexFunc(batch, func(m message) bool { return m.qos == 1 }))
-
-	o.disconnect()
-	o.connect()
-	assert.False(t, slices.ContainsFunc(o.take(nil, 0), func(m message) bool { return m.qos == 0 }), "what an outage leaves is no flood")
+	assert.NotZero(t, o.status().DroppedSource)
+	assert.Zero(t, o.status().Dropped)
+	assert.Equal(t, slices.Repeat([]message{{topic: o.topics.Event, payload: []byte("event"), qos: 1}}, maxBatch), o.take(0))
 }
 
 func TestEveryEventIsAcknowledgedInOrderOrCounted(t *testing.T) {
@@ -72,7 +74,7 @@ func TestEveryEventIsAcknowledgedInOrderOrCounted(t *testing.T) {
 			},
 			"send": func(*rapid.T) {
 				o.connect()
-				owed = append(owed, o.take(nil, len(owed))...)
+				owed = append(owed, o.take(len(owed))...)
 			},
 			"acknowledge": func(t *rapid.T) {
 				count := rapid.IntRange(0, len(owed)).Draw(t, "count")
@@ -80,8 +82,8 @@ func TestEveryEventIsAcknowledgedInOrderOrCounted(t *testing.T) {
 					seq, _ := strconv.Atoi(string(m.payload))
 					require.Greater(t, seq, lastAcknowledged)
 					lastAcknowledged = seq
+					o.acknowledge()
 				}
-				o.confirm(count)
 				owed, acknowledged = owed[count:], acknowledged+count
 			},
 			"disconnect": func(t *rapid.T) {

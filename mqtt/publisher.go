@@ -2,126 +2,133 @@ package mqtt
 
 import (
 	"context"
-	"runtime"
+	"errors"
 	"time"
 
-	"golang.org/x/time/rate"
-
 	"agentd/internal/health"
+	"agentd/internal/retry"
 	"agentd/light"
+	"agentd/mqtt/homeassistant"
 	"agentd/protocol"
+	"agentd/protocol/problem"
 )
 
-const closeTimeout = time.Second
+const (
+	// retryInterval is as long as it can be while the state is still right within 2 s of a broker's return.
+	retryInterval = 1700 * time.Millisecond
+	// After longOutage, attempts slow to idleInterval, since many devices run for months with no broker.
+	longOutage   = 2 * time.Minute
+	idleInterval = 10 * time.Second
+	// maxQuickDrops connections in a row that the broker ends at once point to its access list, not to an outage.
+	maxQuickDrops = 3
+)
 
 // Device describes the device to Home Assistant.
-type Device struct {
-	// ID has only letters, digits, _ and -.
-	ID, Name, Version string
-	Light             light.Abilities
-	CanInterrupt      bool
-}
+type Device = homeassistant.Device
 
-// Commands are called, one at a time, with each valid command. They may wait briefly.
-type Commands struct {
-	// Light is answered with SetLight.
-	Light     func(light.Change)
-	Interrupt func()
-}
-
-// Publisher keeps one broker up to date. It is safe for concurrent use, and only Close ever waits.
-// It keeps the payloads that it is given, so callers must not change them afterwards.
+// Publisher keeps one broker up to date. It is a retry.Task, and may be fed before and while it runs.
+// Feeding never waits. It keeps the payloads that it is given, so callers must not change them afterwards.
 type Publisher struct {
 	cfg      Config
 	device   Device
 	commands Commands
 	part     health.Part
-	broker   endpoint
+	url      string
 	topics   topics
 	clientID string
-	// complaints limits the log lines about bad commands.
-	complaints *rate.Limiter
-	// outbox is nil when MQTT is off.
-	outbox *outbox
-	stop   context.CancelFunc
-	done   chan struct{}
+	outbox   *outbox
+
+	// outageBegan is zero unless the last attempt met an outage.
+	outageBegan time.Time
+	quickDrops  int
 }
 
-// Start returns at once, and connects whenever the broker can be reached. With no broker set, it does nothing.
-func Start(cfg Config, device Device, commands Commands, part health.Part) *Publisher {
-	if cfg.Broker == "" {
-		return &Publisher{}
-	}
-	ctx, stop := context.WithCancel(context.Background())
-	p := &Publisher{
+// New returns a Publisher that has not connected yet. With no broker set, it does nothing.
+func New(cfg Config, device Device, commands Commands, part health.Part) *Publisher {
+	broker, _ := cfg.endpoint() // Each attempt to connect reports a bad URL.
+	topics := newTopics(cfg.DiscoveryPrefix, device.ID)
+	return &Publisher{
 		cfg: cfg, device: device, commands: commands, part: part,
-		topics: newTopics(cfg.DiscoveryPrefix, device.ID), clientID: newClientID(device.ID),
-		complaints: rate.NewLimiter(rate.Every(10*time.Second), 20),
-		stop:       stop, done: make(chan struct{}),
+		url: broker.String(), topics: topics, clientID: newClientID(device.ID), outbox: newOutbox(topics),
 	}
-	p.broker, _ = cfg.endpoint() // Each attempt to connect reports a bad URL.
-	p.outbox = newOutbox(&p.topics)
-	go p.run(ctx)
-	return p
 }
 
-// SetState publishes the retained state. Behind a slow broker, only the latest is sent.
-func (p *Publisher) SetState(payload []byte) {
-	if p.outbox != nil {
-		p.outbox.retain(p.topics.state, payload)
+// Run makes one connection. When ctx ends, it sends what is waiting and then "offline", within goodbyeTimeout.
+func (p *Publisher) Run(ctx context.Context) error {
+	if p.off() {
+		<-ctx.Done()
+		return nil
+	}
+	defer p.outbox.disconnect()
+	began := time.Now()
+	client, err := connect(ctx, p.cfg, p.clientID, p.topics.Availability, p.part.Log)
+	if err == nil {
+		p.outageBegan = time.Time{}
+		err = (&session{Publisher: p, client: client}).run(ctx)
+	}
+
+	if !isOutage(err) {
+		p.outageBegan = time.Time{}
+	} else if p.outageBegan.IsZero() {
+		p.outageBegan = time.Now()
+	}
+	if errors.Is(err, problem.BrokerLost) && time.Since(began) < retryInterval {
+		p.quickDrops++
+	} else {
+		p.quickDrops = 0
+	}
+	if p.quickDrops >= maxQuickDrops {
+		return notAllowed(p.url, p.topics)
+	}
+	return err
+}
+
+// Policy retries quickly through an outage, and slowly after a failure that waits for a person.
+func (p *Publisher) Policy() retry.Policy {
+	switch {
+	case p.outageBegan.IsZero():
+		return retry.Policy{Min: time.Second, Max: 15 * time.Second}
+	case time.Since(p.outageBegan) < longOutage:
+		return retry.Policy{Min: 50 * time.Millisecond, Max: retryInterval}
+	default:
+		return retry.Policy{Min: idleInterval, Max: idleInterval}
+	}
+}
+
+// SetState publishes the retained state, if it changed. Behind a slow broker, only the latest is sent.
+func (p *Publisher) SetState(payload []byte) { p.outbox.retain(p.topics.State, payload) }
+
+// SetDiagnostics publishes the diagnostics, if they changed.
+func (p *Publisher) SetDiagnostics(d Diagnostics) { p.outbox.retain(p.topics.Diagnostics, d.encode()) }
+
+// SetLight publishes the light's settings, if they changed and the LEDs can honour any.
+func (p *Publisher) SetLight(settings light.Settings) {
+	if p.device.HasLight() {
+		p.outbox.retain(p.topics.Light, homeassistant.EncodeLight(settings, p.device.Light))
 	}
 }
 
 // Event publishes an event: at least once and in order, unless an outage is long.
 func (p *Publisher) Event(payload []byte) {
-	if p.outbox != nil && p.outbox.addEvent(payload) {
-		// On one processor, a caller that never rests would starve the goroutines that send.
-		runtime.Gosched()
+	if !p.off() {
+		p.outbox.add(&p.outbox.events, entry{payload: payload})
 	}
 }
 
 // Source republishes a source's message, at most once. These are the first to be dropped under load.
 func (p *Publisher) Source(messageType string, payload []byte) {
-	if p.outbox != nil && len(payload) > 0 {
-		p.outbox.addSource(messageType, payload)
-	}
-}
-
-// SetLight publishes the light's settings, if they changed and the LEDs can honour any.
-func (p *Publisher) SetLight(settings light.Settings) {
-	if p.outbox != nil && p.device.hasLight() {
-		p.outbox.retain(p.topics.light, encodeLight(settings, p.device.Light))
-	}
-}
-
-// SetDiagnostics publishes the diagnostics, if they changed.
-func (p *Publisher) SetDiagnostics(diagnostics Diagnostics) {
-	if p.outbox != nil {
-		p.outbox.retain(p.topics.diagnostics, diagnostics.encode())
+	if !p.off() && len(payload) > 0 {
+		p.outbox.add(&p.outbox.sources, entry{name: messageType, payload: payload})
 	}
 }
 
 // Status reports the connection and its counters.
 func (p *Publisher) Status() protocol.MQTTStatus {
-	if p.outbox == nil {
-		return protocol.MQTTStatus{}
-	}
 	status := p.outbox.status()
-	status.Broker = p.broker.String()
+	if !p.off() {
+		status.Broker = p.url
+	}
 	return status
 }
 
-// Close sends what is waiting and then "offline", and clears the part's problems. It takes a second at most.
-func (p *Publisher) Close() {
-	if p.outbox == nil {
-		return
-	}
-	p.stop()
-	select {
-	case <-p.done:
-	case <-time.After(closeTimeout):
-	}
-	p.part.Retire()
-}
-
-func (d Device) hasLight() bool { return d.Light.Glow || d.Light.Dim }
+func (p *Publisher) off() bool { return p.cfg.Broker == "" }

@@ -90,27 +90,52 @@ func TestABurstLosesNoEventAndEndsInTheRightState(t *testing.T) {
 	assert.Zero(t, r.Status().Dropped)
 }
 
-func TestCloseSendsWhatIsWaitingAndThenOffline(t *testing.T) {
+func TestStoppingSendsWhatIsWaitingAndThenOffline(t *testing.T) {
 	t.Parallel()
 	broker, subscriber, r := startOnline(t)
 	for seq := 1; seq <= 600; seq++ {
 		r.step(seq)
 	}
-	r.Close()
+	r.stop()
 	subscriber.Await(availabilityTopic, "offline")
 	assert.Equal(t, span(1, 600), sequence(subscriber.Payloads(eventTopic)))
 	assert.Equal(t, map[string]string{availabilityTopic: "offline", stateTopic: numbered(600)}, broker.Retained("agentd/#"))
 }
 
-func TestASwappedPublisherEndsOnlineAndIsNoNamesake(t *testing.T) {
+func TestASwappedPublisherEndsOnlineAndIsNoDuplicate(t *testing.T) {
 	t.Parallel()
 	broker, subscriber, r := startOnline(t)
-	r.Close()
+	r.stop()
 	next := start(t, configFor(broker.URL), ring())
 	subscriber.Await(availabilityTopic, "offline")
 	subscriber.Await(discoveryTopic, "components")
 	assert.Equal(t, "online", broker.Retained(availabilityTopic)[availabilityTopic])
 	assert.Empty(t, next.board.Problems())
+}
+
+func TestEventsFedWhileTheOldPublisherLeavesAreAllSent(t *testing.T) {
+	t.Parallel()
+	broker, subscriber, old := startOnline(t)
+	old.step(1)
+	next := newRig(t, configFor(broker.URL), ring())
+	const last = 5000 // An outage keeps only 1,000.
+	for seq := 2; seq <= last; seq++ {
+		next.step(seq)
+	}
+	old.stop()
+	next.supervise()
+	subscriber.Await(eventTopic, numbered(last))
+	assert.True(t, slices.Equal(span(1, last), sequence(subscriber.Payloads(eventTopic))))
+}
+
+func TestAStateThatChangesUnderOneSeqIsPublished(t *testing.T) {
+	t.Parallel()
+	_, subscriber, r := startOnline(t)
+	states := []string{`{"state":"speaking","listening":false,"seq":7}`, `{"state":"speaking","listening":true,"seq":7}`}
+	r.SetState([]byte(states[0]))
+	r.SetState([]byte(states[1]))
+	subscriber.Await(stateTopic, states[1])
+	assert.Equal(t, states, subscriber.Payloads(stateTopic))
 }
 
 func TestWithNoBrokerSetNothingHappens(t *testing.T) {

@@ -16,7 +16,7 @@ type entry struct {
 	// name is the type of a source's message. An event has none.
 	name    string
 	payload []byte
-	born    time.Duration
+	added   time.Time
 }
 
 func (e entry) size() int { return len(e.payload) + entryOverhead }
@@ -30,18 +30,14 @@ type queue struct {
 }
 
 func (q *queue) push(e entry) {
+	e.added = time.Now()
 	q.entries = append(q.entries, e)
 	q.bytes += e.size()
 }
 
 func (q *queue) pop() entry {
-	e := q.entries[0]
-	q.entries[0] = entry{}
-	q.entries = q.entries[1:]
+	e := shift(&q.entries)
 	q.bytes -= e.size()
-	if len(q.entries) == 0 {
-		q.entries = nil // Let go of an array that a flood has grown.
-	}
 	return e
 }
 
@@ -53,9 +49,19 @@ func (q *queue) putBack(entries []entry) {
 	q.entries = append(entries, q.entries...)
 }
 
-func (q *queue) trim(now time.Duration, connected bool) {
-	for len(q.entries) > 0 && (q.bytes > q.maxBytes || now-q.entries[0].born > maxAge || !connected && len(q.entries) > maxInOutage) {
+func (q *queue) trim(outage bool) {
+	for len(q.entries) > 0 && (q.bytes > q.maxBytes || time.Since(q.entries[0].added) > maxAge || outage && len(q.entries) > maxInOutage) {
 		q.pop()
 		q.dropped++
 	}
+}
+
+// shift removes the first item. It lets go of that item's memory, and in the end of an array that a flood has grown.
+func shift[T any](items *[]T) T {
+	first := (*items)[0]
+	clear((*items)[:1])
+	if *items = (*items)[1:]; len(*items) == 0 {
+		*items = nil
+	}
+	return first
 }

@@ -2,203 +2,255 @@ package mqtt
 
 import (
 	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
 	"time"
 
-	"agentd/internal/wake"
-
 	paho "github.com/eclipse/paho.mqtt.golang"
+
+	"agentd/internal/encode"
+	"agentd/mqtt/homeassistant"
+	"agentd/protocol/problem"
 )
 
-// farewellTimeout is how long a closing session waits for the broker. After it, the will says "offline" instead.
-const farewellTimeout = 700 * time.Millisecond
+const (
+	// goodbyeTimeout is how long a session that is stopping waits for the broker. After it, the will says "offline".
+	goodbyeTimeout = 700 * time.Millisecond
+	// retainedWait gives the broker time to hand over the discovery message that it retains, before that is replaced.
+	retainedWait = 200 * time.Millisecond
+	// accessWait is how long the session's own hello may take to come back, before the access list is blamed.
+	accessWait = 5 * time.Second
+)
 
-// session is the life of one connection. Only receive runs outside its goroutine.
+// session is the life of one connection. It runs in one goroutine.
 type session struct {
 	*Publisher
 	client *client
-	// heard carries the messages that are not commands, until ended is closed.
-	heard chan message
-	ended chan struct{}
 
-	batch []message
-	// owed are the messages that the broker has yet to acknowledge, oldest first.
-	owed []receipt
-	// overdue fires when the broker has owed an answer for too long.
-	overdue      *time.Timer
-	acknowledged bool
+	// pending are the messages that the broker has yet to acknowledge, oldest first.
+	pending []pendingMessage
+	// ackTimer fires when the broker has owed an acknowledgement for too long.
+	ackTimer *time.Timer
+	// acknowledged is set by the first acknowledgement, and echoed by the return of the session's own hello.
+	acknowledged, echoed bool
+	// duplicateID is set while another daemon uses this device's id.
+	duplicateID bool
 
-	// verdict fires when the session's own hello should have come back, which sets echoed.
-	verdict *time.Timer
-	echoed  bool
-	// suspect holds back good news until the verdict, after connections that the broker dropped at once.
-	suspect bool
-	// namesake is set while another daemon uses this device's id.
-	namesake bool
-	// announcement fires when discovery is due.
-	announcement *time.Timer
-	// earlier is the discovery message that the broker held before this session.
-	earlier []byte
-	// reborn is set from Home Assistant's birth until the announcement.
-	reborn bool
+	discoveryTimer *time.Timer
+	// oldDiscovery is the message that the broker retained from before this session.
+	oldDiscovery []byte
+	// birthSeen is set from Home Assistant's birth message until it is answered.
+	birthSeen bool
 }
 
-// receipt is an awaited acknowledgement, and how many events it vouches for.
-type receipt struct {
-	token  paho.Token
-	events int
+type pendingMessage struct {
+	token   paho.Token
+	isEvent bool
 }
 
 // run returns why the connection ended.
 func (s *session) run(ctx context.Context) error {
-	// Closing the socket frees a write that is stuck.
-	defer context.AfterFunc(ctx, func() {
-		select {
-		case <-s.ended:
-		case <-time.After(farewellTimeout):
-			s.client.socket.Close()
-		}
-	})()
-	if err := s.client.subscribe(ctx, s.filters()...); err != nil {
+	defer s.client.abort()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(goodbyeTimeout, s.client.abort) })()
+	filters := []string{s.topics.Availability, s.topics.hello, s.topics.discovery, s.topics.LightSet, s.topics.InterruptSet}
+	if s.cfg.Discovery {
+		// Home Assistant's birth topic is a setting of its own, which does not follow the prefix.
+		filters = append(filters, defaultPrefix+"/status", s.cfg.DiscoveryPrefix+"/status")
+	}
+	if err := s.client.subscribe(filters...); err != nil {
 		return err
 	}
-	s.overdue, s.verdict, s.announcement = time.NewTimer(answerTimeout), time.NewTimer(verdictWait), time.NewTimer(earlierWait)
-	defer s.overdue.Stop()
-	defer s.verdict.Stop()
-	defer s.announcement.Stop()
 	s.outbox.connect()
-	defer s.outbox.disconnect()
+	s.ackTimer, s.discoveryTimer = time.NewTimer(s.client.timeout), time.NewTimer(retainedWait)
+	accessDue, pingDue := time.After(accessWait), time.Tick(pingInterval)
 
-	err := s.assert()
-	for err == nil && ctx.Err() == nil {
-		err = s.step(ctx)
+	err := s.sendRetained()
+	for err == nil {
+		select {
+		case <-s.outbox.filled:
+			err = s.sendBatch()
+		case <-s.nextAck():
+			err = s.sendBatch()
+		case m := <-s.client.incoming:
+			err = s.receive(m)
+		case <-s.discoveryTimer.C:
+			err = s.sendDiscovery()
+		case <-pingDue:
+			s.client.ping()
+		case <-accessDue:
+			s.quickDrops = 0
+			s.reportAccess()
+		case <-s.ackTimer.C:
+			err = problem.BrokerHung.With(s.url)
+		case <-s.client.closed:
+			err = problem.BrokerLost.With(s.url)
+		case <-ctx.Done():
+			return s.sayGoodbye()
+		}
 	}
-	if err == nil {
-		return s.farewell()
-	}
-	_ = s.settle() // What was acknowledged before the end must not be sent again.
+	_ = s.collectAcks() // What was acknowledged before the end must not be sent again.
 	return err
-}
-
-// step waits for one thing to happen, and deals with it.
-func (s *session) step(ctx context.Context) error {
-	select {
-	case <-s.outbox.filled:
-		return s.sendWaiting()
-	case <-s.nextAnswer():
-		return s.sendWaiting()
-	case m := <-s.heard:
-		return s.react(m)
-	case <-s.announcement.C:
-		return s.announce()
-	case <-s.verdict.C:
-		s.suspect = false
-		s.judge()
-		return nil
-	case <-s.overdue.C:
-		return s.broker.hung()
-	case <-s.client.lost:
-		return s.broker.lost()
-	case <-ctx.Done():
-		return nil
-	}
-}
-
-// sendWaiting sends one batch from the outbox.
-func (s *session) sendWaiting() error {
-	if err := s.settle(); err != nil {
-		return err
-	}
-	s.batch = s.outbox.take(s.batch[:0], len(s.owed))
-	if len(s.batch) == 0 {
-		return nil
-	}
-	defer clear(s.batch)
-	wake.Signal(s.outbox.filled) // There may be more.
-	return s.send(s.batch...)
 }
 
 func (s *session) send(messages ...message) error {
-	wasClear, events := len(s.owed) == 0, 0
-	err := s.client.publish(messages, func(m message, token paho.Token) {
-		if m.topic == s.topics.event {
-			events++
-		}
-		if m.qos > 0 {
-			s.owed, events = append(s.owed, receipt{token, events}), 0
-		}
-	})
-	if err == nil {
-		s.outbox.countPublished(len(messages))
-	}
-	if wasClear && len(s.owed) > 0 {
-		s.overdue.Reset(answerTimeout)
-	}
-	return err
-}
-
-// nextAnswer is closed when the oldest message is acknowledged. It is nil while nothing is owed.
-func (s *session) nextAnswer() <-chan struct{} {
-	if len(s.owed) == 0 {
-		return nil
-	}
-	return s.owed[0].token.Done()
-}
-
-// settle strikes off what the broker has acknowledged.
-func (s *session) settle() (err error) {
-	answers, events := 0, 0
-	for isClosed(s.nextAnswer()) {
-		if s.owed[0].token.Error() != nil {
-			err = s.broker.lost()
-			break
-		}
-		answers, events = answers+1, events+s.owed[0].events
-		s.owed[0] = receipt{}
-		s.owed = s.owed[1:]
-	}
-	if answers == 0 {
-		return err
-	}
-	s.acknowledged = true
-	s.outbox.confirm(events)
-	if len(s.owed) == 0 {
-		s.overdue.Stop()
-	} else {
-		s.overdue.Reset(answerTimeout)
-	}
-	return err
-}
-
-// farewell empties the outbox and says "offline", for as long as the broker keeps up.
-func (s *session) farewell() error {
-	ctx, cancel := context.WithTimeout(context.Background(), farewellTimeout)
-	defer cancel()
-	for {
-		if err := s.sendWaiting(); err != nil {
+	for _, m := range messages {
+		token, err := s.client.publish(m)
+		if err != nil {
 			return err
 		}
-		if len(s.batch) > 0 {
+		s.outbox.published.Add(1)
+		if m.qos == 0 {
 			continue
 		}
-		if len(s.owed) == 0 {
-			break
+		if len(s.pending) == 0 {
+			s.ackTimer.Reset(s.client.timeout)
 		}
-		if err := s.client.await(ctx, s.owed[0].token); err != nil {
-			return err
-		}
+		s.pending = append(s.pending, pendingMessage{token, m.topic == s.topics.Event})
 	}
-	if err := s.client.deliver(ctx, retained(s.topics.availability, []byte(offline))); err != nil {
-		return err
-	}
-	s.client.leave()
 	return nil
 }
 
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
+func (s *session) sendBatch() error {
+	if err := s.collectAcks(); err != nil {
+		return err
+	}
+	return s.send(s.outbox.take(len(s.pending))...)
+}
+
+// sendRetained publishes every retained topic afresh. "online" follows the values, so that no one acts on an old one.
+func (s *session) sendRetained() error {
+	return s.send(append(s.outbox.snapshot(), retained(s.topics.Availability, []byte(online)), s.hello(true))...)
+}
+
+// sendDiscovery brings Home Assistant's entities up to date.
+func (s *session) sendDiscovery() error {
+	var messages []message
+	if s.cfg.Discovery {
+		for _, payload := range homeassistant.Discovery(s.device, s.topics.Topics, s.oldDiscovery) {
+			messages = append(messages, retained(s.topics.discovery, payload))
+		}
+	} else if s.oldDiscovery != nil {
+		messages = append(messages, retained(s.topics.discovery, nil))
+	}
+	if !s.device.HasLight() && homeassistant.OffersLight(s.oldDiscovery) {
+		messages = append(messages, retained(s.topics.Light, nil))
+	}
+	s.oldDiscovery = nil
+	if err := s.send(messages...); err != nil || !s.birthSeen {
+		return err
+	}
+	s.birthSeen = false
+	return s.sendRetained()
+}
+
+// sayGoodbye empties the outbox and publishes "offline". The abort after goodbyeTimeout cuts it short.
+func (s *session) sayGoodbye() error {
+	for batch := s.outbox.take(0); len(batch) > 0; batch = s.outbox.take(0) {
+		if err := s.send(batch...); err != nil {
+			return err
+		}
+	}
+	// A broker acknowledges in order, so it then has all the rest.
+	if err := s.client.deliver(retained(s.topics.Availability, []byte(offline))); err != nil {
+		return err
+	}
+	s.client.disconnect()
+	return nil
+}
+
+// nextAck is closed when the oldest pending message is acknowledged. It is nil while none is pending.
+func (s *session) nextAck() <-chan struct{} {
+	if len(s.pending) == 0 {
+		return nil
+	}
+	return s.pending[0].token.Done()
+}
+
+// collectAcks forgets the messages that the broker has acknowledged.
+func (s *session) collectAcks() error {
+	for len(s.pending) > 0 {
+		select {
+		case <-s.nextAck():
+		default:
+			return nil
+		}
+		if err := s.client.check(s.pending[0].token); err != nil {
+			return err
+		}
+		if shift(&s.pending).isEvent {
+			s.outbox.acknowledge()
+		}
+		s.acknowledged = true
+		s.ackTimer.Reset(s.client.timeout)
+	}
+	s.ackTimer.Stop()
+	return nil
+}
+
+func (s *session) receive(m message) error {
+	switch m.topic {
+	case s.topics.LightSet, s.topics.InterruptSet:
+		if err := s.commands.dispatch(m, s.topics, s.device); err != nil {
+			s.part.Log.Warn("ignored a command", "topic", m.topic, "why", fmt.Sprintf("%.200s", err.Error()))
+		}
+	case s.topics.hello:
+		if other, ok := decodeHello(m); ok {
+			return s.receiveHello(other)
+		}
+	case s.topics.Availability:
+		if !m.retained && string(m.payload) == offline {
+			// Another daemon with this id has left, or this is the late will of this device's last boot.
+			s.duplicateID = false
+			return s.sendRetained()
+		}
+	case s.topics.discovery:
+		if m.retained {
+			s.oldDiscovery = m.payload
+			s.discoveryTimer.Reset(0)
+		}
 	default:
-		return false
+		if !m.retained && string(m.payload) == online && !s.birthSeen {
+			// The delay is random, so that a house full of devices does not answer at once.
+			s.birthSeen = true
+			s.discoveryTimer.Reset(rand.N(time.Second))
+		}
+	}
+	return nil
+}
+
+func (s *session) hello(ask bool) message {
+	host, _ := os.Hostname() // It only helps a person to find the device.
+	return message{topic: s.topics.hello, payload: encode.JSON(hello{Client: s.clientID, Host: host, Ask: ask})}
+}
+
+func (s *session) receiveHello(other hello) error {
+	if other.Client == s.clientID {
+		if !s.echoed && s.quickDrops < maxQuickDrops {
+			s.part.Log.Info("connected", "broker", s.url)
+		}
+		s.echoed = true
+		s.reportAccess()
+		return nil
+	}
+	if other.Client != "" {
+		s.duplicateID = true
+		s.part.Fail(problem.MQTTDuplicateID.With(fmt.Sprintf("%.64q", other.Host), s.device.ID))
+	}
+	if other.Ask {
+		return s.send(s.hello(false))
+	}
+	return nil
+}
+
+// reportAccess reports whether the broker passes this device's messages on.
+// After repeated disconnects, it reports nothing until the connection has lasted accessWait.
+func (s *session) reportAccess() {
+	switch {
+	case s.quickDrops >= maxQuickDrops, s.duplicateID:
+	case s.echoed:
+		s.part.OK()
+	case s.acknowledged:
+		s.part.Fail(notAllowed(s.url, s.topics))
 	}
 }

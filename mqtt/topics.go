@@ -1,8 +1,11 @@
 package mqtt
 
 import (
+	"encoding/json"
 	"net/url"
 	"strings"
+
+	"agentd/mqtt/homeassistant"
 )
 
 // The payloads of the availability topic, and of Home Assistant's own.
@@ -13,29 +16,36 @@ const (
 
 // topics are the names that belong to one device.
 type topics struct {
-	base                                    string
-	availability, state, event, diagnostics string
-	light, lightSet, interruptSet, hello    string
-	discovery                               string
+	homeassistant.Topics
+	base, hello, discovery string
 }
 
 func newTopics(discoveryPrefix, deviceID string) topics {
 	base := "agentd/" + deviceID + "/"
 	return topics{
-		base:         base,
-		availability: base + "availability",
-		state:        base + "state",
-		event:        base + "event",
-		diagnostics:  base + "diagnostics",
-		light:        base + "light",
-		lightSet:     base + "light/set",
-		interruptSet: base + "interrupt/set",
-		hello:        base + "hello",
-		discovery:    discoveryPrefix + "/device/" + deviceID + "/config",
+		Topics: homeassistant.Topics{
+			Availability: base + "availability", State: base + "state", Event: base + "event", Diagnostics: base + "diagnostics",
+			Light: base + "light", LightSet: base + "light/set", InterruptSet: base + "interrupt/set",
+		},
+		base: base, hello: base + "hello", discovery: discoveryPrefix + "/device/" + deviceID + "/config",
 	}
 }
 
 // source keeps messageType to one level with no wildcard, whatever it holds.
-func (t *topics) source(messageType string) string {
+func (t topics) source(messageType string) string {
 	return t.base + "source/" + strings.ReplaceAll(url.QueryEscape(messageType), "+", "%20")
+}
+
+// hello is how the users of one device id find each other. Its echo shows that the access list passes their messages.
+type hello struct {
+	// Client is a daemon's client id. A probe gives none.
+	Client string `json:"client,omitempty"`
+	Host   string `json:"host,omitempty"`
+	// Ask wants a hello from every other daemon with this id.
+	Ask bool `json:"ask,omitempty"`
+}
+
+func decodeHello(m message) (h hello, ok bool) {
+	ok = !m.retained && json.Unmarshal(m.payload, &h) == nil
+	return h, ok
 }

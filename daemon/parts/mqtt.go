@@ -23,10 +23,10 @@ var mqttPart = Part{
 	Validate: func(c *Config) error { return setting.Under("mqtt", c.MQTT.Validate()) },
 	Changed:  func(a, b Config) bool { return a.MQTT != b.MQTT || differ(mqttDevice)(a, b) },
 	Open: func(c Config, host Host) retry.Task {
-		return startedMQTT{mqtt.Start(c.MQTT, mqttDevice(c), mqtt.Commands{
+		return mqtt.New(c.MQTT, mqttDevice(c), mqtt.Commands{
 			Light:     host.ChangeLight,
 			Interrupt: func() { host.Emit(protocol.Message{Inputs: []state.Input{{Kind: state.RequestInterrupt}}}) },
-		}, host.Health)}
+		}, host.Health)
 	},
 	Check: func(ctx context.Context, c Config, daemon Daemon) (string, error) {
 		summary, err := mqtt.Check(ctx, c.MQTT, c.Device.ID)
@@ -47,8 +47,3 @@ func mqttDevice(c Config) mqtt.Device {
 		CanInterrupt: c.Sources.Wyoming == nil || c.Sources.RTM != nil || c.Sources.LVA != nil,
 	}
 }
-
-type startedMQTT struct{ *mqtt.Publisher }
-
-func (startedMQTT) Policy() retry.Policy            { return retry.Policy{} }
-func (p startedMQTT) Run(ctx context.Context) error { <-ctx.Done(); p.Close(); return nil }

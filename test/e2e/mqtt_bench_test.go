@@ -24,14 +24,14 @@ func BenchmarkMQTTRecovery(b *testing.B) {
 		time.Sleep(5*time.Second + time.Duration(round%10)*170*time.Millisecond)
 		broker.Restart()
 		returned := time.Now()
-		worst = max(worst, broker.Subscribe(mqttState).Await(mqttState, "listening").At.Sub(returned))
+		worst = max(worst, broker.Subscribe(mqttState).Await(mqttState, `"state":"listening"`).At.Sub(returned))
 	}
 	b.ReportMetric(worst.Seconds(), "worst-s")
 }
 
-// BenchmarkMQTTFlood sends 50,000 lines a second, a second at a time. Each line makes an event and a source message.
+// BenchmarkMQTTFlood sends 20,000 lines a second, a second at a time. Each line makes an event and a source message.
 func BenchmarkMQTTFlood(b *testing.B) {
-	const linesPerTick, tick = 250, 5 * time.Millisecond
+	const linesPerTick, tick = 100, 5 * time.Millisecond
 	broker := testbed.StartMosquitto(b)
 	d := testbed.StartDaemon(b, mqttConfig(broker.URL))
 	mqttAwaitRetained(b, broker, d)
@@ -51,6 +51,7 @@ func BenchmarkMQTTFlood(b *testing.B) {
 	mqttAwaitRetained(b, broker, d)
 	status := d.AwaitStatus(func(s protocol.Status) bool { return s.MQTT.Queued == 0 })
 	b.ReportMetric(float64(status.Seq), "events")
+	b.ReportMetric(float64(testbed.UsageOf(b, d.PID()).CPU.Microseconds())/float64(status.Seq), "cpu-µs/line")
 	b.ReportMetric(float64(status.MQTT.Dropped), "events-dropped")
 	b.ReportMetric(float64(status.MQTT.DroppedSource), "source-dropped")
 }

@@ -174,10 +174,10 @@ func TestMQTTHomeAssistantsBirth(t *testing.T) {
 	t.Parallel()
 	_, subscriber, d := mqttOnline(t)
 	mqttGoTo(d, state.Listening)
-	subscriber.Await(mqttState, "listening")
+	subscriber.Await(mqttState, `"state":"listening"`)
 	subscriber.Publish("homeassistant/status", "online")
 	subscriber.Await(mqttDiscovery, "agentd_test_light")
-	subscriber.Await(mqttState, "listening")
+	subscriber.Await(mqttState, `"state":"listening"`)
 }
 
 func TestMQTTLightSurvivesAPowerCutAndCannotHideListening(t *testing.T) {

@@ -46,7 +46,7 @@ func TestRemoveClearsThisDeviceOnly(t *testing.T) {
 	r.step(1)
 	r.SetLight(light.Default())
 	r.SetDiagnostics(mqtt.Diagnostics{})
-	r.Close()
+	r.stop()
 	subscriber.Retain(lightSetTopic, "ON")
 	subscriber.Retain(availabilityTopic, "online") // As after a broker restored an old copy.
 	subscriber.Retain("agentd/kitchen2/state", "kept")

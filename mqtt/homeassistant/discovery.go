@@ -1,4 +1,4 @@
-package mqtt
+package homeassistant
 
 import (
 	"cmp"
@@ -6,9 +6,27 @@ import (
 	"maps"
 	"strings"
 
+	"agentd/internal/encode"
 	"agentd/light"
 	"agentd/state"
 )
+
+// Device is what Home Assistant is told about.
+type Device struct {
+	// ID has only letters, digits, _ and -.
+	ID, Name, Version string
+	Light             light.Abilities
+	CanInterrupt      bool
+}
+
+// HasLight reports whether the LEDs can honour any of the light's settings.
+func (d Device) HasLight() bool { return d.Light.Glow || d.Light.Dim }
+
+// Topics are where the device's entities read and write.
+type Topics struct {
+	Availability, State, Event, Diagnostics string
+	Light, LightSet, InterruptSet           string
+}
 
 // discovery is Home Assistant's device-based discovery message.
 type discovery struct {
@@ -63,7 +81,7 @@ type component struct {
 }
 
 // describe lists the entities that the device can honour. Their keys are part of their unique ids: never rename one.
-func describe(device Device, t *topics) discovery {
+func describe(device Device, t Topics) discovery {
 	components := readings(t)
 	maps.Copy(components, controls(device, t))
 	for key, c := range components {
@@ -76,54 +94,58 @@ func describe(device Device, t *topics) discovery {
 			Identifiers: []string{"agentd_" + device.ID}, Name: cmp.Or(device.Name, device.ID), Model: "agentd", Version: device.Version,
 		},
 		Origin:            origin{Name: "agentd", Version: device.Version},
-		AvailabilityTopic: t.availability,
+		AvailabilityTopic: t.Availability,
 		Components:        components,
 	}
 }
 
-func readings(t *topics) map[string]component {
+func readings(t Topics) map[string]component {
 	return map[string]component{
 		"state": {
 			Platform: "sensor", Name: "State", Icon: "mdi:account-voice", DeviceClass: "enum", Options: names(state.States()),
-			StateTopic: t.state, ValueTemplate: "{{ value_json.state }}",
+			StateTopic: t.State, ValueTemplate: "{{ value_json.state }}",
 		},
 		"speaking": {
 			Platform: "binary_sensor", Name: "Speaking", Icon: "mdi:volume-high",
-			StateTopic: t.state, ValueTemplate: "{{ 'ON' if value_json.state == 'speaking' else 'OFF' }}",
+			StateTopic: t.State, ValueTemplate: "{{ 'ON' if value_json.state == 'speaking' else 'OFF' }}",
+		},
+		"listening": {
+			Platform: "binary_sensor", Name: "Listening", Icon: "mdi:microphone",
+			StateTopic: t.State, ValueTemplate: "{{ 'ON' if value_json.listening else 'OFF' }}",
 		},
 		"muted": {
 			Platform: "binary_sensor", Name: "Muted", Icon: "mdi:microphone-off",
-			StateTopic: t.state, ValueTemplate: "{{ 'ON' if value_json.muted else 'OFF' }}",
+			StateTopic: t.State, ValueTemplate: "{{ 'ON' if value_json.muted else 'OFF' }}",
 		},
-		"event": {Platform: "event", Name: "Event", StateTopic: t.event, EventTypes: names(state.EventTypes())},
+		"event": {Platform: "event", Name: "Event", StateTopic: t.Event, EventTypes: names(state.EventTypes())},
 		"tail": {
 			Platform: "sensor", Name: "Last reply tail", Category: "diagnostic",
 			DeviceClass: "duration", Unit: "ms", StateClass: "measurement",
-			StateTopic: t.diagnostics, ValueTemplate: "{{ value_json.tail_ms }}",
+			StateTopic: t.Diagnostics, ValueTemplate: "{{ value_json.tail_ms }}",
 		},
 		"ended_by": {
 			Platform: "sensor", Name: "Last reply ended by", Category: "diagnostic", Icon: "mdi:flag-checkered",
 			DeviceClass: "enum", Options: names(state.Endings()),
-			StateTopic: t.diagnostics, ValueTemplate: "{{ value_json.ended_by }}",
+			StateTopic: t.Diagnostics, ValueTemplate: "{{ value_json.ended_by }}",
 		},
 		"monitor": {
 			Platform: "sensor", Name: "Playback monitor", Category: "diagnostic", Icon: "mdi:ear-hearing",
-			StateTopic: t.diagnostics, ValueTemplate: "{{ value_json.monitor }}",
+			StateTopic: t.Diagnostics, ValueTemplate: "{{ value_json.monitor }}",
 		},
 		"problem": {
 			Platform: "binary_sensor", Name: "Problem", Category: "diagnostic", DeviceClass: "problem",
-			StateTopic: t.diagnostics, ValueTemplate: "{{ 'ON' if value_json.problems else 'OFF' }}",
-			AttributesTopic: t.diagnostics, AttributesTemplate: "{{ {'problems': value_json.problems} | tojson }}",
+			StateTopic: t.Diagnostics, ValueTemplate: "{{ 'ON' if value_json.problems else 'OFF' }}",
+			AttributesTopic: t.Diagnostics, AttributesTemplate: "{{ {'problems': value_json.problems} | tojson }}",
 		},
 	}
 }
 
-func controls(device Device, t *topics) map[string]component {
+func controls(device Device, t Topics) map[string]component {
 	components := map[string]component{}
 	can := device.Light
 	if can.Glow {
 		glow := component{
-			Platform: "light", Name: "Light", Schema: "json", StateTopic: t.light, CommandTopic: t.lightSet,
+			Platform: "light", Name: "Light", Schema: "json", StateTopic: t.Light, CommandTopic: t.LightSet,
 			// Without this flag, Home Assistant folds brightness into the colour and never sends it.
 			Brightness: can.Dim || can.Color,
 			ColorModes: []string{colorMode(can)}, Flash: new(false), Transition: new(false),
@@ -137,31 +159,35 @@ func controls(device Device, t *topics) map[string]component {
 		// A light's own brightness can be set only by turning it on.
 		components["brightness"] = component{
 			Platform: "number", Name: "LED brightness", Category: "config", Icon: "mdi:brightness-6", Unit: "%", Min: new(0),
-			StateTopic: t.light, ValueTemplate: "{{ (value_json.brightness / 2.55) | round | int }}",
-			CommandTopic: t.lightSet, CommandTemplate: `{"brightness": {{ (value * 2.55) | round | int }} }`,
+			StateTopic: t.Light, ValueTemplate: "{{ (value_json.brightness / 2.55) | round | int }}",
+			CommandTopic: t.LightSet, CommandTemplate: `{"brightness": {{ (value * 2.55) | round | int }} }`,
 		}
 	}
 	if device.CanInterrupt {
-		components["interrupt"] = component{Platform: "button", Name: "Interrupt", Icon: "mdi:stop", CommandTopic: t.interruptSet}
+		components["interrupt"] = component{Platform: "button", Name: "Interrupt", Icon: "mdi:stop", CommandTopic: t.InterruptSet}
 	}
 	return components
 }
 
-// removing returns d with a removal for each entity that only the earlier message has, and whether there is any.
-// Home Assistant keeps an entity that is merely left out.
-func (d discovery) removing(earlier []byte) (removal discovery, needed bool) {
-	removal = d
-	removal.Components = maps.Clone(d.Components)
+// Discovery returns the payloads that replace an earlier discovery message, which may be nil, in the order to send them.
+// Home Assistant keeps an entity that is merely left out, so any that only the earlier message has is removed first.
+func Discovery(device Device, t Topics, earlier []byte) [][]byte {
+	d := describe(device, t)
+	current, entities := encode.JSON(d), len(d.Components)
 	for key, old := range componentsOf(earlier) {
 		if _, kept := d.Components[key]; !kept && old.Platform != "" {
-			removal.Components[key], needed = component{Platform: old.Platform}, true
+			d.Components[key] = component{Platform: old.Platform}
 		}
 	}
-	return removal, needed
+	if len(d.Components) == entities {
+		return [][]byte{current}
+	}
+	return [][]byte{encode.JSON(d), current}
 }
 
-func hadLight(earlier []byte) bool {
-	components := componentsOf(earlier)
+// OffersLight reports whether a discovery message has an entity that reads the light's topic.
+func OffersLight(payload []byte) bool {
+	components := componentsOf(payload)
 	return components["light"].Platform != "" || components["brightness"].Platform != ""
 }
 

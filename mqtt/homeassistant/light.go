@@ -1,4 +1,4 @@
-package mqtt
+package homeassistant
 
 import (
 	"bytes"
@@ -23,8 +23,8 @@ type lightState struct {
 	Effect     light.Effect `json:"effect,omitempty"`
 }
 
-// encodeLight reports only what the LEDs honour.
-func encodeLight(settings light.Settings, can light.Abilities) []byte {
+// EncodeLight reports only what the LEDs honour.
+func EncodeLight(settings light.Settings, can light.Abilities) []byte {
 	report := lightState{State: "OFF", ColorMode: colorMode(can)}
 	if settings.On && can.Glow {
 		report.State = "ON"
@@ -63,8 +63,8 @@ type lightCommand struct {
 	Transition float64 `json:"transition"`
 }
 
-// decodeLight takes a JSON command, or a bare ON or OFF. One bad value refuses all of it.
-func decodeLight(payload []byte) (light.Change, error) {
+// DecodeLight takes a JSON command, or a bare ON or OFF. One bad value refuses all of it.
+func DecodeLight(payload []byte) (light.Change, error) {
 	if !bytes.HasPrefix(payload, []byte("{")) {
 		return lightCommand{State: new(string(payload))}.change()
 	}
