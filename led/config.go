@@ -119,9 +119,4 @@ func (c Config) Abilities() light.Abilities {
 }
 
 // value is *p, or zero for nil.
-func value[T any](p *T) (v T) {
-	if p != nil {
-		v = *p
-	}
-	return v
-}
+func value[T any](p *T) T { return *cmp.Or(p, new(T)) }

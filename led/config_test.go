@@ -25,7 +25,7 @@ func valid(t *testing.T, text string) Config {
 func TestEveryPresetIsValid(t *testing.T) {
 	require.NotEmpty(t, Boards())
 	for _, board := range Boards() {
-		for _, theme := range Themes() {
+		for _, theme := range presetNames("themes") {
 			cfg := valid(t, "{board: "+board+", theme: "+theme+"}")
 			assert.True(t, cfg.enabled())
 		}

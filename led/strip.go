@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -116,29 +117,22 @@ func checkSPIAndCoreClock(h host, c *Config) error { return cmp.Or(checkSPI(h, c
 // checkCoreClock looks for the settings that stop the SPI clock, and so a WS2812's bit timing, from following the CPU's load.
 func checkCoreClock(h host) error {
 	model, _ := os.ReadFile(h.Root + "/sys/firmware/devicetree/base/model")
-	is := func(names ...string) bool {
-		return slices.ContainsFunc(names, func(name string) bool { return strings.Contains(string(model), name) })
-	}
 	var needed []string
 	switch {
-	case is("Pi 4", "Module 4"):
+	case regexp.MustCompile(`(Pi|Module) 4`).Match(model):
 		needed = []string{"core_freq=500", "core_freq_min=500"}
-	case is("Pi 3", "Module 3", "Pi Zero"):
+	case regexp.MustCompile(`(Pi|Module) 3|Pi Zero`).Match(model):
 		needed = []string{"core_freq=250"}
 	default:
 		return nil
 	}
+	fixed := regexp.MustCompile(`(?m)^\s*(` + needed[len(needed)-1] + `|force_turbo=1)\s*(#|$)`)
 	for _, path := range []string{"/boot/firmware/config.txt", "/boot/config.txt"} {
 		text, err := os.ReadFile(h.Root + path)
 		if err != nil {
 			continue
 		}
-		var lines []string
-		for line := range strings.Lines(string(text)) {
-			line, _, _ = strings.Cut(line, "#")
-			lines = append(lines, strings.TrimSpace(line))
-		}
-		if slices.Contains(lines, needed[len(needed)-1]) || slices.Contains(lines, "force_turbo=1") {
+		if fixed.Match(text) {
 			return nil
 		}
 		return problem.CoreClock.With(strings.Join(needed, `\n`), path)

@@ -31,9 +31,6 @@ func openTerminal(d *device, _ *Config) (Strip, error) {
 	return driver.Terminal{Out: os.Stdout, End: "\r"}, nil
 }
 
-// Paint returns a frame as ANSI-coloured dots with a space between them.
-func Paint(frame Frame) string { return driver.Paint(frame) }
-
 func validateFile(c *Config) error {
 	if c.Path == "" {
 		return setting.Errorf("path", "the file driver needs one; add path: /run/agentd/frames")

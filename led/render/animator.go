@@ -166,7 +166,7 @@ func (a *Animator) Draw(now time.Duration) (frame Frame, holds time.Duration) {
 	return a.frame, holds
 }
 
-// top returns the highest active layer, apart from those that an LED of their own shows instead of all the lamps.
+// top returns the highest active layer. A layer that could blink all the lamps is left out if it has a lamp of its own.
 func (a *Animator) top(now time.Duration) (top layer) {
 	for i := range a.layers {
 		l := &a.layers[i]

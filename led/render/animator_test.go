@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"agentd/configs"
 	"agentd/led"
 	"agentd/led/render"
 	"agentd/light"
@@ -22,6 +24,14 @@ var (
 	busy = []state.State{state.Listening, state.Thinking, state.Speaking}
 	red  = render.Pixel{R: 255}
 )
+
+func themes() (names []string) {
+	files, _ := configs.Presets.ReadDir("themes")
+	for _, file := range files {
+		names = append(names, strings.TrimSuffix(file.Name(), ".yaml"))
+	}
+	return names
+}
 
 func pixels(count int) led.Config { return led.Config{Driver: "terminal", Count: count} }
 
@@ -117,7 +127,7 @@ func TestIdleFadesToExactlyDarkAndRests(t *testing.T) {
 
 func TestEveryStateMovesDifferently(t *testing.T) {
 	layouts := []led.Config{pixels(1), pixels(3), pixels(24), {Board: "aiy-v1"}, {Driver: "sysfs", Names: led.Roles[string]{LED: "a"}}}
-	for _, theme := range led.Themes() {
+	for _, theme := range themes() {
 		for _, cfg := range layouts {
 			cfg.Theme.Name = theme
 			motions := map[string][]bool{}
@@ -398,13 +408,13 @@ func TestAnySequenceKeepsThePromises(t *testing.T) {
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		cfg := pixels(rapid.IntRange(1, 24).Draw(t, "count"))
-		cfg.Theme.Name = rapid.SampledFrom(led.Themes()).Draw(t, "theme")
+		cfg.Theme.Name = rapid.SampledFrom(themes()).Draw(t, "theme")
 		cfg.Brightness = new(rapid.SampledFrom([]float64{0, 0.01, 1}).Draw(t, "brightness"))
 		s := newStage(t, cfg)
 		for range 20 {
 			next := render.Scene{
 				State: rapid.SampledFrom(state.States()).Draw(t, "state"),
-				Muted: rapid.Bool().Draw(t, "muted"),
+				Muted: rapid.Bool().Draw(t, "muted"), Listening: rapid.Bool().Draw(t, "listening"),
 				Light: light.Settings{
 					On: rapid.Bool().Draw(t, "on"), Color: light.Color{B: rapid.Uint8().Draw(t, "blue")},
 					Effect: rapid.SampledFrom(light.Effects()).Draw(t, "effect"), Brightness: rapid.Uint8().Draw(t, "level"),
@@ -416,7 +426,7 @@ func TestAnySequenceKeepsThePromises(t *testing.T) {
 			if flashed {
 				s.Flash(s.now)
 			}
-			mustShow := next.State == state.Listening || next.Muted ||
+			mustShow := next.State == state.Listening || next.Listening || next.Muted ||
 				next.State.Busy() && next.Light.Brightness > 0 && *cfg.Brightness > 0
 			for range rapid.IntRange(1, 30).Draw(t, "frames") {
 				frame, holds := s.Draw(s.now)
@@ -435,7 +445,7 @@ func TestDrawingDoesNotAllocate(t *testing.T) {
 		s := newStage(t, cfg)
 		assert.Zero(t, testing.AllocsPerRun(10, func() {
 			for _, to := range []state.State{state.Listening, state.Thinking, state.Speaking, state.Idle} {
-				s.Show(s.now, muted(to))
+				s.Show(s.now, render.Scene{State: to, Muted: true, Listening: true})
 				s.Draw(s.now)
 			}
 		}))

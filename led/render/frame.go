@@ -3,7 +3,11 @@
 // It is pure: a scene and a time go in, and a frame and the time of the next one come out.
 package render
 
-import "agentd/light"
+import (
+	"slices"
+
+	"agentd/light"
+)
 
 // Pixel is the light that one LED gives, after gamma correction.
 type Pixel struct{ R, G, B uint8 }
@@ -15,12 +19,7 @@ type Frame []Pixel
 
 // Lit reports whether any LED gives light.
 func (f Frame) Lit() bool {
-	for _, pixel := range f {
-		if pixel != (Pixel{}) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(f, func(pixel Pixel) bool { return pixel != Pixel{} })
 }
 
 // gamma turns a perceived level from 0 to 1 into light. It is within 1% of x^2.2, without a table or Pow.

@@ -40,6 +40,7 @@ func (a *Animator) updateLayers() {
 	strip, single := pixels && layout.Count > 1, pixels && layout.Count == 1
 	listening := scene.State == state.Listening
 	alsoListening := scene.Listening && !listening
+	private := listening || alsoListening || scene.Muted
 
 	// A single LED has no room for the mark of listening, so it moves like the state in the colour of listening.
 	thinking, speaking, tinted := theme.Thinking, theme.Speaking, single && alsoListening
@@ -50,7 +51,7 @@ func (a *Animator) updateLayers() {
 	a.layers = append(a.layers[:0], []layer{{
 		priority: 70, Look: theme.Error, when: a.flash.until > 0 && (theme.Error.Pattern != Off || !pixels),
 		from: a.flash.from, until: a.flash.until, lamp: ErrorLamp, allLamps: Blink,
-		floor: choose[float32](scene.State.Busy() || scene.Muted, busyFloor, 0), private: pixels && (listening || alsoListening || scene.Muted),
+		floor: choose[float32](scene.State.Busy() || private, busyFloor, 0), private: pixels && private,
 	}, {
 		priority: 60, Look: theme.Listening, when: listening, from: a.stateSince,
 		floor: listeningFloor, private: true, lamp: Lamp(state.Listening),

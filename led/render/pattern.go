@@ -43,26 +43,15 @@ func (p Pattern) Switched() Pattern {
 // Describe says in words how the pattern looks on count LEDs.
 func (p Pattern) Describe(count int) string {
 	switch {
-	case p == Solid:
-		return "steady"
-	case p == Breathe:
-		return "breathing"
-	case p == Blink:
-		return "blinking"
-	case p == Spin && count > 1:
-		return "going round"
-	case p == Spin:
+	case p == Spin && count == 1:
 		return "pulsing"
-	case p == Level:
-		return "flickering like speech"
-	case p == Beacon:
-		return "one short blink, then a pause"
-	case p == Dots && count > 1:
-		return "every other LED, steady"
-	case p == Dots:
+	case p == Dots && count == 1:
 		return "two short blinks, then a pause"
 	}
-	return "dark"
+	return map[Pattern]string{
+		Off: "dark", Solid: "steady", Breathe: "breathing", Blink: "blinking", Spin: "going round",
+		Level: "flickering like speech", Beacon: "one short blink, then a pause", Dots: "every other LED, steady",
+	}[p]
 }
 
 // Look is how one state appears.

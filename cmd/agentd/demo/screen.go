@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"agentd/led"
+	"agentd/led/driver"
 )
 
 // Who a line is about.
@@ -73,7 +74,7 @@ func (s *screen) Write(frame led.Frame) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.terminal {
-		s.dots = fmt.Sprintf("%10s%-8s %s ", "", lights, led.Paint(frame))
+		s.dots = fmt.Sprintf("%10s%-8s %s ", "", lights, driver.Paint(frame))
 		fmt.Fprint(s.out, "\r", s.dots)
 		return nil
 	}

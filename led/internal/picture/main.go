@@ -42,7 +42,7 @@ func main() {
 		{name: "muted", note: "every other LED", scene: led.Scene{State: state.Idle, Muted: true, Light: lights}},
 		{name: "speaking, muted", note: "muted stays in view", scene: led.Scene{State: state.Speaking, Muted: true, Light: lights}},
 		{name: "speaking, listening", note: "so does an open mic", scene: led.Scene{State: state.Speaking, Listening: true, Light: lights}},
-		{name: "thinking, both", note: "each keeps its mark", scene: led.Scene{State: state.Thinking, Listening: true, Muted: true, Light: lights}},
+		{name: "thinking", note: "while muted and listening", scene: led.Scene{State: state.Thinking, Listening: true, Muted: true, Light: lights}},
 		{name: "error", note: "flashes and passes", scene: led.Scene{State: state.Idle, Light: lights}, flash: true},
 		{name: "offline", note: "a slow beacon", scene: led.Scene{State: state.Offline, Light: lights}},
 		{name: "idle, with a glow", note: "dark by default", scene: led.Scene{State: state.Idle, Light: glow}},
