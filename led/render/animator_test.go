@@ -253,8 +253,12 @@ func TestOneLEDMovesLikeTheStateInTheColourOfListening(t *testing.T) {
 		assert.Equal(t, colourBlind(recoloured.film(time.Second)), colourBlind(s.film(time.Second)))
 
 		open.Light.Brightness = 0
+		s, listening := newStage(t, pixels(1)), newStage(t, pixels(1))
 		s.show(open)
-		for _, frame := range s.film(2 * time.Second) {
+		listening.show(render.Scene{State: state.Listening})
+		film := s.film(2 * time.Second)
+		assert.NotEqual(t, listening.film(2*time.Second), film, "it still moves like the state")
+		for _, frame := range film {
 			require.Zero(t, frame[0].R, "it does not say muted")
 			require.GreaterOrEqual(t, frame[0].B, uint8(12))
 		}
