@@ -105,7 +105,7 @@ func TestSoundHoldsLEDsAndMQTTUntilTheSpeakerStops(t *testing.T) {
 
 		// Agora says listening straight after its false, which must not cut the tail either.
 		ended = soundTurn(d, speech.Length, play, testbed.Flag(state.Listening, true))
-		subscriber.Await("agentd/test/state", `"speaking"`)
+		subscriber.Await("agentd/test/state", `"speaking","muted":false,"listening":true`)
 		next = subscriber.Await("agentd/test/state", "")
 		assert.Equal(t, "listening", gjson.Get(next.Payload, "state").Str)
 		soundEndsAt(t, "the MQTT state", ended, next.At)
