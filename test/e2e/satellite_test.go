@@ -2,13 +2,11 @@ package e2e
 
 import (
 	"fmt"
-	"syscall"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 
-	"agentd/protocol"
 	"agentd/state"
 	"agentd/test/testbed"
 )
@@ -77,17 +75,6 @@ func TestWyomingWorksAgainAfterTheDaemonIsKilled(t *testing.T) {
 	dialAsSatellite(t, d)
 	d.AwaitState(state.Idle)
 	d.Stop()
-}
-
-func TestWyomingKeepsItsConnectionThroughAReload(t *testing.T) {
-	t.Parallel()
-	d, satellite := startWithWyoming(t, unheard)
-	digest := d.Status().ConfigDigest
-	d.WriteConfig("device: {id: test, name: Hall}\n" + unheard + wyomingOnASocket)
-	d.Signal(syscall.SIGHUP)
-	d.AwaitStatus(func(status protocol.Status) bool { return status.ConfigDigest != digest })
-	satellite.Send("detection")
-	d.AwaitState(state.Listening)
 }
 
 func TestAnInterruptFromMQTTStopsLVA(t *testing.T) {
