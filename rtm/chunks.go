@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"agentd/protocol"
+	"agentd/source"
 )
 
 // The bounds on data-stream messages that wait for more chunks. Together they hold at most protocol.MaxLine bytes.
@@ -18,26 +19,6 @@ const (
 	maxChunks  = 1024
 	partialTTL = 30 * time.Second
 )
-
-// streamMessage takes one packet of the RTC data stream: a whole JSON message, or a chunk of one.
-func (d *Decoder) streamMessage(now time.Duration, line protocol.Object) (protocol.Message, error) {
-	publisher := line.ID("publisher")
-	text := strings.TrimSpace(line.Object("payload").Require("value").String("value"))
-	if err := line.Err(); err != nil || d.filtersOut(publisher) {
-		return protocol.Message{}, err
-	}
-	if !strings.HasPrefix(text, "{") {
-		whole, complete, err := d.chunks.add(now, text)
-		if err != nil {
-			return protocol.Message{}, fmt.Errorf("payload.value: %w", err)
-		}
-		if !complete {
-			return protocol.Message{}, nil
-		}
-		text = whole
-	}
-	return d.inner(now, publisher, "payload.value", text)
-}
 
 type chunk struct {
 	id    string
@@ -48,7 +29,7 @@ type chunk struct {
 
 func parseChunk(packet string) (chunk, error) {
 	fields := strings.SplitN(packet, "|", 4)
-	if len(fields) != 4 || fields[0] == "" || len(fields[0]) > maxName {
+	if len(fields) != 4 || fields[0] == "" || len(fields[0]) > source.MaxName {
 		return chunk{}, errors.New("want JSON or id|index|total|base64")
 	}
 	c := chunk{id: fields[0], data: fields[3]}

@@ -1,11 +1,16 @@
 package rtm
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"agentd/protocol"
+	"agentd/source"
+	"agentd/state"
 )
 
 // Decoder turns Agora's lines into state inputs. The zero value is ready to use.
@@ -17,7 +22,6 @@ type Decoder struct {
 	Transcripts bool
 
 	agent    agent
-	flags    flags
 	bargeIns bargeIns
 	chunks   assembler
 }
@@ -41,38 +45,141 @@ func (d *Decoder) Decode(now time.Duration, line protocol.Object) (protocol.Mess
 // Reset forgets the conversation, for when a link comes up or goes down.
 // It remembers who the agent was, to know it when it comes back.
 func (d *Decoder) Reset() {
-	d.flags, d.bargeIns, d.chunks = flags{}, bargeIns{}, assembler{}
-	d.agent.heldUntil = 0
+	d.agent.flags, d.agent.heldUntil = flags{}, 0
+	d.bargeIns, d.chunks = bargeIns{}, assembler{}
 }
 
 // Agent is the agent's user id: the configured one, or else the last publisher of state. It may be empty.
-func (d *Decoder) Agent() string {
-	if d.AgentID != "" {
-		return d.AgentID
-	}
-	return d.agent.id
-}
+func (d *Decoder) Agent() string { return cmp.Or(d.AgentID, d.agent.id) }
 
 // Busy reports whether the agent last said that it is listening, thinking or speaking.
-func (d *Decoder) Busy() bool { return slices.Contains(d.flags.levels[:], high) }
+func (d *Decoder) Busy() bool { return slices.Contains(d.agent.flags.levels[:], high) }
 
 func (d *Decoder) filtersOut(publisher string) bool {
 	return d.AgentID != "" && publisher != "" && publisher != d.AgentID
 }
 
-// agentHold is how long after the agent's last word nobody else's presence is taken for an agent's.
-const agentHold = 30 * time.Second
-
-// agent is what is known of the user who publishes state.
-type agent struct {
-	id        string
-	heldUntil time.Duration
-	left      bool
+// envelope opens the message event of any of Agora's SDKs.
+func (d *Decoder) envelope(now time.Duration, line protocol.Object) (protocol.Message, error) {
+	publisher := line.ID(publisherKey.in(line))
+	if d.filtersOut(publisher) {
+		return protocol.Message{}, nil
+	}
+	key := bodyKey.in(line)
+	text := body(line, key)
+	if err := line.Err(); err != nil {
+		return protocol.Message{}, err
+	}
+	return d.inner(now, publisher, key, text)
 }
 
-func (a *agent) heard(now time.Duration, publisher string) {
-	if publisher != "" && publisher != a.id && len(publisher) <= maxName {
-		a.id = strings.Clone(publisher)
+// inner decodes the JSON text that was found at path.
+func (d *Decoder) inner(now time.Duration, publisher, path, text string) (protocol.Message, error) {
+	event, err := protocol.Parse(text)
+	if err != nil {
+		return protocol.Message{}, fmt.Errorf("%s: %w", path, err)
 	}
-	a.heldUntil = now + agentHold
+	message, err := d.event(now, publisher, event)
+	if err != nil && !errors.Is(err, protocol.ErrUnknown) {
+		err = fmt.Errorf("%s: %w", path, err)
+	}
+	return message, err
+}
+
+// streamMessage takes one packet of the RTC data stream: a whole JSON message, or a chunk of one.
+func (d *Decoder) streamMessage(now time.Duration, line protocol.Object) (protocol.Message, error) {
+	publisher := line.ID("publisher")
+	text := strings.TrimSpace(line.Object("payload").Require("value").String("value"))
+	if err := line.Err(); err != nil || d.filtersOut(publisher) {
+		return protocol.Message{}, err
+	}
+	if !strings.HasPrefix(text, "{") {
+		whole, complete, err := d.chunks.add(now, text)
+		if err != nil {
+			return protocol.Message{}, fmt.Errorf("payload.value: %w", err)
+		}
+		if !complete {
+			return protocol.Message{}, nil
+		}
+		text = whole
+	}
+	return d.inner(now, publisher, "payload.value", text)
+}
+
+// event decodes one of the agent's messages. Each case checks its fields before it changes anything.
+func (d *Decoder) event(now time.Duration, publisher string, event protocol.Object) (protocol.Message, error) {
+	name := event.String(typeKey.in(event))
+	var message protocol.Message
+	switch name {
+	case "state.listening", "state.thinking", "state.speaking":
+		message = d.stateEvent(now, publisher, name, event)
+	case "message.state":
+		message = legacyState(now, event, &d.agent, publisher)
+	case "message.interrupt":
+		message = interrupt(now, event, &d.bargeIns)
+	case "message.error":
+		message = agentError(event)
+	case "user.transcription", "assistant.transcription":
+		message = transcript(now, event, &d.bargeIns, d.Transcripts)
+	case "message.metrics", "message.info", "message.sal_status", "message.user":
+		message = notice(event)
+	case "turn.finished":
+		message = turnFinished(event)
+	case "user.manual_sos.result", "user.manual_eos.result", "assistant.manual_eos.result":
+		message = manualResult(event)
+	default:
+		if event.Err() == nil {
+			return protocol.Message{}, protocol.ErrUnknown
+		}
+	}
+	if err := event.Err(); err != nil {
+		return protocol.Message{}, err
+	}
+	message.Type = strings.Clone(name)
+	return message, nil
+}
+
+// stateEvent reads a flag, which Agora writes as agentd does.
+func (d *Decoder) stateEvent(now time.Duration, publisher, name string, event protocol.Object) protocol.Message {
+	message, err := protocol.DecodeAs(name, event)
+	if err == nil {
+		d.agent.heard(now, publisher)
+		d.NoteFlag(now, message.Inputs[0])
+	}
+	return message
+}
+
+// NoteFlag takes a flag that came as a line of its own, since that outranks the agent's other reports of it.
+func (d *Decoder) NoteFlag(now time.Duration, flag state.Input) {
+	d.agent.heard(now, "")
+	if flag.On {
+		d.agent.left = false // the machine takes a rising flag as proof of the link
+	}
+	d.agent.flags.report(now, byStateEvent, flagName(slices.Index(flagKinds[:], flag.Kind)), flag.On)
+}
+
+// presence takes what a presence event says of the agent. One that changes nothing gives the zero Message.
+func (d *Decoder) presence(now time.Duration, line protocol.Object) (protocol.Message, error) {
+	event, known := readPresence(line)
+	if !known {
+		return protocol.Message{}, protocol.ErrUnknown
+	}
+	if err := line.Err(); err != nil {
+		return protocol.Message{}, err
+	}
+	d.agent.configuredID = d.AgentID
+	echo := presenceEcho{Type: presenceNames[event.kind-1]}
+	var inputs []state.Input
+	if d.agent.hasLeft(now, event) {
+		d.Reset()
+		d.agent.left = true
+		inputs = []state.Input{source.Lower(state.SetLink)}
+	} else {
+		inputs, echo.States = d.agent.update(now, event)
+	}
+	if len(inputs) == 0 {
+		return protocol.Message{}, nil
+	}
+	echo.Publisher = d.Agent()
+	return protocol.Message{Type: "presence", Inputs: inputs, Echo: protocol.Echo(&echo)}, nil
 }

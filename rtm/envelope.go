@@ -2,47 +2,17 @@ package rtm
 
 import (
 	"encoding/base64"
-	"errors"
-	"fmt"
 	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 
 	"agentd/protocol"
 )
 
-var bodyKey = spelling{"message", "Message"}
+var bodyKey = aliases{"message", "Message"}
 
 func isEnvelope(line protocol.Object) bool {
 	return bodyKey.isIn(line) && (channelKey.isIn(line) || publisherKey.isIn(line))
-}
-
-// envelope opens the message event of any of Agora's SDKs.
-func (d *Decoder) envelope(now time.Duration, line protocol.Object) (protocol.Message, error) {
-	publisher := line.ID(publisherKey.in(line))
-	if d.filtersOut(publisher) {
-		return protocol.Message{}, nil
-	}
-	key := bodyKey.in(line)
-	text := body(line, key)
-	if err := line.Err(); err != nil {
-		return protocol.Message{}, err
-	}
-	return d.inner(now, publisher, key, text)
-}
-
-// inner decodes the JSON text that was found at path.
-func (d *Decoder) inner(now time.Duration, publisher, path, text string) (protocol.Message, error) {
-	event, err := protocol.Parse(text)
-	if err != nil {
-		return protocol.Message{}, fmt.Errorf("%s: %w", path, err)
-	}
-	message, err := d.event(now, publisher, event)
-	if err != nil && !errors.Is(err, protocol.ErrUnknown) {
-		err = fmt.Errorf("%s: %w", path, err)
-	}
-	return message, err
 }
 
 // body returns the text of a message, however its SDK writes that as JSON.

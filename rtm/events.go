@@ -2,52 +2,18 @@ package rtm
 
 import (
 	"encoding/json"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
 
 	"agentd/internal/encode"
 	"agentd/protocol"
+	"agentd/source"
 	"agentd/state"
 )
 
 // turnInterrupted is the turn_status of an assistant transcript that a barge-in cut short.
 const turnInterrupted = 2
-
-// event decodes one of the agent's messages. Each decoder below checks its fields before it changes anything.
-func (d *Decoder) event(now time.Duration, publisher string, event protocol.Object) (protocol.Message, error) {
-	name := event.String(typeKey.in(event))
-	var message protocol.Message
-	switch name {
-	case "state.listening", "state.thinking", "state.speaking":
-		message = d.stateEvent(now, publisher, name, event)
-	case "message.state":
-		message = d.legacyState(now, publisher, event)
-	case "message.interrupt":
-		message = d.interrupt(now, event)
-	case "message.error":
-		message = agentError(event)
-	case "user.transcription", "assistant.transcription":
-		message = d.transcript(now, event)
-	case "message.metrics", "message.info", "message.sal_status", "message.user":
-		message = notice(event)
-	case "turn.finished":
-		message = turnFinished(event)
-	case "user.manual_sos.result", "user.manual_eos.result", "assistant.manual_eos.result":
-		message = manualResult(event)
-	default:
-		if event.Err() == nil {
-			return protocol.Message{}, protocol.ErrUnknown
-		}
-	}
-	if err := event.Err(); err != nil {
-		return protocol.Message{}, err
-	}
-	message.Type = strings.Clone(name)
-	return message, nil
-}
 
 // eventHeader starts the messages that have an event_type and a payload.
 type eventHeader struct {
@@ -57,7 +23,7 @@ type eventHeader struct {
 }
 
 func readEventHeader(event protocol.Object) eventHeader {
-	return eventHeader{protocol.Clip(event.String("event_id"), maxName), event.String(typeKey.in(event)), event.Int("event_ms")}
+	return eventHeader{source.Name(event, "event_id"), event.String(typeKey.in(event)), event.Int("event_ms")}
 }
 
 // objectHeader starts the flat messages that have an object.
@@ -71,32 +37,14 @@ type objectHeader struct {
 func readObjectHeader(event protocol.Object) objectHeader {
 	return objectHeader{
 		Object: event.String(typeKey.in(event)),
-		ID:     protocol.Clip(event.String("message_id"), maxName),
+		ID:     source.Name(event, "message_id"),
 		Sent:   event.Int("send_ts"),
 		Turn:   optionalInt(event, "turn_id"),
 	}
 }
 
-// stateEvent reads a flag, which Agora writes as agentd does.
-func (d *Decoder) stateEvent(now time.Duration, publisher, name string, event protocol.Object) protocol.Message {
-	message, err := protocol.DecodeAs(name, event)
-	if err == nil {
-		d.agent.heard(now, publisher)
-		d.NoteFlag(now, message.Inputs[0])
-	}
-	return message
-}
-
-// NoteFlag takes a flag that came as a line of its own, since that outranks the agent's other reports of it.
-func (d *Decoder) NoteFlag(now time.Duration, flag state.Input) {
-	d.agent.heard(now, "")
-	if flag.On {
-		d.agent.left = false // the machine takes a rising flag as proof of the link
-	}
-	d.flags.report(now, byStateEvent, flagName(slices.Index(flagKinds[:], flag.Kind)), flag.On)
-}
-
-func (d *Decoder) legacyState(now time.Duration, publisher string, event protocol.Object) protocol.Message {
+// legacyState decodes message.state, which older agents send in place of the flags.
+func legacyState(now time.Duration, event protocol.Object, from *agent, publisher string) protocol.Message {
 	echo := struct {
 		objectHeader
 		State string `json:"state"`
@@ -109,8 +57,8 @@ func (d *Decoder) legacyState(now time.Duration, publisher string, event protoco
 	if event.Err() != nil {
 		return protocol.Message{}
 	}
-	d.agent.heard(now, publisher)
-	inputs := d.flags.reportAll(now, byLegacyMessage, levels)
+	from.heard(now, publisher)
+	inputs := from.flags.reportAll(now, byLegacyMessage, levels)
 	for i := range inputs {
 		inputs[i].Stamp = echo.Stamp
 		if echo.ID != "" {
@@ -121,7 +69,7 @@ func (d *Decoder) legacyState(now time.Duration, publisher string, event protoco
 	return protocol.Message{Inputs: inputs, Echo: protocol.Echo(&echo)}
 }
 
-func (d *Decoder) interrupt(now time.Duration, event protocol.Object) protocol.Message {
+func interrupt(now time.Duration, event protocol.Object, seen *bargeIns) protocol.Message {
 	echo := struct {
 		objectHeader
 		Start int64 `json:"start_ms,omitempty"`
@@ -129,7 +77,7 @@ func (d *Decoder) interrupt(now time.Duration, event protocol.Object) protocol.M
 	if event.Err() != nil {
 		return protocol.Message{}
 	}
-	return protocol.Message{Inputs: d.bargeIns.fromMessage(now, echo.objectHeader), Echo: protocol.Echo(&echo)}
+	return protocol.Message{Inputs: seen.fromMessage(now, echo.objectHeader), Echo: protocol.Echo(&echo)}
 }
 
 func agentError(event protocol.Object) protocol.Message {
@@ -148,7 +96,7 @@ func agentError(event protocol.Object) protocol.Message {
 	return protocol.Message{Inputs: []state.Input{{Kind: state.Error, ID: echo.ID, Fault: fault}}, Echo: protocol.Echo(&echo)}
 }
 
-func (d *Decoder) transcript(now time.Duration, event protocol.Object) protocol.Message {
+func transcript(now time.Duration, event protocol.Object, seen *bargeIns, withText bool) protocol.Message {
 	echo := struct {
 		objectHeader
 		Final    *bool  `json:"final,omitempty"`
@@ -159,12 +107,12 @@ func (d *Decoder) transcript(now time.Duration, event protocol.Object) protocol.
 		objectHeader: readObjectHeader(event),
 		Final:        optionalBool(event, "final"),
 		Status:       optionalInt(event, "turn_status"),
-		Language:     protocol.Clip(event.String("language"), maxName),
-		Text:         event.Words("text", d.Transcripts),
+		Language:     source.Name(event, "language"),
+		Text:         event.Words("text", withText),
 	}
 	message := protocol.Message{Echo: protocol.Echo(&echo)}
 	if event.Err() == nil && echo.Object == "assistant.transcription" && echo.Status != nil && *echo.Status == turnInterrupted {
-		message.Inputs = d.bargeIns.fromTranscript(now, echo.objectHeader)
+		message.Inputs = seen.fromTranscript(now, echo.objectHeader)
 	}
 	return message
 }

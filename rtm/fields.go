@@ -6,17 +6,11 @@ import (
 	"agentd/protocol"
 )
 
-// The longest outside strings that are kept or republished, in bytes.
-const (
-	maxName  = 128
-	maxError = 512
-)
-
-// spelling is one field's name in each of Agora's SDKs.
-type spelling []string
+// aliases are one field's names in each of Agora's SDKs.
+type aliases []string
 
 // in returns the name that the object uses, or the first if it has none of them.
-func (s spelling) in(o protocol.Object) string {
+func (s aliases) in(o protocol.Object) string {
 	for _, key := range s {
 		if o.Has(key) {
 			return key
@@ -25,12 +19,12 @@ func (s spelling) in(o protocol.Object) string {
 	return s[0]
 }
 
-func (s spelling) isIn(o protocol.Object) bool { return o.Has(s.in(o)) }
+func (s aliases) isIn(o protocol.Object) bool { return o.Has(s.in(o)) }
 
 var (
-	typeKey      = spelling{"event_type", "object"}
-	channelKey   = spelling{"channelName", "channel_name", "ChannelName"}
-	publisherKey = spelling{"publisher", "publisherId", "Publisher"}
+	typeKey      = aliases{"event_type", "object"}
+	channelKey   = aliases{"channelName", "channel_name", "ChannelName"}
+	publisherKey = aliases{"publisher", "publisherId", "Publisher"}
 )
 
 // optionalInt reads a number for which zero and absent differ. Presence writes numbers as strings.

@@ -7,8 +7,8 @@ import (
 	"agentd/state"
 )
 
-// lateness is how far one of Agora's ways of reporting may lag behind another.
-const lateness = 5 * time.Second
+// maxLag is how far one of Agora's ways of reporting may lag behind another.
+const maxLag = 5 * time.Second
 
 type flagName int
 
@@ -24,7 +24,7 @@ var (
 	flagKinds = [flagCount]state.Kind{state.SetListening, state.SetThinking, state.SetSpeaking}
 )
 
-// reporter is one of the ways in which Agora reports the flags. An agent may use all at once. Later ones rule.
+// reporter is one of the ways in which Agora reports the flags. An agent may use all at once. Each outranks those above it.
 type reporter uint8
 
 const (
@@ -42,6 +42,13 @@ const (
 	low
 	high
 )
+
+func (l level) echo() *bool {
+	if l == unsaid {
+		return nil
+	}
+	return new(l == high)
+}
 
 type levels [flagCount]level
 
@@ -79,7 +86,7 @@ func (f *flags) report(now time.Duration, by reporter, flag flagName, on bool) b
 		f.levels[flag] = high
 	}
 	if by >= byLegacyMessage {
-		f.freshUntil = now + lateness
+		f.freshUntil = now + maxLag
 		return true // messages have ids and times, so the machine judges them
 	}
 	return f.levels[flag] != was
@@ -103,4 +110,22 @@ func (f *flags) resubscribed(now time.Duration) {
 	if now >= f.freshUntil {
 		*f = flags{}
 	}
+}
+
+// turnOrder orders aggregate presence, which has no time but its turn.
+// It only holds briefly, since a new agent counts from zero again.
+type turnOrder struct {
+	newest int64
+	until  time.Duration
+}
+
+func (t *turnOrder) overtaken(now time.Duration, turn *int64) bool {
+	if turn == nil {
+		return false
+	}
+	if *turn < t.newest && now < t.until {
+		return true
+	}
+	t.newest, t.until = *turn, now+maxLag
+	return false
 }

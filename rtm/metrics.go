@@ -1,6 +1,9 @@
 package rtm
 
-import "agentd/protocol"
+import (
+	"agentd/protocol"
+	"agentd/source"
+)
 
 // This file holds the messages that are republished but change no state.
 
@@ -17,10 +20,10 @@ func notice(event protocol.Object) protocol.Message {
 		Status  string `json:"status,omitempty"`
 	}{
 		readObjectHeader(event),
-		protocol.Clip(event.String("module"), maxName),
-		protocol.Clip(event.String("metric_name"), maxName),
+		source.Name(event, "module"),
+		source.Name(event, "metric_name"),
 		optionalInt(event, "latency_ms"),
-		protocol.Clip(event.String("status"), maxName),
+		source.Name(event, "status"),
 	})}
 }
 
@@ -51,12 +54,12 @@ func turnFinished(event protocol.Object) protocol.Message {
 	}
 	turn, metrics := &echo.Payload, payload.Object("metrics")
 	turn.Turn = optionalInt(payload, "turn_id")
-	turn.AgentID = protocol.Clip(payload.String("agent_id"), maxName)
+	turn.AgentID = source.Name(payload, "agent_id")
 	turn.Start.At = payload.Object("start").Int("start_at")
 	turn.Metrics.EndToEnd = optionalInt(metrics, "e2e_latency_ms")
 	segments := metrics.Objects("segmented_latency_ms")
 	for _, part := range segments[:min(len(segments), maxSegments)] {
-		turn.Metrics.Segments = append(turn.Metrics.Segments, segment{protocol.Clip(part.String("name"), maxName), part.Int("latency")})
+		turn.Metrics.Segments = append(turn.Metrics.Segments, segment{source.Name(part, "name"), part.Int("latency")})
 	}
 	return protocol.Message{Echo: protocol.Echo(&echo)}
 }
@@ -75,9 +78,9 @@ func manualResult(event protocol.Object) protocol.Message {
 		Payload result `json:"payload"`
 	}{readEventHeader(event), result{
 		optionalBool(payload, "success"),
-		protocol.Clip(payload.String("request_id"), maxName),
+		source.Name(payload, "request_id"),
 		optionalInt(payload, "turn_id"),
-		protocol.Clip(payload.String("reason"), maxName),
+		source.Name(payload, "reason"),
 		protocol.ErrorText(payload.String("error_message")),
 	}})}
 }

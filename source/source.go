@@ -1,5 +1,5 @@
-// Package source is what a source with a connection of its own is given by the daemon. Each such source is a package
-// below this one, or rtm: it turns its protocol into protocol.Messages, and is a retry.Task.
+// Package source is what the sources share. One with a connection of its own is a package below this one,
+// or rtm/login: it is given a Host, turns its protocol into protocol.Messages, and is a retry.Task.
 //
 // It reports its link to its agent as state.SetLink, and its app going away as state.Gone.
 package source
@@ -29,3 +29,9 @@ func Raise(kind state.Kind) state.Input { return state.Input{Kind: kind, On: tru
 
 // Lower returns the input that clears one.
 func Lower(kind state.Kind) state.Input { return state.Input{Kind: kind} }
+
+// MaxName is the most of an outside name or id that is kept or republished, in bytes.
+const MaxName = 128
+
+// Name reads such a name.
+func Name(o protocol.Object, key string) string { return protocol.Clip(o.String(key), MaxName) }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -44,4 +45,10 @@ func OneOf[T ~string](key string, value *T, choices ...T) error {
 		names[i] = string(choice)
 	}
 	return Errorf(key, "%q is not known; use one of %s", string(*value), strings.Join(names, ", "))
+}
+
+// IsPort reports whether text is a number from 1 to 65535.
+func IsPort(text string) bool {
+	port, err := strconv.ParseUint(text, 10, 16)
+	return err == nil && port != 0
 }

@@ -9,6 +9,7 @@ import (
 	"agentd/internal/setting"
 	"agentd/protocol/problem"
 	"agentd/rtm/bridge"
+	"agentd/source"
 )
 
 // Config is the sources.rtm section. With only AgentID, it filters socket lines and makes no login.
@@ -43,7 +44,7 @@ func (c *Config) Validate() error {
 		return setting.Errorf("library", "missing; give the path of libagora-rtc-sdk.so from Agora's RTSA Lite SDK, 1.10.1 or later")
 	case c.AppID == "":
 		return setting.Errorf("app_id", "missing; copy the project's App ID from the Agora console")
-	case len(c.AppID) > maxName || strings.ContainsFunc(c.AppID, unicode.IsControl):
+	case len(c.AppID) > source.MaxName || strings.ContainsFunc(c.AppID, unicode.IsControl):
 		return setting.Errorf("app_id", "not an App ID; copy its 32 characters from the Agora console")
 	case c.Channel != "" && c.UserID == "":
 		return setting.Errorf("user_id", "missing; choose an id that neither the voice app nor another device uses, such as kitchen-leds")
@@ -91,11 +92,8 @@ const (
 	maxUserID  = 63
 )
 
-// The most that is kept of any other outside name, and of an outside error, in bytes.
-const (
-	maxName  = 128
-	maxError = 512
-)
+// maxError is the most of an outside error that is shown, in bytes.
+const maxError = 512
 
 func (s Session) checkNames() error {
 	switch {
@@ -103,7 +101,7 @@ func (s Session) checkNames() error {
 		return setting.Errorf("channel", "not a channel name; use the agent's RTC channel, at most %d ASCII characters", maxChannel)
 	case len(s.UserID) > maxUserID || !printable(s.UserID):
 		return setting.Errorf("user_id", "not an RTM user id; use at most %d ASCII characters", maxUserID)
-	case len(s.AgentID) > maxName || !printable(s.AgentID):
+	case len(s.AgentID) > source.MaxName || !printable(s.AgentID):
 		return setting.Errorf("agent_id", "not an RTM user id; use the agent_rtc_uid that the agent was started with")
 	case s.UserID != "" && s.UserID == s.AgentID:
 		return setting.Errorf("user_id", "the same as agent_id, so logging in would throw the agent out; choose another")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 	"agentd/protocol"
 	"agentd/protocol/problem"
 	"agentd/rtm/bridge"
+	"agentd/source"
 )
 
 const (
@@ -27,8 +29,8 @@ const (
 // process is a running agentd-rtm.
 type process struct {
 	cmd     *exec.Cmd
-	stdin   *os.File
-	stdout  *os.File
+	cancel  context.CancelFunc // closes stdin, so that the bridge logs out, and kills it after exitLimit
+	stdin   io.WriteCloser
 	lines   chan string // closed when its output ends
 	exited  chan struct{}
 	version string // of the library
@@ -40,21 +42,19 @@ func findBridge() (string, error) {
 			return path, nil
 		}
 	}
-	path, err := exec.LookPath(bridge.Program)
-	if err != nil {
-		return "", problem.BridgeMissing
-	}
-	return path, nil
+	return exec.LookPath(bridge.Program)
 }
 
 // startBridge returns a bridge that has loaded the library, and has not logged in.
 func startBridge(ctx context.Context, library string) (*process, error) {
 	path, err := findBridge()
 	if err != nil {
-		return nil, err
+		return nil, problem.BridgeMissing
 	}
-	p, err := spawn(path, library)
-	if err != nil {
+	ctx, cancel := context.WithCancel(ctx)
+	p := &process{cmd: exec.CommandContext(ctx, path, library), cancel: cancel, lines: make(chan string), exited: make(chan struct{})}
+	if err := p.start(filepath.Dir(library)); err != nil {
+		cancel()
 		return nil, problem.BridgeFailed.With(err.Error())
 	}
 	if err := p.awaitLoaded(ctx, library); err != nil {
@@ -74,23 +74,22 @@ func libraryVersion(ctx context.Context, library string) (string, error) {
 	return p.version, nil
 }
 
-func spawn(path, library string) (*process, error) {
-	childIn, stdin, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	defer childIn.Close()
+func (p *process) start(libraryDir string) (err error) {
+	// StdoutPipe would be closed at the exit, perhaps before the bridge's last report is read.
 	stdout, childOut, err := os.Pipe()
 	if err != nil {
-		return nil, errors.Join(err, stdin.Close())
+		return err
 	}
 	defer childOut.Close()
-
-	p := &process{cmd: exec.Command(path, library), stdin: stdin, stdout: stdout, lines: make(chan string), exited: make(chan struct{})}
-	p.cmd.Stdin, p.cmd.Stdout, p.cmd.SysProcAttr = childIn, childOut, childAttributes()
-	if dir := filepath.Dir(library); filepath.IsAbs(dir) {
+	go p.read(stdout)
+	if p.stdin, err = p.cmd.StdinPipe(); err != nil {
+		return err
+	}
+	p.cmd.Stdout, p.cmd.SysProcAttr = childOut, childAttributes()
+	p.cmd.Cancel, p.cmd.WaitDelay = p.stdin.Close, exitLimit
+	if filepath.IsAbs(libraryDir) {
 		// The library may need others from the same package, which the loader would not look for beside it.
-		p.cmd.Env = append(os.Environ(), "LD_LIBRARY_PATH="+strings.TrimSuffix(dir+":"+os.Getenv("LD_LIBRARY_PATH"), ":"))
+		p.cmd.Env = append(os.Environ(), "LD_LIBRARY_PATH="+strings.TrimSuffix(libraryDir+":"+os.Getenv("LD_LIBRARY_PATH"), ":"))
 	}
 	started := make(chan error)
 	go func() {
@@ -104,16 +103,13 @@ func spawn(path, library string) (*process, error) {
 			_ = p.cmd.Wait() // how it ended is in ProcessState
 		}
 	}()
-	if err := <-started; err != nil {
-		return nil, errors.Join(err, stdin.Close(), stdout.Close())
-	}
-	go p.read()
-	return p, nil
+	return <-started
 }
 
-func (p *process) read() {
+func (p *process) read(stdout *os.File) {
 	defer close(p.lines)
-	for reader := lines.NewReader(p.stdout, protocol.MaxLine); ; {
+	defer stdout.Close()
+	for reader := lines.NewReader(stdout, protocol.MaxLine); ; {
 		line, err := reader.Read()
 		if err != nil {
 			return
@@ -136,30 +132,24 @@ func (p *process) awaitLoaded(ctx context.Context, library string) error {
 		if json.Unmarshal([]byte(line), &report) != nil || report.Type != bridge.Loaded {
 			return loadProblem(library, report.Payload)
 		}
-		p.version = protocol.Clip(report.Payload.Text, maxName)
+		p.version = protocol.Clip(report.Payload.Text, source.MaxName)
 		return nil
 	}
 }
 
-// send gives up on a bridge that does not read. The next ping then finds that out.
+// send stops a bridge that does not read.
 func (p *process) send(request bridge.Request) {
-	_ = p.stdin.SetWriteDeadline(time.Now().Add(exitLimit))
-	_ = json.NewEncoder(p.stdin).Encode(request)
+	defer time.AfterFunc(exitLimit, p.cancel).Stop()
+	_ = json.NewEncoder(p.stdin).Encode(request) // its exit shows as the end of its lines
 }
 
 // stop has the bridge log out, and returns once it is gone. It may be called again.
 func (p *process) stop() {
-	p.stdin.Close()
-	select {
-	case <-p.exited:
-	case <-time.After(exitLimit):
-		_ = p.cmd.Process.Kill() // it may just have exited
-		<-p.exited
-	}
-	p.stdout.Close()
+	p.cancel()
 	for range p.lines {
 		continue // draining lets the reader end
 	}
+	<-p.exited
 }
 
 // crash describes a bridge whose output ended with no reason given.

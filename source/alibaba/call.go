@@ -1,6 +1,7 @@
 package alibaba
 
 import (
+	"cmp"
 	"strconv"
 
 	"agentd/protocol"
@@ -45,8 +46,8 @@ type callData struct {
 	Text       string `json:"text,omitempty"`
 }
 
-// call decodes one message of the call agent's data channel.
-func (d *Decoder) call(line protocol.Object) (protocol.Message, error) {
+// callMessage decodes one message of the call agent's data channel. Any other line gives the zero Message.
+func callMessage(line protocol.Object, transcripts bool) protocol.Message {
 	var message protocol.Message
 	var echo callData
 	kind := line.Value("type").Num // zero for a string, such as the SDK's own "ready_resp"
@@ -59,9 +60,9 @@ func (d *Decoder) call(line protocol.Object) (protocol.Message, error) {
 		echo.State = callStates.read(line.Object("data"), "state")
 		message.Type, message.Inputs = "aicall.state", callFlags(echo.State)
 	case agentSubtitle:
-		message.Type, echo = "aicall.agent_subtitle", d.subtitle(line.Object("data"))
+		message.Type, echo = "aicall.agent_subtitle", subtitle(line.Object("data"), transcripts)
 	case userSubtitle:
-		message.Type, echo = "aicall.user_subtitle", d.subtitle(line.Object("data"))
+		message.Type, echo = "aicall.user_subtitle", subtitle(line.Object("data"), transcripts)
 	case agentWillLeave:
 		echo.Reason = new(line.Object("data").Int("reason"))
 		message.Type, message.Inputs = "aicall.will_leave", []state.Input{{Kind: state.SetLink}}
@@ -69,14 +70,14 @@ func (d *Decoder) call(line protocol.Object) (protocol.Message, error) {
 		echo.Reason = new(line.Object("data").Int("reason"))
 		message.Type, message.Inputs = "aicall.interrupted", []state.Input{{Kind: state.Interrupt}}
 	default:
-		return message, protocol.ErrUnknown
+		return message
 	}
 	message.Echo = protocol.Echo(callEcho{Type: int(kind), SeqID: line.Int("seqId"), Data: echo})
-	return checked(line, message)
+	return message
 }
 
-func (d *Decoder) subtitle(data protocol.Object) callData {
-	return callData{SentenceID: new(data.Int("sentenceId")), End: new(data.Bool("end")), Text: data.Words("text", d.Transcripts)}
+func subtitle(data protocol.Object, transcripts bool) callData {
+	return callData{SentenceID: new(data.Int("sentenceId")), End: new(data.Bool("end")), Text: data.Words("text", transcripts)}
 }
 
 // callFlags raises the state's flag, and then lowers the other two.
@@ -91,17 +92,14 @@ func callFlags(now int) []state.Input {
 	return []state.Input{{Kind: raise, On: true}, {Kind: lower1}, {Kind: lower2}}
 }
 
+// callErrors explains the call agent's error codes.
+var callErrors = map[int64]string{
+	4001: "the agent has no free route for another call",
+	4004: "the agent could not pull the device's audio",
+	4005: "speech recognition failed",
+	4006: "the avatar failed",
+}
+
 func callFault(code int64) state.Fault {
-	fault := state.Fault{Module: "aicall", Code: strconv.FormatInt(code, 10), Message: "the agent reported an error"}
-	switch code {
-	case 4001:
-		fault.Message = "the agent has no free route for another call"
-	case 4004:
-		fault.Message = "the agent could not pull the device's audio"
-	case 4005:
-		fault.Message = "speech recognition failed"
-	case 4006:
-		fault.Message = "the avatar failed"
-	}
-	return fault
+	return state.Fault{Module: "aicall", Code: strconv.FormatInt(code, 10), Message: cmp.Or(callErrors[code], "the agent reported an error")}
 }

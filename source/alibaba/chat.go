@@ -23,6 +23,11 @@ const (
 	playInit    = 0
 	playPlaying = 1
 	playFailed  = 3
+
+	messageInit         = 1
+	messageTransferring = 2
+	messageInterrupted  = 4
+	messageFailed       = 6
 )
 
 var (
@@ -45,6 +50,14 @@ var (
 		{playFailed, []string{"Failed"}},
 		{4, []string{"Ended"}}, // the web only
 	}
+	messageStates = enum{
+		{messageInit, []string{"Init"}},
+		{messageTransferring, []string{"Transfering", "Transferring"}}, //nolint:misspell // the SDK's own spelling
+		{3, []string{"Printing"}},
+		{messageInterrupted, []string{"Interrupted"}},
+		{5, []string{"Finished"}},
+		{messageFailed, []string{"Failed"}},
+	}
 )
 
 // chatEvent is a line of the chat agent, and its echo.
@@ -60,6 +73,15 @@ type statePayload struct {
 	Stamp int64 `json:"timestamp,omitempty"`
 	// Sound names the message that a play state is about.
 	Sound string `json:"id,omitempty"`
+}
+
+type messagePayload struct {
+	RequestID  string `json:"requestId,omitempty"`
+	DialogueID string `json:"dialogueId,omitempty"`
+	SenderID   string `json:"senderId,omitempty"`
+	State      int    `json:"messageState"`
+	IsEnd      bool   `json:"isEnd"`
+	Text       string `json:"text,omitempty"`
 }
 
 func readEvent[P any](line protocol.Object, eventType string, payload P) chatEvent[P] {
@@ -89,47 +111,4 @@ func (e chatEvent[P]) idFor(input string) string {
 
 func (e chatEvent[P]) failure(code, message string) state.Input {
 	return state.Input{Kind: state.Error, ID: e.idFor("error"), Fault: state.Fault{Module: "aichat", Code: code, Message: message}}
-}
-
-func (d *Decoder) engineState(line protocol.Object) protocol.Message {
-	event := readState(line, engineType, engineStates)
-	link := state.Input{Kind: state.SetLink, On: event.Payload.Value == engineConnected, ID: event.ID}
-	if !link.On && line.Err() == nil {
-		d.Reset()
-	}
-	if event.Payload.Value == engineConnectFailed {
-		return event.message(link, event.failure("connect_failed", "the chat engine could not connect"))
-	}
-	return event.message(link)
-}
-
-// responseState is about text alone: Replying makes no sound, and Listening opens no microphone.
-func (d *Decoder) responseState(line protocol.Object) protocol.Message {
-	event := readState(line, responseType, responseStates)
-	if event.Payload.Value == responseThinking && line.Err() == nil {
-		d.announced.forget("") // a new turn, for apps that name none
-	}
-	busy := event.Payload.Value != responseListening
-	return event.message(state.Input{Kind: state.SetThinking, On: busy, ID: event.ID, Stamp: event.Payload.Stamp})
-}
-
-// playState comes from the SDK's own player, so it is both the server's word and the exact report.
-func (d *Decoder) playState(line protocol.Object) protocol.Message {
-	event := readState(line, playType, playStates)
-	speaking := state.Input{Kind: state.SetSpeaking, ID: event.ID, Stamp: event.Payload.Stamp}
-	player := state.Input{Kind: state.PlayerFinished, ID: event.idFor("player"), Sound: event.Payload.Sound}
-	switch value := event.Payload.Value; {
-	case value == playInit, line.Err() != nil:
-		return event.message()
-	case value == playPlaying:
-		d.playing = player.Sound
-		speaking.On, player.Kind = true, state.PlayerStarted
-		return event.message(speaking, player)
-	case player.Sound != "" && d.playing != "" && player.Sound != d.playing:
-		return event.message() // the end of a message that another has replaced
-	case value == playFailed:
-		return event.message(player, speaking, event.failure("play_failed", "the reply could not be played"))
-	default:
-		return event.message(player, speaking)
-	}
 }

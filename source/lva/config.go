@@ -2,7 +2,6 @@ package lva
 
 import (
 	"net/url"
-	"strconv"
 	"strings"
 
 	"agentd/internal/setting"
@@ -18,7 +17,7 @@ type Config struct {
 func (c *Config) Validate() error {
 	u, err := url.Parse(strings.TrimSpace(c.URL))
 	switch {
-	case err != nil || u.Scheme != "ws" && u.Scheme != "wss" || u.Hostname() == "" || u.Port() != "" && !isPort(u.Port()):
+	case err != nil || u.Scheme != "ws" && u.Scheme != "wss" || u.Hostname() == "" || u.Port() != "" && !setting.IsPort(u.Port()):
 		return setting.Errorf("url", "want the WebSocket address of the peripheral API; write it as ws://127.0.0.1:6055")
 	case u.User != nil || u.RawQuery != "":
 		// The URL is shown in status and in the journal, so it must hold no secret.
@@ -26,9 +25,4 @@ func (c *Config) Validate() error {
 	}
 	c.URL = u.String()
 	return nil
-}
-
-func isPort(text string) bool {
-	port, err := strconv.ParseUint(text, 10, 16)
-	return err == nil && port != 0
 }

@@ -9,9 +9,6 @@ import (
 	"agentd/state"
 )
 
-// maxName is the most of an outside name that is passed on, in bytes.
-const maxName = 128
-
 // replayWindow is how soon after its snapshot the server repeats its last state, however old that is.
 const replayWindow = 500 * time.Millisecond
 
@@ -75,7 +72,7 @@ func (d *decoder) read(text string) (event, error) {
 	case "muted":
 		e.Data.Muted = new(data.Bool("muted") || !data.Has("muted"))
 	case "zeroconf":
-		e.Data.Status = protocol.Clip(data.String("status"), maxName)
+		e.Data.Status = source.Name(data, "status")
 	case "stt_text", "tts_text":
 		e.Data.Text = data.Words("text", d.transcripts)
 	case "pipeline_error":

@@ -9,8 +9,6 @@ import (
 	"agentd/protocol"
 )
 
-// The tests are outside the package, because testbed imports it through the daemon.
-
 // Decoder is the pure decoder.
 type Decoder struct{ decoder decoder }
 

@@ -3,7 +3,6 @@ package wyoming
 import (
 	"net/url"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"agentd/internal/setting"
@@ -26,7 +25,7 @@ func (c *Config) Validate() error {
 			return setting.Errorf("listen", "the socket needs a full path of at most %d bytes; write it as unix:///run/agentd/wyoming.sock", socketfile.MaxPath)
 		}
 	case "tcp":
-		if u, err := url.Parse("tcp://" + address); err != nil || u.Host != address || u.Hostname() == "" || !isPort(u.Port()) {
+		if u, err := url.Parse("tcp://" + address); err != nil || u.Host != address || u.Hostname() == "" || !setting.IsPort(u.Port()) {
 			return setting.Errorf("listen", "want a host and a port from 1 to 65535; write it as tcp://127.0.0.1:10500")
 		}
 	default:
@@ -39,9 +38,4 @@ func (c *Config) Validate() error {
 func (c *Config) endpoint() (network, address string) {
 	network, address, _ = strings.Cut(c.Listen, "://")
 	return strings.ToLower(network), strings.TrimSuffix(address, "/")
-}
-
-func isPort(text string) bool {
-	port, err := strconv.ParseUint(text, 10, 16)
-	return err == nil && port != 0
 }

@@ -11,9 +11,6 @@ import (
 	"agentd/state"
 )
 
-// maxName is the most of an outside name that is passed on, in bytes.
-const maxName = 128
-
 const (
 	// replyWait ends thinking, since a turn with nothing to say has no closing event.
 	replyWait = 15 * time.Second
@@ -71,15 +68,15 @@ func (d *decoder) read(f frame) (event, error) {
 	case "satellite-connected", "satellite-disconnected", "run-satellite", "pause-satellite",
 		"streaming-started", "streaming-stopped", "detect", "transcribe", "audio-start", "played":
 	case "run-pipeline":
-		data.EndStage = protocol.Clip(f.holder("end_stage").String("end_stage"), maxName)
+		data.EndStage = source.Name(f.holder("end_stage"), "end_stage")
 	case "detection":
-		data.Name = protocol.Clip(f.holder("name").String("name"), maxName)
+		data.Name = source.Name(f.holder("name"), "name")
 	case "voice-started", "voice-stopped", "audio-stop":
 		data.Timestamp = f.holder("timestamp").Int("timestamp")
 	case "transcript", "synthesize":
 		data.Text = f.holder("text").Words("text", d.transcripts)
 	case "error":
-		data.Code = protocol.Clip(f.holder("code").String("code"), maxName)
+		data.Code = source.Name(f.holder("code"), "code")
 		data.Text = protocol.ErrorText(f.holder("text").String("text"))
 	default:
 		return event{}, protocol.ErrUnknown

@@ -9,8 +9,6 @@ import (
 	"agentd/protocol"
 )
 
-// The tests are outside the package, because testbed imports it through the daemon.
-
 const MaxConnections = maxConnections
 
 // Decoder is the frame reader and the pure decoder.
