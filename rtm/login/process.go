@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"syscall"
 	"time"
 
 	"agentd/internal/lines"
@@ -85,7 +86,9 @@ func (p *process) start(libraryDir string) (err error) {
 	if p.stdin, err = p.cmd.StdinPipe(); err != nil {
 		return err
 	}
-	p.cmd.Stdout, p.cmd.SysProcAttr = childOut, childAttributes()
+	p.cmd.Stdout = childOut
+	// A terminal's Ctrl-C must not reach the bridge, and the kernel must kill it with the daemon even if it is frozen.
+	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 	p.cmd.Cancel, p.cmd.WaitDelay = p.stdin.Close, exitLimit
 	if filepath.IsAbs(libraryDir) {
 		// The library may need others from the same package, which the loader would not look for beside it.
