@@ -48,12 +48,21 @@ func TestAReplyThatNothingCanHear(t *testing.T) {
 			s.unheardAt(8001, playback.NoMonitor)
 			s.expect(end{state.ByNoAudio, 8000, 0})
 		},
-		"one reply without sound is no deafness": func(s *scene) {
+		"nor is one that has heard only setup's sentence": func(s *scene) {
 			s.reply(2000, 5000)
-			s.stream(playback.Pulse, 2500, 5500, speech(2500, 5500))
+			s.stream(playback.Tap, 2500, 5500, speech(2500, 5500))
 			s.reply(12_000, 15_000)
-			s.unheardAt(18_001, "")
+			s.unheardAt(18_001, playback.NoMonitor)
 			s.expect(end{state.ByStream, 5500, 1}, end{state.ByNoAudio, 18_000, 0})
+		},
+		"one reply without sound is no deafness": func(s *scene) {
+			for _, at := range []int{2000, 12_000} {
+				s.reply(at, at+3000)
+				s.stream(playback.Pulse, at+500, at+3500, speech(at+500, at+3500))
+			}
+			s.reply(22_000, 25_000)
+			s.unheardAt(28_001, "")
+			s.expect(end{state.ByStream, 5500, 1}, end{state.ByStream, 15_500, 1}, end{state.ByNoAudio, 28_000, 0})
 		},
 		"nor is music over the reply": func(s *scene) {
 			s.tap(music(0, sceneEnd))

@@ -70,7 +70,7 @@ func (d *Detector) Observe(now time.Duration, o Observation) {
 	d.playQueues(now)
 	for i := range d.monitors {
 		if m := &d.monitors[i]; m.monitor == o.Monitor {
-			if s := m.find(o.Stream); o.Sign == Closed && s != nil && s.justReplied(now) {
+			if s := m.find(o.Stream); o.Sign == Closed && s != nil && s.justReplied(now) && s.queue.assumed == 0 {
 				d.calibration.streamsClose = true // The stream stayed open only to play its trailing silence.
 			}
 			if o.Sign == Ready && !m.ready && m.monitor != ALSA {

@@ -202,13 +202,14 @@ func (d *Detector) judgeLevels(now time.Duration, s *stream, closed closedStream
 		}
 		// In a pause, the player gets a moment to flush before the next word.
 		ended = min(quiet, now-r.interruptedAt) >= interruptQuiet || quiet >= longSilence
-	case t.background != noBackground && r.done && r.overruns(t, end):
+	case t.mayBeMusic() && r.done && r.overruns(t, end):
 		return d.leaveToServer(now, whyMusic)
 	case r.isTones(t) && quiet >= defaultEndSilence:
 		ended = true
 	case r.stillToCome(t) && now < r.beganAt+d.startTimeout():
 	case quiet >= longSilence && !r.done:
 		return suspended(t.lastSound)
+	case s.queue.peaks.peak() > queuedMargin*t.threshold(): // More of the reply is already on its way to the speaker.
 	case r.done:
 		ended = quiet >= longSilence || d.calibration.silenceEnds(now, r, t, closed, quiet)
 	}

@@ -5,6 +5,8 @@ import "time"
 const (
 	// deliveryTime is how late a level may arrive. Only after that does an empty queue count as silence.
 	deliveryTime = 40 * time.Millisecond
+	// queuedMargin is how far above the threshold a queued level must be to count as more of the reply: 6 dB.
+	queuedMargin = 2
 	// stallTime is the gap between two verdicts which shows that agentd itself was held up.
 	stallTime = 3 * recheckEvery
 )

@@ -46,7 +46,7 @@ func TestQueuedSoundEndsWhenItDoesOnASoundServer(t *testing.T) {
 				s.reply(5000, falseAt)
 				s.report(0, playback.Opened, 0)
 				app(s, voice)
-				s.expect(end{state.BySilence, 8500, int(server.spans[0].to.Milliseconds()) + 50 - 8500})
+				s.expect(end{state.BySilence, 8500, int(server.spans[0].to.Milliseconds()) + 30 - 8500})
 			})
 		}
 	}
@@ -110,6 +110,33 @@ func TestQueuedSound(t *testing.T) {
 			s.writes(2500, 5150, 20, 80, speech(2500, 5500))
 			s.writes(5450, 5800, 20, 80, speech(2800, 5800))
 			s.expect(end{state.BySilence, 5800, 700})
+		},
+		"a pause is no end while the next sentence is queued": func(s *scene) {
+			s.reply(2000, 5000)
+			s.report(0, playback.Opened, 0)
+			s.writes(2500, 12_000, 20, 500, speech(2500, 5500), speech(6100, 8000))
+			s.expect(end{state.BySilence, 8000, 800})
+		},
+		"but noise in the queue is no sentence": func(s *scene) {
+			s.reply(5000, 8000)
+			s.report(0, playback.Opened, 0)
+			s.writes(0, 40_000, 20, 500, speech(5500, 8500), noise(0, 40_000))
+			s.expect(end{state.BySilence, 8500, 300})
+		},
+		"an app that stops writing and closes a moment later is not waited for next time": func(s *scene) {
+			for _, at := range []int{2000, 12_000} {
+				s.reply(at, at+3000)
+				s.report(at+500, playback.Opened, 0)
+				s.writes(at+500, at+3500, 20, 500, speech(at+500, at+3500))
+				s.report(at+4500, playback.Closed, 0)
+			}
+			s.expect(end{state.BySilence, 5500, 650}, end{state.BySilence, 15_500, 250})
+		},
+		"a reply that was under way at its true, as after a restart, is not music": func(s *scene) {
+			s.reply(6000, 8000)
+			s.report(0, playback.Opened, 0)
+			s.writes(0, 15_000, 20, 500, speech(5000, 11_000))
+			s.expect(end{state.BySilence, 11_000, 700})
 		},
 		"silence that is reported late is not counted twice": func(s *scene) {
 			s.reply(2000, 4000)

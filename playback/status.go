@@ -68,12 +68,12 @@ func (d *Detector) noteUnheard(by state.EndedBy) {
 	if len(d.stateOf(ALSA).streams) > 0 && len(d.stateOf(Tap).streams) == 0 {
 		cause = CardHeld
 	}
-	// One reply without sound may have had none, unless no reply has ever had any.
-	everHeard := d.player.counts.heard > 0 || slices.ContainsFunc(d.monitors[:], func(m monitorState) bool { return m.counts.heard > 0 })
+	// A reply without sound may have had none, but only a monitor that has heard more than setup's sentence shows that.
+	proven := d.player.counts.heard > 0 || slices.ContainsFunc(d.monitors[:], func(m monitorState) bool { return m.counts.heard > 1 })
 	switch {
 	case d.choice != Auto:
 	case d.why == whyNothing && len(d.stateOf(Tap).streams) > 0: // The tap works, but music hid the reply.
-	case d.why == whyNothing, d.why == whyHeld, by == state.ByNoAudio && (!everHeard || cause == CardHeld):
+	case d.why == whyNothing, d.why == whyHeld, by == state.ByNoAudio && (!proven || cause == CardHeld):
 		d.unheard = cause
 	case d.why != whyWaiting:
 		d.unheard = ""

@@ -197,7 +197,8 @@ func (s *stream) play(now time.Duration, r *reply) {
 		q.peaks = q.peaks[len(due):]
 		s.add(q.endsAt-q.peaks.length(), due, r)
 	}
-	if dry := (now - deliveryTime - s.levelsAt) / FrameLength; dry > 0 && len(q.peaks) == 0 && now >= q.heldUntil {
+	overdue := q.assumed > 0 || now-s.levelsAt > deliveryTime
+	if dry := (now - s.levelsAt) / FrameLength; dry > 0 && overdue && len(q.peaks) == 0 && now >= q.heldUntil {
 		silence := make(levels, min(dry, historyFrames))
 		q.assumed = min(q.assumed+len(silence), 2*historyFrames)
 		s.add(s.levelsAt+dry*FrameLength, silence, r)

@@ -95,6 +95,12 @@ type utterance struct {
 	smooth       int  // sounding frames that were as smooth as a tone
 }
 
+// mayBeMusic reports whether the sound could be something that was playing before the reply.
+// A sound that began shortly before it and has the gaps of words is the reply, whose speaking=true came late.
+func (t *track) mayBeMusic() bool {
+	return t.background != noBackground && (t.background != unknownSound || !t.hasWordGaps)
+}
+
 // floor is the level that the stream stays under when it is empty.
 func (t *track) floor() float32 { return max(t.noise, t.hiss, dither) }
 
