@@ -143,7 +143,7 @@ func BenchmarkIdle(b *testing.B) {
 	b.Run("no broker or sound server", func(b *testing.B) {
 		useUnitsTimerSlack(b)
 		d := testbed.StartDaemon(b, fmt.Sprintf("%s\nmqtt: {broker: %q}", monitors, testbed.NewMosquitto(b).URL), watchdog)
-		time.Sleep(5 * time.Second)
+		time.Sleep(125 * time.Second) // The attempts to reach a broker slow down after two minutes.
 		reportCost(b, d.PID())
 	})
 }
