@@ -29,6 +29,9 @@ import (
 	"agentd/systemd"
 )
 
+// floodPause follows each socket line while an output is behind, so that a flood waits in its socket and is not lost.
+const floodPause = time.Millisecond
+
 // Options are what a daemon needs from the process around it.
 type Options struct {
 	Config config.Config
@@ -112,10 +115,16 @@ func (d *daemon) loop(ctx context.Context) {
 	}
 	timer, timerSetFor := time.NewTimer(state.Never), state.Never
 	defer timer.Stop()
+	arrivals, resume := d.clients.server.Arrivals(), (<-chan time.Time)(nil)
 	for {
 		select {
-		case arrival := <-d.clients.server.Arrivals():
+		case arrival := <-arrivals:
 			d.clients.take(arrival)
+			if d.outputs.catchingUp() {
+				arrivals, resume = nil, time.After(floodPause)
+			}
+		case <-resume:
+			arrivals, resume = d.clients.server.Arrivals(), nil
 		case work := <-d.inbox:
 			if work.part.Err() == nil { // a part that is being stopped has no more say
 				work.do()

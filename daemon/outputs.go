@@ -31,6 +31,7 @@ type (
 		Source(messageType string, payload []byte)
 		SetLight(light.Settings)
 		SetDiagnostics(mqtt.Diagnostics)
+		CatchingUp() bool
 		Status() protocol.MQTTStatus
 	}
 	// armable is a monitor that works only while a reply is expected.
@@ -93,6 +94,12 @@ func (o *outputs) show(now engine.Snapshot, result engine.Result) (payloads [][]
 		each(o.parts, func(p publisher) { p.Source(message.Type, message.Echo()) })
 	}
 	return payloads
+}
+
+// catchingUp reports whether an output is working off a flood of events.
+func (o *outputs) catchingUp() (behind bool) {
+	each(o.parts, func(p publisher) { behind = behind || p.CatchingUp() })
+	return behind
 }
 
 // showAll brings parts that have just been opened up to date.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"agentd/internal/wake"
 	"agentd/protocol"
@@ -19,6 +20,8 @@ const (
 	maxUnacknowledged = 4096
 	// maxBatch is how many messages are taken before the retained topics get their next turn.
 	maxBatch = 256
+	// A broker is catching up while more than catchUpEvents wait for it, and it has acknowledged one within catchUpTime.
+	catchUpEvents, catchUpTime = 1024, 250 * time.Millisecond
 )
 
 // outbox is everything that the broker has yet to get. It outlives connections, and is safe for concurrent use.
@@ -37,6 +40,7 @@ type outbox struct {
 	events, sources queue
 	// unacknowledged are the events that were taken, and that the broker may not have.
 	unacknowledged []entry
+	acknowledgedAt time.Time
 }
 
 func newOutbox(t topics) *outbox {
@@ -131,6 +135,15 @@ func (o *outbox) acknowledge() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	shift(&o.unacknowledged)
+	o.acknowledgedAt = time.Now()
+}
+
+func (o *outbox) catchingUp() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	waiting := len(o.events.entries) + len(o.unacknowledged)
+	// Before anything has been sent, it is agentd that is behind, and not the broker.
+	return o.connected && waiting > catchUpEvents && (len(o.unacknowledged) == 0 || time.Since(o.acknowledgedAt) < catchUpTime)
 }
 
 func (o *outbox) status() protocol.MQTTStatus {

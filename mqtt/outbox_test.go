@@ -98,3 +98,21 @@ func TestEveryEventIsAcknowledgedInOrderOrCounted(t *testing.T) {
 		})
 	})
 }
+
+func TestOnlyAWorkingBrokerSlowsAFloodDown(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		o := testOutbox()
+		o.connect()
+		for range 2 * catchUpEvents {
+			o.addEvent([]byte("{}"))
+		}
+		assert.True(t, o.catchingUp())
+		o.take(0)
+		o.acknowledge()
+		assert.True(t, o.catchingUp())
+		time.Sleep(catchUpTime)
+		assert.False(t, o.catchingUp(), "the broker is frozen")
+		o.disconnect()
+		assert.False(t, o.catchingUp())
+	})
+}

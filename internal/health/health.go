@@ -56,9 +56,6 @@ type Part struct {
 	name       string
 }
 
-// Sub returns a part that fails and recovers by itself, such as "playback.pulse" under "playback".
-func (p Part) Sub(name string) Part { return p.board.Part(p.name + "." + name) }
-
 // Fail makes err the part's problem. Repeating a code updates the message without logging again.
 func (p Part) Fail(err error) {
 	problem := AsProblem(err)
@@ -75,16 +72,8 @@ func (p Part) OK() {
 	}
 }
 
-// Retire clears the problems of a part that has stopped, and those of its sub-parts.
-func (p Part) Retire() {
-	b := p.board
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.problems = slices.DeleteFunc(b.problems, func(problem Problem) bool {
-		return problem.Part == p.name || strings.HasPrefix(problem.Part, p.name+".")
-	})
-	wake.Signal(b.changed)
-}
+// Retire clears the problem of a part that has stopped, without calling that a recovery.
+func (p Part) Retire() { p.set(nil) }
 
 func (p Part) set(problem *Problem) (changed bool) {
 	b := p.board

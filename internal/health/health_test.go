@@ -38,13 +38,12 @@ func TestAProblemIsLoggedOnceWhenItComesAndOnceWhenItGoes(t *testing.T) {
 	assert.Equal(t, 2, strings.Count(log.String(), "\n"))
 }
 
-func TestRetireClearsOnlyThePartAndThoseUnderIt(t *testing.T) {
+func TestRetireClearsOnlyThePart(t *testing.T) {
 	board := health.NewBoard(slog.New(slog.DiscardHandler))
-	board.Part("led").Sub("view").Fail(errors.New("x"))
-	board.Part("led").Fail(errors.New("x"))
-	board.Part("leds").Fail(errors.New("x"))
-	board.Part("led").Retire()
-	assert.Equal(t, []health.Problem{{Part: "leds", Code: "failed", Message: "x"}}, board.Problems())
+	board.Part("playback").Fail(errors.New("x"))
+	board.Part("playback.pulse").Fail(errors.New("x"))
+	board.Part("playback").Retire()
+	assert.Equal(t, []health.Problem{{Part: "playback.pulse", Code: "failed", Message: "x"}}, board.Problems())
 }
 
 func TestAFilledInProblemIsStillTheDeclaredOne(t *testing.T) {

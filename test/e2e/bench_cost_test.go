@@ -78,9 +78,9 @@ func BenchmarkStart(b *testing.B) {
 	b.ReportMetric(percentile(delays, 99)/1000, "p99-ms")
 }
 
-// BenchmarkFlood sends 20,000 lines a second, with a watcher and MQTT connected.
+// BenchmarkFlood sends lines as fast as the daemon takes them, with a watcher and MQTT connected.
 func BenchmarkFlood(b *testing.B) {
-	const lines, linesPerTick, tick = 300_000, 100, 5 * time.Millisecond
+	const lines = 300_000
 	d, broker := benchDaemon(b, "playback: {monitor: none}")
 	watcher := d.Dial()
 	watcher.Send(watchRequest)
@@ -88,12 +88,9 @@ func BenchmarkFlood(b *testing.B) {
 	go func() { _, _ = io.Copy(io.Discard, watcher) }()
 	sent, took := 0, time.Duration(0)
 	for conn := d.Dial(); b.Loop(); sent += lines {
+		text := turnEvents(sent, sent+lines)
 		started := time.Now()
-		for n := 0; n < lines; n += linesPerTick {
-			time.Sleep(time.Until(started.Add(time.Duration(n/linesPerTick) * tick)))
-			conn.Post(turnEvents(sent+n, sent+n+linesPerTick))
-		}
-		conn.Status()
+		conn.Send(text)
 		took += time.Since(started)
 	}
 	d.AwaitState(state.Idle)
