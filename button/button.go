@@ -83,9 +83,27 @@ func (b *Button) watch(ctx context.Context, line pins.Line) error {
 	}
 	// The first wait lets the pull take effect, and makes periph open the file on which Halt acts.
 	line.WaitForEdge(settle)
-	defer haltWhenDone(ctx, line)()
 	b.health.OK()
 
+	ended := make(chan error)
+	go func() { ended <- b.reportPresses(ctx, line, active) }()
+	select {
+	case err := <-ended:
+		return err
+	case <-ctx.Done():
+	}
+	// One Halt would not do: it is lost if it comes just before a wait.
+	for {
+		_ = line.Halt()
+		select {
+		case err := <-ended:
+			return err
+		case <-time.After(time.Millisecond):
+		}
+	}
+}
+
+func (b *Button) reportPresses(ctx context.Context, line pins.Line, active gpio.Level) error {
 	down := line.Read() == active // A button held at start is not a press.
 	for ctx.Err() == nil {
 		began := time.Now()
@@ -102,23 +120,4 @@ func (b *Button) watch(ctx context.Context, line pins.Line) error {
 		}
 	}
 	return ctx.Err()
-}
-
-// haltWhenDone interrupts the line's waits from when ctx ends until stop is called.
-// One Halt would not do: it is lost if it comes just before a wait.
-func haltWhenDone(ctx context.Context, line pins.Line) (stop func()) {
-	watching, finish := context.WithCancel(context.Background())
-	halted := make(chan struct{})
-	cancel := context.AfterFunc(ctx, func() {
-		defer close(halted)
-		for again := true; again; again = retry.Sleep(watching, time.Millisecond) {
-			_ = line.Halt()
-		}
-	})
-	return func() {
-		finish()
-		if !cancel() {
-			<-halted
-		}
-	}
 }
