@@ -1,6 +1,7 @@
 package rtm
 
 import (
+	"cmp"
 	"time"
 
 	"agentd/state"
@@ -11,14 +12,12 @@ const (
 	sameTurnWindow = 10 * time.Second
 	// unnumberedWindow is the same for reports that name no turn.
 	unnumberedWindow = 2 * time.Second
+	maxBargeIns      = 4
 )
 
 // bargeIns remembers the last few barge-ins, since Agora reports each twice and in either order:
 // as message.interrupt, and as a transcript whose turn_status is 2.
-type bargeIns struct {
-	recent [4]bargeIn
-	next   int
-}
+type bargeIns []*bargeIn
 
 type bargeIn struct {
 	at                  time.Duration
@@ -31,12 +30,11 @@ func (b *bargeIn) matches(now time.Duration, turn *int64) bool {
 	if turn != nil && b.turn != nil {
 		return *turn == *b.turn && now-b.at <= sameTurnWindow
 	}
-	return (b.message || b.transcript) && now-b.at <= unnumberedWindow
+	return now-b.at <= unnumberedWindow
 }
 
 func (b *bargeIns) fromMessage(now time.Duration, report objectHeader) []state.Input {
-	for i := range b.recent {
-		seen := &b.recent[i]
+	for _, seen := range *b {
 		repeat := seen.transcript && report.ID != "" && report.ID == seen.messageID
 		if repeat || !seen.message && seen.matches(now, report.Turn) {
 			seen.message, seen.messageID = true, report.ID
@@ -47,12 +45,10 @@ func (b *bargeIns) fromMessage(now time.Duration, report objectHeader) []state.I
 }
 
 func (b *bargeIns) fromTranscript(now time.Duration, report objectHeader) []state.Input {
-	for i := range b.recent {
-		if seen := &b.recent[i]; seen.matches(now, report.Turn) {
+	for _, seen := range *b {
+		if seen.matches(now, report.Turn) {
 			seen.transcript = true
-			if seen.turn == nil {
-				seen.turn = report.Turn
-			}
+			seen.turn = cmp.Or(seen.turn, report.Turn)
 			return nil
 		}
 	}
@@ -60,7 +56,9 @@ func (b *bargeIns) fromTranscript(now time.Duration, report objectHeader) []stat
 }
 
 func (b *bargeIns) add(entry bargeIn, report objectHeader) []state.Input {
-	b.recent[b.next] = entry
-	b.next = (b.next + 1) % len(b.recent)
+	if len(*b) == maxBargeIns {
+		*b = (*b)[1:]
+	}
+	*b = append(*b, &entry)
 	return []state.Input{{Kind: state.Interrupt, ID: report.ID, Stamp: report.Sent}}
 }

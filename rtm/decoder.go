@@ -46,7 +46,7 @@ func (d *Decoder) Decode(now time.Duration, line protocol.Object) (protocol.Mess
 // It remembers who the agent was, to know it when it comes back.
 func (d *Decoder) Reset() {
 	d.agent.flags, d.agent.heldUntil = flags{}, 0
-	d.bargeIns, d.chunks = bargeIns{}, assembler{}
+	d.bargeIns, d.chunks = nil, assembler{}
 }
 
 // Agent is the agent's user id: the configured one, or else the last publisher of state. It may be empty.
