@@ -23,8 +23,8 @@ func Check(ctx context.Context, cfg Config) (summary string, err error) {
 		return "", err
 	}
 	summary = "RTSA Lite " + version + " loads; "
-	issued, life, known := tokenLife(join.Token)
-	switch left := time.Until(issued.Add(life)); {
+	expires, _, known := tokenLife(join.Token)
+	switch left := time.Until(expires); {
 	case cfg.Channel == "":
 		return summary + "waits for rtm.join", nil
 	case join.Token == "":
@@ -34,5 +34,5 @@ func Check(ctx context.Context, cfg Config) (summary string, err error) {
 	case left > 0:
 		return fmt.Sprintf("%sthe token is good for %s", summary, left.Round(time.Second)), nil
 	}
-	return "", problem.RTMTokenExpired.With("at "+issued.Add(life).UTC().Format(time.RFC3339)+", if this device's clock is right", cfg.UserID)
+	return "", problem.RTMTokenExpired.With("at "+expires.UTC().Format(time.RFC3339)+", if this device's clock is right", cfg.UserID)
 }

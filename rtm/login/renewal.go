@@ -29,10 +29,10 @@ type renewal struct {
 }
 
 func newRenewal(now time.Time, token string) renewal {
-	issued, life, known := tokenLife(token)
+	expires, life, known := tokenLife(token)
 	if !known {
 		life = assumedLife
-	} else if left := issued.Add(life).Sub(now); left > 0 {
+	} else if left := expires.Sub(now); left > 0 {
 		// A device's wall clock may be wrong, so it can only shorten the life, and the rest is monotonic.
 		life = min(life, left)
 	}
@@ -67,25 +67,20 @@ func (r *renewal) expiring(now time.Time) bool {
 
 // tokenLife reads the times in an AccessToken2: "007", then base64 of zlib of the signature and the app id
 // (each after a 16-bit length), the time of issue and the life in seconds, all little-endian.
-func tokenLife(token string) (issued time.Time, life time.Duration, ok bool) {
-	encoded, ok := strings.CutPrefix(token, "007")
-	if !ok {
-		return time.Time{}, 0, false
-	}
+func tokenLife(token string) (expires time.Time, life time.Duration, ok bool) {
+	encoded, isToken2 := strings.CutPrefix(token, "007")
 	content, err := zlib.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(encoded)))
-	if err != nil {
+	if !isToken2 || err != nil {
 		return time.Time{}, 0, false
 	}
-	skipString := func() bool {
+	// Skip the signature and the app id. A reader that fails here fails again on the times.
+	for range 2 {
 		var length uint16
-		if binary.Read(content, binary.LittleEndian, &length) != nil {
-			return false
-		}
-		_, err := io.CopyN(io.Discard, content, int64(length))
-		return err == nil
+		_ = binary.Read(content, binary.LittleEndian, &length)
+		_, _ = io.CopyN(io.Discard, content, int64(length))
 	}
 	var times struct{ Issued, Life uint32 }
-	signature, appID := skipString(), skipString()
-	ok = signature && appID && binary.Read(content, binary.LittleEndian, &times) == nil && times.Life > 0
-	return time.Unix(int64(times.Issued), 0), time.Duration(times.Life) * time.Second, ok
+	err = binary.Read(content, binary.LittleEndian, &times)
+	life = time.Duration(times.Life) * time.Second
+	return time.Unix(int64(times.Issued), 0).Add(life), life, err == nil && life > 0
 }
