@@ -202,15 +202,12 @@ func (d *Display) animate(ctx context.Context, device *device) error {
 		if wait == 0 {
 			continue
 		}
-		if wait != render.Never {
-			timer.Reset(wait)
-		}
+		timer.Reset(wait)
 		select {
 		case <-ctx.Done():
 		case <-d.wake:
 		case <-timer.C:
 		}
-		timer.Stop()
 	}
 	if !d.shown.Lit() {
 		return nil
