@@ -69,17 +69,17 @@ func (h host) test(ctx context.Context, cfg Config, out io.Writer) error {
 	layout.Dim = device.dim
 
 	fmt.Fprintln(out, "Testing", cfg.describe())
-	steps := slices.Concat(wiringSteps(layout), stateSteps(&cfg.Theme, layout), []step{still("Done: all dark", 0, make(Frame, layout.Count))})
-	for i, step := range steps {
-		if ctx.Err() != nil && i < len(steps)-1 {
-			continue
+	for _, step := range slices.Concat(wiringSteps(layout), stateSteps(&cfg.Theme, layout)) {
+		if ctx.Err() != nil {
+			break
 		}
 		fmt.Fprintln(out, step.expect)
 		if err := step.play(ctx, device); err != nil {
 			return err
 		}
 	}
-	return nil
+	fmt.Fprintln(out, "Done: all dark")
+	return device.show(make(Frame, layout.Count))
 }
 
 // step is one thing to look at.
