@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"agentd/protocol"
+	"agentd/source"
 	"agentd/state"
 )
 
@@ -65,7 +66,7 @@ func callMessage(line protocol.Object, transcripts bool) protocol.Message {
 		message.Type, echo = "aicall.user_subtitle", subtitle(line.Object("data"), transcripts)
 	case agentWillLeave:
 		echo.Reason = new(line.Object("data").Int("reason"))
-		message.Type, message.Inputs = "aicall.will_leave", []state.Input{{Kind: state.SetLink}}
+		message.Type, message.Inputs = "aicall.will_leave", []state.Input{source.Lower(state.SetLink)}
 	case speakingCutShort:
 		echo.Reason = new(line.Object("data").Int("reason"))
 		message.Type, message.Inputs = "aicall.interrupted", []state.Input{{Kind: state.Interrupt}}
@@ -82,14 +83,13 @@ func subtitle(data protocol.Object, transcripts bool) callData {
 
 // callFlags raises the state's flag, and then lowers the other two.
 func callFlags(now int) []state.Input {
-	raise, lower1, lower2 := state.SetListening, state.SetThinking, state.SetSpeaking
 	switch now {
 	case callThinking:
-		raise, lower1 = lower1, raise
+		return []state.Input{source.Raise(state.SetThinking), source.Lower(state.SetListening), source.Lower(state.SetSpeaking)}
 	case callSpeaking:
-		raise, lower2 = lower2, raise
+		return []state.Input{source.Raise(state.SetSpeaking), source.Lower(state.SetThinking), source.Lower(state.SetListening)}
 	}
-	return []state.Input{{Kind: raise, On: true}, {Kind: lower1}, {Kind: lower2}}
+	return []state.Input{source.Raise(state.SetListening), source.Lower(state.SetThinking), source.Lower(state.SetSpeaking)}
 }
 
 // callErrors explains the call agent's error codes.
