@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"agentd/internal/encode"
 	"agentd/internal/setting"
 )
 
@@ -58,10 +59,7 @@ func readFile(path string) (Settings, error) {
 
 // writeFile leaves either the old file or the new one, whenever the power is cut.
 func writeFile(path string, settings Settings) error {
-	content, err := json.Marshal(savedFile{Version: fileVersion, Settings: settings})
-	if err != nil {
-		return err
-	}
+	content := encode.JSON(savedFile{Version: fileVersion, Settings: settings})
 	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
 		return err
 	}
