@@ -116,7 +116,7 @@ func (p *Publisher) Event(payload []byte) {
 }
 
 // CatchingUp reports whether events are coming faster than a working broker takes them. Slowing them down then loses none.
-func (p *Publisher) CatchingUp() bool { return !p.off() && p.outbox.catchingUp() }
+func (p *Publisher) CatchingUp() bool { return p.outbox.catchingUp() }
 
 // Source republishes a source's message, at most once. These are the first to be dropped under load.
 func (p *Publisher) Source(messageType string, payload []byte) {
