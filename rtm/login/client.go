@@ -160,10 +160,12 @@ func (c *Client) Run(ctx context.Context) error {
 		return c.standBy(ctx)
 	}
 	if c.loggedOut {
-		c.emit("rtm.clear", state.Input{Kind: state.Clear}) // a flag that falls before the next subscription would never be lowered
+		// Messages are lost between two logins, so a flag that fell meanwhile would stay raised.
+		c.emit("rtm.clear", state.Input{Kind: state.Clear})
 	}
 	err := c.logIn(ctx, session, history)
-	if c.loggedOut = err == nil || ctx.Err() != nil; c.loggedOut {
+	c.loggedOut = err == nil || ctx.Err() != nil
+	if c.loggedOut {
 		return nil
 	}
 	c.update(ctx, func(status *protocol.LoginStatus) { status.Phase = protocol.Retrying; status.Failures++ })
@@ -192,7 +194,7 @@ func (c *Client) standBy(ctx context.Context) error {
 }
 
 func (c *Client) logIn(ctx context.Context, session Session, history *history) error {
-	token := history.renewedToken
+	session.Token = cmp.Or(history.renewedToken, session.Token)
 	history.renewedToken = ""
 	// The library comes first, since no token helps without it.
 	process, err := startBridge(ctx, c.cfg.Library)
@@ -200,7 +202,6 @@ func (c *Client) logIn(ctx context.Context, session Session, history *history) e
 		return err
 	}
 	defer process.stop()
-	session.Token = cmp.Or(token, session.Token)
 	join, err := c.cfg.joinRequest(ctx, session)
 	if err != nil {
 		return err
