@@ -178,7 +178,7 @@ func TestAHungWriteHoldsUpNothing(t *testing.T) {
 func TestAViewShowsTheLatestSceneFromBeforeRunAndIgnoresTheRealLEDs(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		strip, board := &fakeStrip{}, newBoard()
-		display := NewOn(Config{Driver: File, Path: t.TempDir() + "/no/frames", Count: 3}, strip, board.Part("view"))
+		display := NewOn(Config{Driver: "file", Path: t.TempDir() + "/no/frames", Count: 3}, strip, board.Part("view"))
 		display.Show(scene(state.Listening))
 		display.Show(scene(state.Speaking))
 		display.Level(1)

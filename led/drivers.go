@@ -15,7 +15,6 @@ type Driver string
 const (
 	None Driver = "none"
 	GPIO Driver = "gpio"
-	File Driver = "file"
 )
 
 // driverSpec is all that agentd knows about one Driver.
@@ -61,7 +60,7 @@ var drivers = []driverSpec{{
 	describe: func(c *Config) string { return "kernel LEDs: " + c.Names.describe() },
 	open:     openSysfs, check: checkSysfs,
 }, {
-	name: File, keys: []string{"path", "count", "rotation"},
+	name: "file", keys: []string{"path", "count", "rotation"},
 	validate: validateFile, layout: pixelLayout,
 	describe: func(c *Config) string { return fmt.Sprintf("%d pixels written to %s", c.Count, c.Path) },
 	open:     openFile, check: checkFile,

@@ -18,7 +18,7 @@ import (
 
 func TestAFileIsAppendedToUntilItsCap(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "frames")
-	cfg := Config{Driver: File, Path: path, Count: 2}
+	cfg := Config{Driver: "file", Path: path, Count: 2}
 	require.NoError(t, Off(cfg))
 	require.NoError(t, Off(cfg))
 	text, err := os.ReadFile(path)
@@ -36,7 +36,7 @@ func TestAFIFOWhoseReaderStalls(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		path, board := filepath.Join(t.TempDir(), "frames"), newBoard()
 		require.NoError(t, unix.Mkfifo(path, 0o600))
-		display := run(t, New(Config{Driver: File, Path: path, Count: maxCount}, board.Part("leds")))
+		display := run(t, New(Config{Driver: "file", Path: path, Count: maxCount}, board.Part("leds")))
 		synctest.Wait()
 		assert.Empty(t, codes(board), "no reader is needed")
 
