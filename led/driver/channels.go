@@ -2,6 +2,7 @@ package driver
 
 import (
 	"io"
+	"slices"
 	"strconv"
 
 	"periph.io/x/conn/v3/gpio"
@@ -30,11 +31,7 @@ type Channels struct {
 
 // NewChannels returns a driver for the wires.
 func NewChannels(wires []Wire) *Channels {
-	d := &Channels{wires: wires, levels: make([]int, len(wires))}
-	for i := range d.levels {
-		d.levels[i] = -1
-	}
-	return d
+	return &Channels{wires: wires, levels: slices.Repeat([]int{-1}, len(wires))}
 }
 
 // Write sets the channels that have changed: first those that go dark, so that two states are never lit together.

@@ -2,6 +2,7 @@ package alibaba
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -25,14 +26,11 @@ func (e enum) read(fields protocol.Object, key string) int {
 	if _, rest, found := strings.Cut(name, "State"); found {
 		name = rest // ARTCAIChatMessageStateFailed
 	}
+	isName := func(known string) bool { return strings.EqualFold(name, known) }
 	for _, value := range e {
-		if got.Type == gjson.Number && got.Num == float64(value.number) {
+		isNumber := got.Type == gjson.Number && got.Num == float64(value.number)
+		if isNumber || slices.ContainsFunc(value.names, isName) {
 			return value.number
-		}
-		for _, known := range value.names {
-			if strings.EqualFold(name, known) {
-				return value.number
-			}
 		}
 	}
 	choices := make([]string, len(e))
