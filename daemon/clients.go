@@ -136,7 +136,7 @@ func (c *clients) changeLogin(join bool, line protocol.Object) error {
 
 // orderMonitors tells the monitors on the sockets what to report, if that has changed.
 func (c *clients) orderMonitors(expectsSound bool) {
-	cfg := &c.daemon.cfg.Playback
+	cfg := &c.daemon.playback
 	needsLevels := cfg.Monitor == playback.Auto || cfg.Monitor == playback.Pulse || cfg.Monitor == playback.Tap
 	order := protocol.MonitorOrder{Levels: expectsSound && needsLevels, Sink: cfg.Pulse.Sink, Application: cfg.Pulse.Application}
 	if order != c.order {

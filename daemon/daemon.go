@@ -22,6 +22,7 @@ import (
 	"agentd/led"
 	"agentd/light"
 	"agentd/playback"
+	"agentd/playback/monitor"
 	"agentd/protocol"
 	"agentd/protocol/problem"
 	"agentd/source"
@@ -48,9 +49,11 @@ type Options struct {
 type daemon struct {
 	options Options
 	cfg     config.Config
-	started time.Time
-	board   *health.Board
-	log     *slog.Logger
+	// playback is the section that is in force, which lags behind cfg during a reply.
+	playback monitor.Config
+	started  time.Time
+	board    *health.Board
+	log      *slog.Logger
 	// configHealth and hearing are the daemon's own places on the board.
 	configHealth, hearing health.Part
 
@@ -217,13 +220,16 @@ func (d *daemon) reload() {
 	d.transcripts.Store(cfg.MQTT.Transcripts)
 	d.engine.Configure(cfg.Engine())
 	d.restartParts()
-	d.reportHearing()
 	d.log.Info("reloaded the config", "config", cfg.File)
 }
 
 // restartParts brings the parts in line with the config, and has the engine forget what the old ones said.
 func (d *daemon) restartParts() {
-	replaced := d.parts.restart(d.cfg.Config, d.engine.Snapshot().State == state.Speaking, d.hostFor)
+	speaking := d.engine.Snapshot().State == state.Speaking
+	if !speaking {
+		d.playback = d.cfg.Playback
+	}
+	replaced := d.parts.restart(d.cfg.Config, speaking, d.hostFor)
 	d.outputs.showAll(d.engine.Snapshot())
 	for _, r := range replaced {
 		switch r.Role {
@@ -239,6 +245,7 @@ func (d *daemon) restartParts() {
 		}
 	}
 	d.tell(engine.Origin{}, engine.Message{})
+	d.reportHearing()
 }
 
 // hostFor gives a part its way to the loop, which closes when ctx ends.

@@ -210,6 +210,7 @@ func TestAReloadInMidReplyDoesNotEndIt(t *testing.T) {
 		r.play(0.3, time.Second)
 		require.Equal(t, state.Speaking, r.state())
 		assert.EqualValues(t, 1, opened.Load())
+		r.do(func() { assert.True(t, r.d.clients.order.Levels, "the monitors on the socket were told to stop") })
 
 		r.play(0, 2*time.Second)
 		assert.Equal(t, state.Idle, r.state())
@@ -226,7 +227,7 @@ func TestHearingNothingIsForgottenWithItsMonitor(t *testing.T) {
 			time.Sleep(10 * time.Second)
 		}
 		require.Len(t, r.status().Problems, 1)
-		r.cfg.Playback.Monitor = playback.Player
+		r.cfg.Playback.Pulse.Application = "mpv"
 		r.do(r.d.reload)
 		assert.Empty(t, r.status().Problems)
 	})

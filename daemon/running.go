@@ -65,7 +65,7 @@ func (p *runningParts) restart(cfg parts.Config, speaking bool, hostFor func(con
 		if old != nil {
 			old.cancel()
 			stopping = append(stopping, old)
-			if old.task != nil {
+			if old.task != nil || part.Role == parts.Monitor {
 				replaced = append(replaced, r)
 			}
 		}

@@ -10,12 +10,6 @@ import (
 	"agentd/state"
 )
 
-// Decoding is the settings that decoders take.
-type Decoding struct {
-	Transcripts bool
-	AgentID     string
-}
-
 // decoder reads the lines that apps forward from one vendor.
 type decoder interface {
 	// Decode returns protocol.ErrUnknown for a line that is not its vendor's.
@@ -29,22 +23,24 @@ type flagFollower interface {
 	NoteFlag(now time.Duration, flag state.Input)
 }
 
-// decoders are one source's.
-type decoders []decoder
+// decoders are one source's, with a field for each vendor.
+type decoders struct {
+	agora   rtm.Decoder
+	alibaba alibaba.Decoder
+}
 
-// newDecoders has a row for each vendor.
-func newDecoders(settings Decoding) decoders {
-	return decoders{
-		&rtm.Decoder{AgentID: settings.AgentID, Transcripts: settings.Transcripts},
-		&alibaba.Decoder{Transcripts: settings.Transcripts},
-	}
+// with lists the decoders, under the current settings.
+func (all *decoders) with(settings Settings) []decoder {
+	all.agora.AgentID, all.agora.Transcripts = settings.AgentID, settings.Transcripts
+	all.alibaba.Transcripts = settings.Transcripts
+	return []decoder{&all.agora, &all.alibaba}
 }
 
 // decode reads one of agentd's own lines, or else offers the line to each decoder in turn.
-func (all decoders) decode(now time.Duration, line protocol.Object) (protocol.Message, error) {
+func (all *decoders) decode(now time.Duration, settings Settings, line protocol.Object) (protocol.Message, error) {
 	message, err := protocol.Decode(line)
 	isFlag := err == nil && message.Inputs[0].Kind.SetsFlag()
-	for _, d := range all {
+	for _, d := range all.with(settings) {
 		if errors.Is(err, protocol.ErrUnknown) {
 			message, err = d.Decode(now, line)
 		} else if follower, ok := d.(flagFollower); ok && isFlag {
@@ -54,8 +50,8 @@ func (all decoders) decode(now time.Duration, line protocol.Object) (protocol.Me
 	return message, err
 }
 
-func (all decoders) reset() {
-	for _, d := range all {
+func (all *decoders) reset(settings Settings) {
+	for _, d := range all.with(settings) {
 		d.Reset()
 	}
 }

@@ -17,7 +17,9 @@ type Settings struct {
 	Monitor   playback.Monitor
 	MaxTail   time.Duration
 	BlindTail time.Duration
-	Decoding
+	// Transcripts and AgentID are for the decoders.
+	Transcripts bool
+	AgentID     string
 }
 
 // Origin is who sent a message: a socket client, or else a part of the daemon or a recording's source.
@@ -51,18 +53,12 @@ type Result struct {
 	Commands []Command
 	// Republish is the decoded message, unless it was a repeat or out of date.
 	Republish protocol.Message
-	// Inputs and Observations are what the message meant. Given again, they have the same effect, so they make a recording.
-	Inputs       []Input
+	// Inputs and Observations are what was taken from the message. Given again, they have the same effect, so they make a recording.
+	Inputs       []state.Input
 	Observations []playback.Observation
 	// Level is the reply's loudness since the last result, if HasLevel.
 	Level    float32
 	HasLevel bool
-}
-
-// Input is an input with its source, and whether the machine took it.
-type Input struct {
-	state.Input
-	Fresh bool
 }
 
 // Snapshot is what holds now.
@@ -86,7 +82,7 @@ type Engine struct {
 	detector *playback.Detector
 	merger   monitor.Merger
 	clients  clients
-	decoders map[state.Source]decoders
+	decoders map[state.Source]*decoders
 
 	now    time.Duration
 	result Result
@@ -95,16 +91,13 @@ type Engine struct {
 // New returns an idle engine.
 func New(settings Settings) *Engine {
 	detector := playback.NewDetector(settings.Monitor)
-	e := &Engine{machine: state.New(detector, settings.MaxTail), detector: detector, decoders: map[state.Source]decoders{}}
+	e := &Engine{machine: state.New(detector, settings.MaxTail), detector: detector, decoders: map[state.Source]*decoders{}}
 	e.Configure(settings)
 	return e
 }
 
 // Configure changes the settings, and keeps the state. A reply that is playing ends under the old ones.
 func (e *Engine) Configure(settings Settings) {
-	if settings.Decoding != e.settings.Decoding {
-		clear(e.decoders)
-	}
 	e.settings = settings
 	if e.machine.State() != state.Speaking {
 		e.machine.SetMaxTail(settings.MaxTail)
@@ -144,9 +137,9 @@ func (e *Engine) takeLine(from Origin, line protocol.Object) error {
 	}
 	source := e.clients.sourceOf(from)
 	if e.decoders[source] == nil {
-		e.decoders[source] = newDecoders(e.settings.Decoding)
+		e.decoders[source] = new(decoders)
 	}
-	message, err := e.decoders[source].decode(e.now, line)
+	message, err := e.decoders[source].decode(e.now, e.settings, line)
 	if err == nil {
 		e.take(from, message)
 	}
@@ -154,38 +147,44 @@ func (e *Engine) takeLine(from Origin, line protocol.Object) error {
 }
 
 func (e *Engine) take(from Origin, message protocol.Message) {
-	var moves []state.Input
 	// A vendor's word on the link, forwarded over the socket, does not make the client that forwards it an owner.
-	if message.Type == protocol.LinkConnected {
-		up := message.Inputs[0].On
-		if up {
-			moves = e.clients.promote(from)
-		}
-		if source := e.clients.sourceOf(from); up != e.machine.Linked(source) {
-			e.decoders[source].reset()
-		}
+	ownWord := message.Type == protocol.LinkConnected
+	if ownWord && message.Inputs[0].On {
+		e.promote(from)
+	}
+	source := e.clients.sourceOf(from)
+	if ownWord && message.Inputs[0].On != e.machine.Linked(source) && e.decoders[source] != nil {
+		e.decoders[source].reset(e.settings)
 	}
 	fresh := len(message.Inputs) == 0
 	for _, input := range message.Inputs {
-		input.Source = e.clients.sourceOf(from)
-		if e.apply(input) {
+		if input.Source = source; e.apply(input) {
 			e.clients.note(from, input)
 			fresh = true
 		}
 	}
-	for _, move := range moves {
-		e.apply(move)
-	}
 	if fresh {
 		e.result.Republish = message
+	}
+	// A first false is the shared source's, so that a script can end what scripts began. What follows is the app's own.
+	if ownWord {
+		e.promote(from)
+	}
+}
+
+func (e *Engine) promote(from Origin) {
+	for _, move := range e.clients.promote(from) {
+		e.apply(move)
 	}
 }
 
 func (e *Engine) apply(input state.Input) (fresh bool) {
 	events, fresh := e.machine.Apply(e.now, input)
-	e.result.Events, e.result.Inputs = append(e.result.Events, events...), append(e.result.Inputs, Input{input, fresh})
+	if !fresh {
+		return false
+	}
+	e.result.Events, e.result.Inputs = append(e.result.Events, events...), append(e.result.Inputs, input)
 	switch {
-	case !fresh:
 	case input.Kind == state.ButtonPress && e.machine.State() == state.Speaking:
 		events, _ = e.machine.Apply(e.now, state.Input{Source: input.Source, Kind: state.RequestInterrupt})
 		e.result.Events = append(e.result.Events, events...)
@@ -193,7 +192,7 @@ func (e *Engine) apply(input state.Input) (fresh bool) {
 	case input.Kind == state.RequestInterrupt:
 		e.result.Commands = append(e.result.Commands, Interrupt)
 	}
-	return fresh
+	return true
 }
 
 // scripts is the reporter that clients share unless they ask to be a monitor, so that each line may come by `agentd send`.
@@ -220,6 +219,9 @@ func (e *Engine) advance() { e.result.Events = append(e.result.Events, e.machine
 
 func (e *Engine) hangUp(from Origin) {
 	e.merger.Leave(monitor.Origin(from.Client), e.observe)
+	if from.Monitor && from.Client == 0 {
+		e.detector.ForgetMisses() // the daemon's own monitors leave only when their settings change
+	}
 	if source, owned := e.clients.leave(from); owned {
 		delete(e.decoders, source)
 		e.apply(state.Input{Source: source, Kind: state.Gone})
@@ -243,11 +245,7 @@ func (e *Engine) Playback() protocol.PlaybackStatus { return e.detector.Status()
 
 // Present gives the observations and inputs that bring a new engine to where this one is.
 func (e *Engine) Present(now time.Duration) Result {
-	result := Result{Observations: e.detector.Present(now)}
-	for _, input := range e.machine.Present(now) {
-		result.Inputs = append(result.Inputs, Input{Input: input})
-	}
-	return result
+	return Result{Observations: e.detector.Present(now), Inputs: e.machine.Present(now)}
 }
 
 // Deafness is why replies are not being heard, or nil if they are.

@@ -43,10 +43,15 @@ func NewDetector(choice Monitor) *Detector {
 
 // SetMonitor changes the choice given to NewDetector.
 func (d *Detector) SetMonitor(choice Monitor) {
-	if choice == d.choice {
-		return
+	if choice != d.choice {
+		d.choice = choice
+		d.ForgetMisses()
 	}
-	d.choice, d.inUse, d.why, d.unheard = choice, None, "", ""
+}
+
+// ForgetMisses gives every monitor a new chance, because its settings have changed.
+func (d *Detector) ForgetMisses() {
+	d.inUse, d.why, d.unheard = None, "", ""
 	d.player.counts.missedInARow = 0
 	for i := range d.monitors {
 		d.monitors[i].counts.missedInARow = 0
@@ -162,12 +167,12 @@ func (d *Detector) Interrupt(now time.Duration) {
 }
 
 // Player implements state.Speaker.
-func (d *Detector) Player(now time.Duration, report state.Kind, id string) {
+func (d *Detector) Player(now time.Duration, report state.Input) {
 	r := &d.reply
 	age := now - r.beganAt
 	heard, _ := d.bestMonitor()
 	unplayed := age < earlyStart || age < longestChime && heard == nil && d.waitingMonitor() != nil
-	d.player.report(now, report, id, r, !r.open || !r.done && unplayed)
+	d.player.report(now, report, r, !r.open || !r.done && unplayed)
 }
 
 // End implements state.Speaker.

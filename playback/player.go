@@ -28,6 +28,7 @@ const (
 // sound is one that the app's player reported.
 type sound struct {
 	id        uint64 // a hash, or zero without an id
+	source    state.Source
 	startedAt time.Duration
 	owner     owner
 	finished  bool
@@ -42,6 +43,8 @@ type player struct {
 	counts replyCounts
 	// reported is set if the player has reported on the open reply, and reliable if it did on the last.
 	reported, reliable bool
+	// reporter is the source of the latest start or finish.
+	reporter state.Source
 
 	// The last finish that could be the open reply's.
 	finishedAt time.Duration
@@ -76,42 +79,48 @@ func (p *player) end(interrupted bool) {
 }
 
 // report takes one of the player's reports. TooSoon says that the open reply cannot have been played yet.
-func (p *player) report(now time.Duration, kind state.Kind, name string, r *reply, tooSoon bool) {
-	var id uint64
-	if name != "" {
-		id = maphash.String(p.seed, name) | 1
+func (p *player) report(now time.Duration, in state.Input, r *reply, tooSoon bool) {
+	named := sound{source: in.Source, startedAt: now}
+	if in.Sound != "" {
+		named.id = maphash.String(p.seed, in.Sound) | 1
 	}
 	if !r.open && r.endedBy == state.ByServer && now-r.doneAt < startTimeout {
 		p.reliable = true // The last reply should have waited for this report.
 	}
-	switch kind {
+	switch in.Kind {
 	case state.PlayerStarted:
-		p.start(now, id, r)
+		p.reporter = in.Source
+		p.start(named, r)
 	case state.PlayerFinished:
-		p.stop(now, id, r, tooSoon)
+		p.reporter = in.Source
+		p.stop(now, named, r, tooSoon)
 	case state.PlayerUnsure:
-		p.sounds = slices.DeleteFunc(p.sounds, func(s sound) bool { return id == 0 || s.id == id })
-		p.reported, p.reliable = false, false
+		p.sounds = slices.DeleteFunc(p.sounds, func(s sound) bool { return s.source == in.Source && (named.id == 0 || s.id == named.id) })
+		if p.reporter == in.Source {
+			p.reported, p.reliable = false, false
+		}
 	}
 }
 
-func (p *player) start(now time.Duration, id uint64, r *reply) {
-	s := sound{id: id, startedAt: now}
+func (p *player) start(s sound, r *reply) {
 	if r.open {
 		s.owner, p.reported, p.finish = own, true, sound{}
 	}
 	// Without ids, a second start within one reply is a repeat: nothing says that two finishes will follow.
-	p.sounds = slices.DeleteFunc(p.sounds, func(old sound) bool { return old.id == id && (id != 0 || old.owner == s.owner) })
+	p.sounds = slices.DeleteFunc(p.sounds, func(old sound) bool {
+		return old.source == s.source && old.id == s.id && (s.id != 0 || old.owner == s.owner)
+	})
 	if len(p.sounds) == maxSounds {
 		p.sounds = slices.Delete(p.sounds, 0, 1)
 	}
 	p.sounds = append(p.sounds, s)
 }
 
-func (p *player) stop(now time.Duration, id uint64, r *reply, tooSoon bool) {
-	i := slices.IndexFunc(p.sounds, func(s sound) bool { return id != 0 && s.id == id })
+func (p *player) stop(now time.Duration, named sound, r *reply, tooSoon bool) {
+	id := named.id
+	i := slices.IndexFunc(p.sounds, func(s sound) bool { return s.source == named.source && id != 0 && s.id == id })
 	if i < 0 { // With an id missing on either side, sounds finish in the order in which they started.
-		i = slices.IndexFunc(p.sounds, func(s sound) bool { return !s.finished && (id == 0 || s.id == 0) })
+		i = slices.IndexFunc(p.sounds, func(s sound) bool { return s.source == named.source && !s.finished && (id == 0 || s.id == 0) })
 	}
 	switch {
 	case i < 0 && !tooSoon && !p.playing(): // This app reports only ends.

@@ -85,8 +85,8 @@ func (r *reply) begin(now time.Duration, s *source, stamp int64) {
 	if doneAt, _ := r.doneAtOf(s); r.open && doneAt == Never && (stamp == 0 || stamp == r.beganStamp) {
 		return // a repeat of the true that opened it
 	}
-	// Another source stays only if it is still talking. If its sound stopped long ago, its false was lost.
-	others := slices.DeleteFunc(r.parts, func(p part) bool { return p.source == s || !r.open || r.suspended || p.doneAt <= now })
+	// The other sources stay, unless their sound stopped long ago: then a false was lost.
+	others := slices.DeleteFunc(r.parts, func(p part) bool { return p.source == s || !r.open || r.suspended })
 	*r = reply{speaker: r.speaker, maxTail: r.maxTail, open: true, parts: append(others, part{s, Never}), beganAt: now, beganStamp: stamp}
 	r.speaker.Begin(now)
 }

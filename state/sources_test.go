@@ -66,6 +66,18 @@ func TestTwoSourcesWithLinks(t *testing.T) {
 		"B's player does not end A's reply": {
 			[]step{b(speak(100)), b(unspeak(200)), a(speak(5000)), b(started(5500)), b(finished(6000)), a(unspeak(9000))},
 			"100 speaking, 450 (server+0) idle, 5000 speaking, 9250 (server+0) idle"},
+		"A's own finish counts after B has joined in": {
+			[]step{a(speak(100)), a(started(200)), a(unspeak(300)), b(speak(1000)), b(unspeak(1500)), a(finished(4000))},
+			"100 speaking, 4000 (player+2500) idle"},
+		"B's finish does not end what A still says": {
+			[]step{a(speak(100)), b(speak(1000)), b(started(1100)), b(unspeak(1500)), b(finished(3000)), a(unspeak(9000))},
+			"100 speaking, 9250 (server+0) idle"},
+		"B withdraws only its own sounds": {
+			[]step{a(speak(100)), a(started(200)), a(unspeak(300)), b(leave(1000)), b(flag(state.PlayerUnsure, false)(1000)), a(finished(6000))},
+			"100 speaking, 6000 (player+5700) idle"},
+		"an app that dies goes offline even if a script has spoken since it lost its link": {
+			[]step{a(drop(100)), b(drop(100)), listen(200), unlisten(300), a(leave(2000))},
+			"100 !disconnected, 200 !connected, 200 listening, 550 idle, 2000 !disconnected"},
 		"unless B only reports the player": {
 			[]step{a(speak(5000)), b(started(5500)), a(unspeak(6000)), b(finished(7000))}, "5000 speaking, 7000 (player+1000) idle"},
 	} {

@@ -20,7 +20,7 @@ type Speaker interface {
 	// Interrupt says that the reply was cut short. It implies Done, and may also follow it.
 	Interrupt(now time.Duration)
 	// Player passes on PlayerStarted, PlayerFinished and PlayerUnsure, during a reply or not.
-	Player(now time.Duration, report Kind, id string)
+	Player(now time.Duration, report Input)
 	// Judge is called between Begin and End, after every input and by Verdict.Recheck at the latest.
 	Judge(now time.Duration) Verdict
 	// End says that the machine has closed the reply, and why.

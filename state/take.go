@@ -35,6 +35,7 @@ func (m *Machine) take(now time.Duration, in Input) (notice Event, fresh bool) {
 			notice.Type = m.disconnect(now, s)
 		}
 	case Gone:
+		s.link = linkUnknown // so that its leaving counts even if its link was down already
 		notice.Type = m.disconnect(now, s)
 		*s = source{name: s.name, link: linkDown, gone: true}
 	case Clear, ReleaseLink:
@@ -133,9 +134,15 @@ func (m *Machine) interrupt(now time.Duration, s *source, stamp int64) {
 // reportPlayer lets an app report the player for another source's reply, unless it has a link and replies of its own.
 func (m *Machine) reportPlayer(now time.Duration, s *source, in Input) {
 	s.player = Input{Source: s.name, Kind: in.Kind, Sound: strings.Clone(in.Sound)}
-	if !m.reply.open || m.reply.isFrom(s) || s.name == Shared || !s.hasSpoken {
-		m.reply.speaker.Player(now, in.Kind, in.Sound)
+	report := s.player
+	switch r := &m.reply; {
+	case !r.open:
+	case !r.isFrom(s) && s.name != Shared && s.hasSpoken:
+		return
+	case in.Kind == PlayerFinished && r.isFrom(s) && len(r.parts) > 1 && r.setDoneAt(s, now) > now:
+		report.Kind = PlayerUnsure // another source is still talking, so this is not the end
 	}
+	m.reply.speaker.Player(now, report)
 }
 
 // lowerFlags ends a source's conversation. A reply that can be heard still finishes.
@@ -165,7 +172,8 @@ func (m *Machine) disconnect(now time.Duration, s *source) EventType {
 func (m *Machine) releaseLink(s *source) EventType {
 	was := s.link
 	s.link = linkUnknown
-	switch anyDown := slices.ContainsFunc(m.sources, func(other *source) bool { return other.link == linkDown && !other.gone }); {
+	anyDown := slices.ContainsFunc(m.sources, func(other *source) bool { return other.link == linkDown && !other.gone && other.name != Shared })
+	switch {
 	case was == linkDown && !anyDown:
 		return m.setLink(linkUp) // nothing is left to be offline from
 	case was == linkUp && anyDown && !m.anyLinked():

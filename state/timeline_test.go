@@ -42,11 +42,11 @@ type speaker struct {
 	length time.Duration
 }
 
-func (s *speaker) Begin(time.Duration)                    { s.done = false }
-func (s *speaker) Done(_, length time.Duration)           { s.done, s.length = true, length }
-func (s *speaker) Interrupt(time.Duration)                { s.done = true }
-func (*speaker) Player(time.Duration, state.Kind, string) {}
-func (*speaker) End(time.Duration, state.EndedBy)         {}
+func (s *speaker) Begin(time.Duration)             { s.done = false }
+func (s *speaker) Done(_, length time.Duration)    { s.done, s.length = true, length }
+func (s *speaker) Interrupt(time.Duration)         { s.done = true }
+func (*speaker) Player(time.Duration, state.Input) {}
+func (*speaker) End(time.Duration, state.EndedBy)  {}
 
 func (s *speaker) Judge(now time.Duration) state.Verdict {
 	switch {

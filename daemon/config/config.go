@@ -70,8 +70,7 @@ func (c *Config) validate() error {
 
 // Engine picks out the settings that decide the state.
 func (c Config) Engine() engine.Settings {
-	settings := engine.Settings{Monitor: c.Playback.Monitor, MaxTail: c.Playback.MaxTail, BlindTail: c.Playback.BlindTail}
-	settings.Transcripts = c.MQTT.Transcripts
+	settings := engine.Settings{Monitor: c.Playback.Monitor, MaxTail: c.Playback.MaxTail, BlindTail: c.Playback.BlindTail, Transcripts: c.MQTT.Transcripts}
 	if c.Sources.RTM != nil {
 		settings.AgentID = c.Sources.RTM.AgentID
 	}

@@ -27,7 +27,7 @@ func Entries(at time.Duration, result engine.Result) (entries [][]byte) {
 	for _, in := range result.Inputs {
 		in.ID, in.Sound, in.Fault.Message = anonymous(in.ID), anonymous(in.Sound), ""
 		entries = append(entries, fmt.Appendf(nil, `{"at_ms":%d,"source":"%s","line":%s}`,
-			at.Milliseconds(), cmp.Or(in.Source, sharedName), encode.JSON(protocol.LineOf(in.Input))))
+			at.Milliseconds(), cmp.Or(in.Source, sharedName), encode.JSON(protocol.LineOf(in))))
 	}
 	return entries
 }

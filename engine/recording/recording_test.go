@@ -77,7 +77,7 @@ func TestEveryInputSurvivesBeingRecorded(t *testing.T) {
 		case kind == state.Error:
 			input.Fault = state.Fault{Module: "tts", Code: "7", Message: "still more words"}
 		}
-		text := string(Entries(0, engine.Result{Inputs: []engine.Input{{Input: input}}})[0])
+		text := string(Entries(0, engine.Result{Inputs: []state.Input{input}})[0])
 		assert.NotContains(t, text, "words")
 		entry, err := new(player).parse(text)
 		require.NoError(t, err)

@@ -183,9 +183,7 @@ func (p *player) handle(from state.Source, message engine.Message) error {
 		p.view.Observation(p.now, observation)
 	}
 	for _, input := range result.Inputs {
-		if input.Fresh {
-			p.view.Input(p.now, input.Input)
-		}
+		p.view.Input(p.now, input)
 		if input.Kind == state.ButtonPress && len(result.Commands) > 0 {
 			p.requestedAt = p.now
 		}

@@ -284,6 +284,14 @@ func TestAnErrorFlashesAndPasses(t *testing.T) {
 	assert.True(t, s.still())
 }
 
+func TestAnErrorDoesNotHideAnOpenMicrophone(t *testing.T) {
+	s := newStage(t, pixels(3))
+	s.show(scene(state.Listening))
+	s.after(time.Second)
+	s.Flash(s.now)
+	assert.Equal(t, render.Frame{red, red, {G: 44, B: 255}}, s.frame())
+}
+
 func TestANewStateShowsAtOnceAndTheErrorAfterIt(t *testing.T) {
 	s := newStage(t, pixels(1))
 	s.Flash(s.now)

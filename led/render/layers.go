@@ -54,7 +54,7 @@ func (a *Animator) updateLayers() {
 		floor: choose[float32](scene.State.Busy() || private, busyFloor, 0), private: pixels && private,
 	}, {
 		priority: 60, Look: theme.Listening, when: listening, from: a.stateSince,
-		floor: listeningFloor, private: true, lamp: Lamp(state.Listening),
+		floor: listeningFloor, private: true, mark: listeningMark, lamp: Lamp(state.Listening),
 	}, {
 		priority: 60, Look: thinking, when: scene.State == state.Thinking, from: a.stateSince,
 		floor: busyFloor, private: tinted, lamp: Lamp(state.Thinking),

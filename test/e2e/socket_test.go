@@ -18,6 +18,7 @@ import (
 
 const (
 	linkUpLine   = `{"event_type":"link.connected","payload":{"value":true}}`
+	linkDownLine = `{"event_type":"link.connected","payload":{"value":false}}`
 	mutedLine    = `{"event_type":"device.muted","payload":{"value":true}}`
 	unmutedLine  = `{"event_type":"device.muted","payload":{"value":false}}`
 	watchRequest = `{"request":"watch"}`

@@ -57,6 +57,9 @@ func TestTwoAppsThatOwnLinks(t *testing.T) {
 		"an app mutes and listens before it says that it has a link, and dies": {
 			func(d device) { late := d.Dial(); late.Send(mutedLine, listen, linkUpLine); hangUp(d, late) },
 			protocol.State{State: state.Idle}},
+		"an app starts without a link, mutes and dies": {
+			func(d device) { early := d.Dial(); early.Send(linkDownLine, mutedLine); hangUp(d, early) },
+			protocol.State{State: state.Idle}},
 		"a script's mute outlives the script and the apps": {
 			func(d device) { d.a.Send(listen); d.Send(mutedLine); d.b.Close(); d.a.Close() },
 			protocol.State{State: state.Offline, Muted: true}},
@@ -74,7 +77,7 @@ func TestTwoAppsThatOwnLinks(t *testing.T) {
 			d := device{Daemon: testbed.StartDaemon(t, "")}
 			events, recorder := d.Watch(), d.Dial()
 			recorder.Post(`{"request":"record"}`)
-			recorder.Status()
+			recording := recorder.ReadLine()
 			d.a, d.b = d.Dial(), d.Dial()
 			d.a.Send(linkUpLine)
 			d.b.Send(linkUpLine)
@@ -84,7 +87,6 @@ func TestTwoAppsThatOwnLinks(t *testing.T) {
 				return s.State == test.want
 			})
 
-			var recording string
 			recorder.Post(`{"request":"status"}`)
 			for line := recorder.ReadLine(); line[2:7] == "at_ms"; line = recorder.ReadLine() {
 				recording += line
@@ -110,4 +112,15 @@ func TestAnOpenMicrophoneIsPublishedUnderAnotherState(t *testing.T) {
 	subscriber.Await("agentd/test/state", `"state":"thinking","muted":false,"listening":false,"active":true`)
 	d.Send(testbed.Flag(state.Listening, true))
 	subscriber.Await("agentd/test/state", `"state":"thinking","muted":false,"listening":true,"active":true`)
+}
+
+func TestAReloadDoesNotForgetWhoTheAgentIs(t *testing.T) {
+	t.Parallel()
+	d := testbed.StartDaemon(t, "")
+	digest := d.Status().ConfigDigest
+	d.Send(`{"eventType":"REMOTE_STATE_CHANGED","publisher":"p","stateChanged":{"listening":"true"}}`)
+	reloadWith(d, `mqtt: {broker: "", transcripts: true}`)
+	d.AwaitStatus(func(s protocol.Status) bool { return s.ConfigDigest != digest })
+	d.Send(`{"eventType":"REMOTE_LEAVE","publisher":"p"}`)
+	d.AwaitState(state.Offline)
 }
