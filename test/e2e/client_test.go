@@ -17,8 +17,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
-	"agentd/daemon"
 	"agentd/playback"
+	"agentd/protocol"
 	"agentd/state"
 	"agentd/test/testbed"
 )
@@ -103,7 +103,7 @@ func clientRestart(_ *testing.T, d *testbed.Daemon, app *clientApp) {
 	app.do("link on", "mute on", "message "+testbed.Flag(state.Listening, true))
 	for range 2 {
 		d.Start()
-		d.AwaitStatus(func(s daemon.Status) bool { return s.Muted && s.State.State == state.Listening })
+		d.AwaitStatus(func(s protocol.Status) bool { return s.Muted && s.State.State == state.Listening })
 		d.Kill()
 	}
 	d.Start()
@@ -123,7 +123,7 @@ func clientFrozen(t *testing.T, d *testbed.Daemon, app *clientApp) {
 	assert.Less(t, testbed.UsageOf(t, app.pid).OwnMiB-before.OwnMiB, 2.0, "after 9 MB of messages")
 
 	d.Signal(syscall.SIGCONT)
-	status := d.AwaitStatus(func(s daemon.Status) bool { return s.Muted && s.State.State == state.Listening })
+	status := d.AwaitStatus(func(s protocol.Status) bool { return s.Muted && s.State.State == state.Listening })
 	assert.Zero(t, status.Socket.Rejected, "no line was cut")
 
 	d.Signal(syscall.SIGSTOP)
@@ -291,7 +291,7 @@ func TestCClientInCPlusPlus(t *testing.T) {
 	cmd := exec.Command(testbed.CompileC(t, "c++", "-std=c++11", "-pedantic", main, other))
 	cmd.Env = []string{"AGENTD_SOCKET=" + d.Socket}
 	require.Equal(t, testbed.Result{}, testbed.Finish(t, cmd, nil))
-	status := d.AwaitStatus(func(s daemon.Status) bool { return s.Socket.Unknown == 800 })
+	status := d.AwaitStatus(func(s protocol.Status) bool { return s.Socket.Unknown == 800 })
 	assert.Zero(t, status.Socket.Rejected)
 	assert.False(t, status.Muted)
 }

@@ -84,6 +84,8 @@ func TestOnlyTheLinksOwnerTakesItAwayByHangingUp(t *testing.T) {
 	d.Send(testbed.Flag(state.Listening, true))
 	assert.Equal(t, state.Listening, awaitClients(d, 1).State.State)
 	owner.Close()
+	assert.Equal(t, state.Listening, awaitClients(d, 0).State.State, "the script's microphone is still open")
+	d.Send(testbed.Flag(state.Listening, false))
 	d.AwaitState(state.Offline)
 }
 

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/stretchr/testify/require"
+	"agentd/protocol"
 
-	"agentd/daemon"
+	"github.com/stretchr/testify/require"
 )
 
 const (
@@ -157,7 +157,7 @@ func (b *board) awaitNewDaemon(t *testing.T, old string) {
 	b.await(t, fmt.Sprintf("test ! -e /proc/%s; systemctl is-active agentd", old))
 }
 
-func (b *board) status(t *testing.T) (status daemon.Status) {
+func (b *board) status(t *testing.T) (status protocol.Status) {
 	t.Helper()
 	require.NoError(t, json.Unmarshal([]byte(b.run(t, "agentd status --json")), &status))
 	return status

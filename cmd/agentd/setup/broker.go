@@ -12,6 +12,7 @@ import (
 	"agentd/internal/health"
 	"agentd/internal/secret"
 	"agentd/mqtt"
+	"agentd/protocol/problem"
 )
 
 const (
@@ -140,11 +141,7 @@ func (s *session) tryBroker(ctx context.Context, l *login) error {
 }
 
 func isLoginProblem(err error) bool {
-	if err == nil {
-		return false
-	}
-	code := health.AsProblem(err).Code
-	return code == "login_required" || code == "bad_login" || code == "not_allowed"
+	return errors.Is(err, problem.BrokerWantsLogin) || errors.Is(err, problem.BrokerBadLogin) || errors.Is(err, problem.BrokerNotAllowed)
 }
 
 // check logs in as the daemon would.

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"agentd/led"
-	"agentd/satellite"
+	"agentd/source/wyoming"
 )
 
 // The sources. An app writes to the socket, which is always on.
@@ -111,7 +111,7 @@ func (s *session) planWyoming(ctx context.Context, found []program) error {
 	} else {
 		// The satellite's own address saves editing its command, if the service can listen there.
 		for _, local := range []string{"tcp://127.0.0.1:", "tcp://localhost:", "unix:///run/agentd/"} {
-			if strings.HasPrefix(dials, local) && (&satellite.WyomingConfig{Listen: dials}).Validate() == nil {
+			if strings.HasPrefix(dials, local) && (&wyoming.Config{Listen: dials}).Validate() == nil {
 				listen = dials
 			}
 		}
