@@ -3,8 +3,6 @@ package playback_test
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
-	"io"
 	"math"
 	"os"
 	"os/exec"
@@ -90,10 +88,10 @@ func assertTone(t *testing.T, file []byte) {
 	levels, err := playback.OpenWAV(bytes.NewReader(file))
 	require.NoError(t, err)
 	var peaks []float32
-	for peak, err := levels.Next(); !errors.Is(err, io.EOF); peak, err = levels.Next() {
-		require.NoError(t, err)
+	for peak, ok := levels.Next(); ok; peak, ok = levels.Next() {
 		peaks = append(peaks, peak)
 	}
+	require.NoError(t, levels.Err())
 	require.Len(t, peaks, 50)
 	assert.InDelta(t, 0.5, peaks[10], 0.02)
 	assert.Zero(t, peaks[49])

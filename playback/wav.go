@@ -29,7 +29,7 @@ type WAVLevels struct {
 }
 
 // OpenWAV reads the header of an integer or float WAV file.
-func OpenWAV(file io.ReadSeeker) (*WAVLevels, error) {
+func OpenWAV(file io.Reader) (*WAVLevels, error) {
 	parser := riff.New(file)
 	if err := parser.ParseHeaders(); err != nil || parser.Format != riff.WavFormatID {
 		return nil, errors.New("not a WAV file; convert it with: sox IN OUT.wav")
@@ -83,16 +83,24 @@ func wavMeter(header [26]byte) (*Meter, error) {
 	return NewMeter(Format{Rate: int(rate), Channels: int(channels), Encoding: encoding})
 }
 
-// Next returns the next frame's peak, or io.EOF after the last whole frame.
-func (w *WAVLevels) Next() (peak float32, err error) {
+// Next returns the next frame's peak. It reports false after the last whole frame, or once reading has failed.
+func (w *WAVLevels) Next() (peak float32, ok bool) {
 	for len(w.peaks) == 0 {
 		if w.err != nil {
-			return 0, w.err
+			return 0, false
 		}
 		var n int
 		n, w.err = w.pcm.Read(w.buffer)
 		w.peaks = w.meter.Peaks(w.buffer[:n])
 	}
 	peak, w.peaks = w.peaks[0], w.peaks[1:]
-	return peak, nil
+	return peak, true
+}
+
+// Err is why reading failed, or nil if it has not.
+func (w *WAVLevels) Err() error {
+	if errors.Is(w.err, io.EOF) {
+		return nil
+	}
+	return w.err
 }

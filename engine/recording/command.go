@@ -36,7 +36,7 @@ func ReplayFiles(files Files, out, errOut io.Writer) error {
 	}
 	defer recording.Close()
 
-	var audio Audio
+	var audio *playback.WAVLevels
 	if files.Audio != "" {
 		wav, err := os.Open(files.Audio)
 		if err != nil {
@@ -60,6 +60,9 @@ func ReplayFiles(files Files, out, errOut io.Writer) error {
 			fmt.Fprintf(errOut, "%s:%d: %v\n", files.Recording, line, err)
 		}
 	})
+	if err == nil && audio != nil {
+		err = audio.Err()
+	}
 	if err == nil && !files.JSON {
 		timeline.Close()
 	}

@@ -27,21 +27,15 @@ type View interface {
 	Event(event state.Event)
 }
 
-// Audio gives the level of each frame that the speaker played, and then io.EOF.
-type Audio interface {
-	Next() (peak float32, err error)
-}
-
 // player runs an engine in virtual time.
 type player struct {
 	engine *engine.Engine
 	view   View
 	now    time.Duration
 
-	audio      Audio // nil if the recording's own levels are used
+	audio      *playback.WAVLevels // nil if the recording's own levels are used
 	audioEnded bool
 	frameEnd   time.Duration // when the next frame has been played
-	peak       [1]float32
 	lastEvent  time.Duration
 	// requestedAt is when a button last asked for an interrupt, or state.Never.
 	requestedAt time.Duration
@@ -49,7 +43,7 @@ type player struct {
 
 // Replay runs a recording until no deadline is left. Audio, if there is any, takes the place of what the monitors heard.
 // A bad line is given to reject, and the replay goes on without it.
-func Replay(recording io.Reader, audio Audio, settings engine.Settings, view View, reject func(line uint64, err error)) error {
+func Replay(recording io.Reader, audio *playback.WAVLevels, settings engine.Settings, view View, reject func(line uint64, err error)) error {
 	if audio != nil && (settings.Monitor == playback.Pulse || settings.Monitor == playback.ALSA) {
 		settings.Monitor = playback.Tap
 	}
@@ -66,7 +60,8 @@ func Replay(recording io.Reader, audio Audio, settings engine.Settings, view Vie
 			return errors.New("the recording is empty")
 		}
 		if errors.Is(err, io.EOF) {
-			return p.runOut()
+			p.runOut()
+			return nil
 		}
 		if _, tooLong := errors.AsType[lines.TooLongError](err); tooLong {
 			reject(reader.Number(), err)
@@ -77,9 +72,7 @@ func Replay(recording io.Reader, audio Audio, settings engine.Settings, view Vie
 		}
 		next, err := p.parse(text)
 		if err == nil {
-			if err := p.advanceTo(next.at); err != nil {
-				return err
-			}
+			p.advanceTo(next.at)
 			err = p.play(next)
 		}
 		if err != nil && !errors.Is(err, protocol.ErrUnknown) {
@@ -124,7 +117,7 @@ func (p *player) play(e entry) error {
 }
 
 // advanceTo plays every frame and deadline up to the given time.
-func (p *player) advanceTo(at time.Duration) error {
+func (p *player) advanceTo(at time.Duration) {
 	for {
 		deadline, frameEnd := p.engine.Snapshot().Deadline, state.Never
 		if p.audio != nil {
@@ -137,11 +130,9 @@ func (p *player) advanceTo(at time.Duration) error {
 		switch {
 		case min(deadline, frameEnd) > at:
 			p.now = at
-			return nil
+			return
 		case frameEnd <= deadline:
-			if err := p.playFrame(); err != nil {
-				return err
-			}
+			p.playFrame()
 		default:
 			p.now = deadline
 			_ = p.handle(state.Shared, engine.Message{}) // only a line can be refused
@@ -149,28 +140,20 @@ func (p *player) advanceTo(at time.Duration) error {
 	}
 }
 
-func (p *player) runOut() error {
+func (p *player) runOut() {
 	for p.engine.Snapshot().Deadline != state.Never {
-		if err := p.advanceTo(p.engine.Snapshot().Deadline); err != nil {
-			return err
-		}
+		p.advanceTo(p.engine.Snapshot().Deadline)
 	}
-	return p.advanceTo(max(p.now, p.lastEvent+aftermath))
+	p.advanceTo(max(p.now, p.lastEvent+aftermath))
 }
 
-func (p *player) playFrame() error {
-	p.peak[0] = 0
-	if !p.audioEnded {
-		peak, err := p.audio.Next()
-		if p.audioEnded = errors.Is(err, io.EOF); err != nil && !p.audioEnded {
-			return err
-		}
-		p.peak[0] = peak
-	}
+// playFrame plays silence once the audio has ended.
+func (p *player) playFrame() {
+	peak, ok := p.audio.Next()
+	p.audioEnded = !ok
 	p.now = p.frameEnd
 	p.frameEnd += playback.FrameLength
-	p.observe(playback.Observation{Monitor: playback.Tap, Sign: playback.Levels, Peaks: p.peak[:]})
-	return nil
+	p.observe(playback.Observation{Monitor: playback.Tap, Sign: playback.Levels, Peaks: []float32{peak}})
 }
 
 func (p *player) observe(observation playback.Observation) {

@@ -4,7 +4,6 @@ package bench
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -89,11 +88,10 @@ func readClip(path string) (clip, error) {
 		return nil, err
 	}
 	var c clip
-	peak, err := levels.Next()
-	for ; err == nil; peak, err = levels.Next() {
+	for peak, ok := levels.Next(); ok; peak, ok = levels.Next() {
 		c = append(c, peak)
 	}
-	if !errors.Is(err, io.EOF) {
+	if err := levels.Err(); err != nil {
 		return nil, err
 	}
 	if _, end := c.span(); end == 0 {
