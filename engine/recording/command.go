@@ -49,13 +49,13 @@ func ReplayFiles(files Files, out, errOut io.Writer) error {
 	}
 
 	buffered := bufio.NewWriter(out)
-	timeline := NewTimeline(buffered)
-	var view View = timeline
+	drawing := &timeline{out: buffered, serverSince: state.Never}
+	var view viewer = drawing
 	if files.JSON {
 		view = eventLines{buffered}
 	}
 	rejected := 0
-	err = Replay(lines.UTF8(recording), audio, files.Settings, view, func(line uint64, err error) {
+	err = play(lines.UTF8(recording), audio, files.Settings, view, func(line uint64, err error) {
 		if rejected++; rejected <= maxReported {
 			fmt.Fprintf(errOut, "%s:%d: %v\n", files.Recording, line, err)
 		}
@@ -64,7 +64,7 @@ func ReplayFiles(files Files, out, errOut io.Writer) error {
 		err = audio.Err()
 	}
 	if err == nil && !files.JSON {
-		timeline.Close()
+		drawing.finish()
 	}
 	if err == nil && rejected > 0 {
 		err = fmt.Errorf("%s: left out %d bad line(s)", files.Recording, rejected)
@@ -72,13 +72,13 @@ func ReplayFiles(files Files, out, errOut io.Writer) error {
 	return errors.Join(err, buffered.Flush())
 }
 
-// eventLines is a View that prints each event's payload. Its wall clock starts at the Unix epoch.
+// eventLines is a viewer that prints each event's payload. Its wall clock starts at the Unix epoch.
 type eventLines struct{ out io.Writer }
 
-func (eventLines) Input(time.Duration, state.Input)                {}
-func (eventLines) Observation(time.Duration, playback.Observation) {}
+func (eventLines) input(time.Duration, state.Input)                {}
+func (eventLines) observation(time.Duration, playback.Observation) {}
 
-func (v eventLines) Event(event state.Event) {
+func (v eventLines) event(event state.Event) {
 	line := protocol.NewEvent(event, protocol.Time(time.Unix(0, 0).Add(event.At)))
 	line.AtMS = new(event.At.Milliseconds())
 	fmt.Fprintf(v.out, "%s\n", encode.JSON(line))

@@ -56,12 +56,12 @@ func anyLine(t *rapid.T) string {
 	}).Draw(t, "line")
 }
 
-// events is a View that keeps them.
+// events is a viewer that keeps them.
 type events []state.Event
 
-func (*events) Input(time.Duration, state.Input)                {}
-func (*events) Observation(time.Duration, playback.Observation) {}
-func (e *events) Event(event state.Event)                       { *e = append(*e, event) }
+func (*events) input(time.Duration, state.Input)                {}
+func (*events) observation(time.Duration, playback.Observation) {}
+func (e *events) event(event state.Event)                       { *e = append(*e, event) }
 
 func TestReplayEqualsTheLiveEngineOnEveryInput(t *testing.T) {
 	origins := rapid.SampledFrom([]engine.Origin{{Client: 1}, {Client: 2}, {Client: 3, Monitor: true}, {Name: "lva"}})
@@ -102,7 +102,7 @@ func TestReplayEqualsTheLiveEngineOnEveryInput(t *testing.T) {
 		runUntil(state.Never)
 
 		var replayed events
-		require.NoError(t, Replay(&file, nil, defaults, &replayed, func(line uint64, err error) { t.Fatalf("line %d: %v", line, err) }))
+		require.NoError(t, play(&file, nil, defaults, &replayed, func(line uint64, err error) { t.Fatalf("line %d: %v", line, err) }))
 		require.Equal(t, live, replayed)
 	})
 }

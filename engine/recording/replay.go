@@ -20,17 +20,17 @@ const (
 	aftermath = 1500 * time.Millisecond
 )
 
-// View is told everything that happens in a replay, in order.
-type View interface {
-	Input(at time.Duration, input state.Input)
-	Observation(at time.Duration, observation playback.Observation)
-	Event(event state.Event)
+// viewer is told everything that happens in a replay, in order.
+type viewer interface {
+	input(at time.Duration, input state.Input)
+	observation(at time.Duration, observation playback.Observation)
+	event(event state.Event)
 }
 
 // player runs an engine in virtual time.
 type player struct {
 	engine *engine.Engine
-	view   View
+	view   viewer
 	now    time.Duration
 
 	audio      *playback.WAVLevels // nil if the recording's own levels are used
@@ -41,9 +41,9 @@ type player struct {
 	requestedAt time.Duration
 }
 
-// Replay runs a recording until no deadline is left. Audio, if there is any, takes the place of what the monitors heard.
+// play runs a recording until no deadline is left. Audio, if there is any, takes the place of what the monitors heard.
 // A bad line is given to reject, and the replay goes on without it.
-func Replay(recording io.Reader, audio *playback.WAVLevels, settings engine.Settings, view View, reject func(line uint64, err error)) error {
+func play(recording io.Reader, audio *playback.WAVLevels, settings engine.Settings, view viewer, reject func(line uint64, err error)) error {
 	if audio != nil && (settings.Monitor == playback.Pulse || settings.Monitor == playback.ALSA) {
 		settings.Monitor = playback.Tap
 	}
@@ -163,17 +163,17 @@ func (p *player) observe(observation playback.Observation) {
 func (p *player) handle(from state.Source, message engine.Message) error {
 	result, err := p.engine.Handle(p.now, engine.Origin{Name: from}, message)
 	for _, observation := range result.Observations {
-		p.view.Observation(p.now, observation)
+		p.view.observation(p.now, observation)
 	}
 	for _, input := range result.Inputs {
-		p.view.Input(p.now, input)
+		p.view.input(p.now, input)
 		if input.Kind == state.ButtonPress && len(result.Commands) > 0 {
 			p.requestedAt = p.now
 		}
 	}
 	for _, event := range result.Events {
 		p.lastEvent = event.At
-		p.view.Event(event)
+		p.view.event(event)
 	}
 	return err
 }

@@ -20,7 +20,7 @@ const (
 // span is a stretch of time. One that has not ended ends at state.Never.
 type span struct{ from, to time.Duration }
 
-// turn is one stretch of speaking, as each of three witnesses has it.
+// turn is one stretch of speaking, as agentd, the server and the speaker each have it.
 type turn struct {
 	agentd  span
 	server  []span
@@ -29,69 +29,6 @@ type turn struct {
 	peaks []float32
 	// streams are when a monitor with no levels had a stream open.
 	streams []span
-}
-
-// Timeline is a View that draws each turn: the server's span, the audible span and agentd's.
-type Timeline struct {
-	out   io.Writer
-	turns int
-	turn  *turn
-	// serverSince is when the server's current true came, or state.Never.
-	serverSince time.Duration
-}
-
-// NewTimeline draws on out.
-func NewTimeline(out io.Writer) *Timeline { return &Timeline{out: out, serverSince: state.Never} }
-
-// Input follows the server's flag.
-func (t *Timeline) Input(at time.Duration, input state.Input) {
-	switch {
-	case input.Kind == state.SetSpeaking && input.On:
-		t.serverSince = min(t.serverSince, at)
-	case input.Kind == state.SetSpeaking || input.Kind == state.Interrupt:
-		if t.turn != nil && t.serverSince != state.Never {
-			t.turn.server = append(t.turn.server, span{t.serverSince, at + input.Remaining})
-		}
-		t.serverSince = state.Never
-	}
-}
-
-// Observation collects what was audible during a turn, and for a moment after it.
-func (t *Timeline) Observation(at time.Duration, observation playback.Observation) {
-	if t.turn != nil && at-aftermath > t.turn.agentd.to {
-		t.draw()
-	}
-	if t.turn != nil {
-		t.turn.hear(at, observation)
-	}
-}
-
-// Event follows agentd's own speaking.
-func (t *Timeline) Event(event state.Event) {
-	switch event.Type {
-	case state.SpeakingStarted:
-		if t.turn != nil {
-			since := t.serverSince
-			if since == event.At {
-				t.serverSince = state.Never // this true is the new turn's
-			}
-			t.draw()
-			t.serverSince = since
-		}
-		t.turn = &turn{agentd: span{event.At, state.Never}}
-	case state.SpeakingEnded:
-		t.turn.agentd.to, t.turn.endedBy = event.At, event.EndedBy
-	}
-}
-
-// Close draws the last turn.
-func (t *Timeline) Close() {
-	if t.turn != nil {
-		t.draw()
-	}
-	if t.turns == 0 {
-		fmt.Fprintln(t.out, "The agent never speaks in this recording. Use --json to see its other events.")
-	}
 }
 
 func (u *turn) hear(at time.Duration, observation playback.Observation) {
@@ -136,7 +73,67 @@ func (u *turn) audible() []span {
 	return spans
 }
 
-func (t *Timeline) draw() {
+// timeline is a viewer that draws each turn: the server's span, the audible span and agentd's.
+type timeline struct {
+	out   io.Writer
+	turns int
+	turn  *turn
+	// serverSince is when the server's current true came, or state.Never.
+	serverSince time.Duration
+}
+
+// input follows the server's flag.
+func (t *timeline) input(at time.Duration, input state.Input) {
+	switch {
+	case input.Kind == state.SetSpeaking && input.On:
+		t.serverSince = min(t.serverSince, at)
+	case input.Kind == state.SetSpeaking || input.Kind == state.Interrupt:
+		if t.turn != nil && t.serverSince != state.Never {
+			t.turn.server = append(t.turn.server, span{t.serverSince, at + input.Remaining})
+		}
+		t.serverSince = state.Never
+	}
+}
+
+// observation collects what was audible during a turn, and for a moment after it.
+func (t *timeline) observation(at time.Duration, observation playback.Observation) {
+	if t.turn != nil && at-aftermath > t.turn.agentd.to {
+		t.draw()
+	}
+	if t.turn != nil {
+		t.turn.hear(at, observation)
+	}
+}
+
+// event follows agentd's own speaking.
+func (t *timeline) event(event state.Event) {
+	switch event.Type {
+	case state.SpeakingStarted:
+		if t.turn != nil {
+			since := t.serverSince
+			if since == event.At {
+				t.serverSince = state.Never // this true is the new turn's
+			}
+			t.draw()
+			t.serverSince = since
+		}
+		t.turn = &turn{agentd: span{event.At, state.Never}}
+	case state.SpeakingEnded:
+		t.turn.agentd.to, t.turn.endedBy = event.At, event.EndedBy
+	}
+}
+
+// finish draws the last turn.
+func (t *timeline) finish() {
+	if t.turn != nil {
+		t.draw()
+	}
+	if t.turns == 0 {
+		fmt.Fprintln(t.out, "The agent never speaks in this recording. Use --json to see its other events.")
+	}
+}
+
+func (t *timeline) draw() {
 	u := t.turn
 	t.turn = nil
 	t.turns++
