@@ -2,31 +2,19 @@ package playback
 
 import (
 	"encoding/binary"
-	"fmt"
 	"math"
 	"strings"
 )
 
-// Encoding is how one sample is stored, by ALSA's name for it.
+// Encoding is how one sample is stored, by ALSA's name for it in any case.
+// Without a byte order, as in s16, it is little-endian.
 type Encoding string
 
-// The encodings that other packages ask for. ParseEncoding gives the rest.
+// The encodings that other packages ask for by name.
 const (
 	S16LE   Encoding = "S16_LE"
 	FloatLE Encoding = "FLOAT_LE"
 )
-
-// ParseEncoding reads one of ALSA's format names in any case. Without a byte order, as in s16, it is little-endian.
-func ParseEncoding(name string) (Encoding, error) {
-	upper := strings.ToUpper(strings.TrimSpace(name))
-	for _, encoding := range []Encoding{Encoding(upper), Encoding(upper + "_LE")} {
-		if size, _ := encoding.layout(); size > 0 {
-			return encoding, nil
-		}
-	}
-	return "", fmt.Errorf("unknown sample format %q; use S16_LE, S24_LE, S24_3LE, S32_LE, FLOAT_LE, FLOAT64_LE, "+
-		"their BE forms, U8 or S8", name)
-}
 
 // peakFunc returns the highest magnitude among whole samples, with full scale at 1.
 type peakFunc func(pcm []byte) float32
@@ -34,16 +22,16 @@ type peakFunc func(pcm []byte) float32
 // layout returns the bytes in a sample, or zero for an unknown encoding, and how to measure samples.
 func (e Encoding) layout() (size int, peak peakFunc) {
 	le, be := binary.LittleEndian, binary.BigEndian
-	switch e {
+	switch strings.ToUpper(strings.TrimSpace(string(e))) {
 	case "U8":
 		return integers(1, func(b []byte) uint32 { return uint32(b[0]^0x80) << 24 })
 	case "S8":
 		return integers(1, func(b []byte) uint32 { return uint32(b[0]) << 24 })
-	case S16LE:
+	case "S16_LE", "S16":
 		return 2, peakS16LE
 	case "S16_BE":
 		return integers(2, func(b []byte) uint32 { return uint32(be.Uint16(b)) << 16 })
-	case "S24_LE": // The sample is in the low three bytes of four.
+	case "S24_LE", "S24": // The sample is in the low three bytes of four.
 		return integers(4, func(b []byte) uint32 { return le.Uint32(b) << 8 })
 	case "S24_BE":
 		return integers(4, func(b []byte) uint32 { return be.Uint32(b) << 8 })
@@ -51,15 +39,15 @@ func (e Encoding) layout() (size int, peak peakFunc) {
 		return integers(3, func(b []byte) uint32 { return uint32(b[2])<<24 | uint32(le.Uint16(b))<<8 })
 	case "S24_3BE":
 		return integers(3, func(b []byte) uint32 { return uint32(be.Uint16(b))<<16 | uint32(b[2])<<8 })
-	case "S32_LE":
+	case "S32_LE", "S32":
 		return integers(4, le.Uint32)
 	case "S32_BE":
 		return integers(4, be.Uint32)
-	case FloatLE:
+	case "FLOAT_LE", "FLOAT":
 		return floats(4, func(b []byte) float32 { return math.Float32frombits(le.Uint32(b)) })
 	case "FLOAT_BE":
 		return floats(4, func(b []byte) float32 { return math.Float32frombits(be.Uint32(b)) })
-	case "FLOAT64_LE":
+	case "FLOAT64_LE", "FLOAT64":
 		return floats(8, func(b []byte) float32 { return float32(math.Float64frombits(le.Uint64(b))) })
 	case "FLOAT64_BE":
 		return floats(8, func(b []byte) float32 { return float32(math.Float64frombits(be.Uint64(b))) })

@@ -35,7 +35,8 @@ func NewMeter(format Format) (*Meter, error) {
 	size, measure := format.Encoding.layout()
 	switch {
 	case size == 0:
-		return nil, fmt.Errorf("unknown sample format %q", format.Encoding)
+		return nil, fmt.Errorf("unknown sample format %q; use S16_LE, S24_LE, S24_3LE, S32_LE, FLOAT_LE, FLOAT64_LE, "+
+			"their BE forms, U8 or S8", format.Encoding)
 	case format.Rate < framesPerSecond || format.Rate > maxRate:
 		return nil, fmt.Errorf("the sample rate is %d; it must be from %d to %d", format.Rate, framesPerSecond, maxRate)
 	case format.Channels < 1 || format.Channels > maxChannels:

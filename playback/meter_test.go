@@ -34,11 +34,9 @@ func TestMeterReadsEveryEncodingCutAnywhere(t *testing.T) {
 		"Float": {0, 0, 0, 0xBF}, "FLOAT_BE": {0xBF, 0, 0, 0},
 		"FLOAT64_LE": {0, 0, 0, 0, 0, 0, 0xE0, 0xBF}, "FLOAT64_BE": {0xBF, 0xE0, 0, 0, 0, 0, 0, 0},
 	} {
-		encoding, err := playback.ParseEncoding(name)
-		require.NoError(t, err)
 		pcm := bytes.Repeat(sample, 2*2*80+5)
 		for _, size := range []int{1, 7, len(pcm)} {
-			meter := newMeter(t, 8000, 2, encoding)
+			meter := newMeter(t, 8000, 2, playback.Encoding(name))
 			var peaks []float32
 			for piece := range slices.Chunk(pcm, size) {
 				peaks = append(peaks, meter.Peaks(piece)...)
@@ -60,7 +58,7 @@ func TestMeterStaysWithinFullScale(t *testing.T) {
 }
 
 func TestMeterRefusals(t *testing.T) {
-	_, err := playback.ParseEncoding("MU_LAW")
+	_, err := playback.NewMeter(playback.Format{Rate: 8000, Channels: 1, Encoding: "MU_LAW"})
 	assert.ErrorContains(t, err, "use S16_LE")
 	for cause, format := range map[string]playback.Format{
 		"sample format": {Rate: 8000, Channels: 1},

@@ -71,10 +71,8 @@ func recordCommand() *cobra.Command {
 
 func tapCommand() *cobra.Command {
 	var format playback.Format
-	cmd := command("tap", "Read the speaker's PCM on stdin, and report its level to the daemon", cobra.NoArgs, func(cmd *cobra.Command, _ []string) (err error) {
-		if format.Encoding, err = playback.ParseEncoding(flag(cmd, "format")); err != nil {
-			return tap.Drain(cmd.Context(), os.Stdin, err)
-		}
+	cmd := command("tap", "Read the speaker's PCM on stdin, and report its level to the daemon", cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {
+		format.Encoding = playback.Encoding(flag(cmd, "format"))
 		// With a processor to spare, Go's runtime wakes dozens of times during each blocking read.
 		runtime.GOMAXPROCS(1)
 		return tap.Run(cmd.Context(), os.Stdin, format, func() (net.Conn, error) { return socket.DialMonitor(flag(cmd, "socket")) })

@@ -21,7 +21,8 @@ const readSize = 64 << 10
 func Run(ctx context.Context, in io.Reader, format playback.Format, dial func() (net.Conn, error)) error {
 	meter, err := playback.NewMeter(format)
 	if err != nil {
-		return Drain(ctx, in, err)
+		drain(ctx, in)
+		return err
 	}
 	var mu sync.Mutex
 	queue := newQueue(time.Now())
@@ -78,9 +79,8 @@ func Run(ctx context.Context, in io.Reader, format playback.Format, dial func() 
 	}
 }
 
-// Drain reads in until it or ctx ends, and then returns cause. It is for a tap that cannot start,
-// and must not take the user's audio down with it.
-func Drain(ctx context.Context, in io.Reader, cause error) error {
+// drain reads in until it or ctx ends. It is for a tap that cannot start, and must not take the user's audio down with it.
+func drain(ctx context.Context, in io.Reader) {
 	drained := make(chan struct{})
 	go func() {
 		defer close(drained)
@@ -90,5 +90,4 @@ func Drain(ctx context.Context, in io.Reader, cause error) error {
 	case <-ctx.Done():
 	case <-drained:
 	}
-	return cause
 }
