@@ -2,7 +2,6 @@
 package client
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
@@ -22,7 +21,7 @@ const patience = 10 * time.Second
 // Send is `agentd send`: it sends every JSON value in the inputs, one a line. Answers go to out,
 // and the cause of each rejection to errOut. One bad value stops no other, but makes Send fail.
 func Send(conn *net.UnixConn, inputs []io.Reader, out, errOut io.Writer) error {
-	s := &sender{socket: bufio.NewWriterSize(conn, 32<<10), errOut: errOut}
+	s := &sender{socket: conn, errOut: errOut}
 	answered := make(chan error, 1)
 	go func() { answered <- s.readAnswers(conn, out) }()
 
@@ -32,7 +31,7 @@ func Send(conn *net.UnixConn, inputs []io.Reader, out, errOut io.Writer) error {
 		}
 	}
 	// The daemon hangs up once it has dealt with every line, so silence until then means that all were accepted.
-	if err := errors.Join(s.socket.Flush(), conn.CloseWrite(), conn.SetReadDeadline(time.Now().Add(patience))); err != nil {
+	if err := errors.Join(conn.CloseWrite(), conn.SetReadDeadline(time.Now().Add(patience))); err != nil {
 		return fmt.Errorf("the daemon hung up: %w", err)
 	}
 	if err := <-answered; err != nil {
@@ -48,7 +47,7 @@ func Send(conn *net.UnixConn, inputs []io.Reader, out, errOut io.Writer) error {
 }
 
 type sender struct {
-	socket *bufio.Writer
+	socket io.Writer
 	sent   uint64
 
 	mu       sync.Mutex
@@ -57,7 +56,7 @@ type sender struct {
 }
 
 func (s *sender) sendAll(input io.Reader) error {
-	values := newValueReader(lines.UTF8(flushBeforeRead{input, s.socket}))
+	values := newValueReader(lines.UTF8(input))
 	var line bytes.Buffer
 	for {
 		line.Reset()
@@ -102,17 +101,4 @@ func (s *sender) reject(number uint64, cause string) {
 	defer s.mu.Unlock()
 	s.rejected++
 	fmt.Fprintf(s.errOut, "message %d: %s\n", number, Plain(cause))
-}
-
-// flushBeforeRead sends what is buffered before waiting for more input, so that a slow pipe adds no delay.
-type flushBeforeRead struct {
-	in     io.Reader
-	socket *bufio.Writer
-}
-
-func (f flushBeforeRead) Read(p []byte) (int, error) {
-	if err := f.socket.Flush(); err != nil {
-		return 0, fmt.Errorf("the daemon hung up: %w", err)
-	}
-	return f.in.Read(p)
 }
