@@ -6,57 +6,29 @@ import (
 	"strings"
 )
 
-// field is one key of a section.
-type field struct {
-	name string
-	kind reflect.Type
-}
-
-type fields []field
-
-func fieldsOf(section reflect.Type) fields {
-	var all fields
-	for f := range section.Fields() {
-		name, option, _ := strings.Cut(f.Tag.Get("yaml"), ",")
-		switch {
-		case option == "inline":
-			all = append(all, fieldsOf(f.Type)...)
-		case name != "" && name != "-":
-			all = append(all, field{name, f.Type})
+// keysOf lists the keys of a section, and the type of each one's value.
+func keysOf(section reflect.Type) (names []string, types []reflect.Type) {
+	for _, field := range reflect.VisibleFields(section) {
+		if name, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); name != "" && name != "-" {
+			names = append(names, name)
+			types = append(types, field.Type)
 		}
 	}
-	return all
-}
-
-func (all fields) find(name string) (field, bool) {
-	for _, f := range all {
-		if f.name == name {
-			return f, true
-		}
-	}
-	return field{}, false
-}
-
-func (all fields) String() string {
-	names := make([]string, len(all))
-	for i, f := range all {
-		names[i] = f.name
-	}
-	return strings.Join(names, ", ")
+	return names, types
 }
 
 // suggest says what to write instead of an unknown key.
-func suggest(typed string, known fields) string {
+func suggest(typed string, known []string) string {
 	best, bestDistance := "", len(typed)/3+1
-	for _, f := range known {
-		if distance := editDistance(typed, f.name); distance <= min(bestDistance, 3) {
-			best, bestDistance = f.name, distance-1
+	for _, name := range known {
+		if distance := editDistance(typed, name); distance <= min(bestDistance, 3) {
+			best, bestDistance = name, distance-1
 		}
 	}
 	if best != "" {
 		return fmt.Sprintf("did you mean %q?", best)
 	}
-	return "check its indentation, or use one of " + known.String()
+	return "check its indentation, or use one of " + strings.Join(known, ", ")
 }
 
 func editDistance(a, b string) int {

@@ -54,13 +54,13 @@ func TestTheShippedConfigShowsEveryKey(t *testing.T) {
 		if section.Kind() != reflect.Struct {
 			return
 		}
-		keys := fieldsOf(section)
-		for _, f := range keys {
-			name := f.name + " among " + keys.String()
-			_, value := child(node, f.name)
+		keys, types := keysOf(section)
+		for i, key := range keys {
+			name := key + " among " + strings.Join(keys, ", ")
+			_, value := child(node, key)
 			shown[name] = shown[name] || value != nil
 			if value != nil {
-				walk(value, f.kind)
+				walk(value, types[i])
 			}
 		}
 	}

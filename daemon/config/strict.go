@@ -4,6 +4,7 @@ import (
 	"encoding"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -57,7 +58,7 @@ func check(node *yaml.Node, t reflect.Type, path string) error {
 }
 
 func checkSection(node *yaml.Node, t reflect.Type, path string) error {
-	fields := fieldsOf(t)
+	names, types := keysOf(t)
 	for i := 0; i < len(node.Content); i += 2 {
 		key, value := node.Content[i], node.Content[i+1]
 		key.Value = strings.ToLower(key.Value)
@@ -65,11 +66,11 @@ func checkSection(node *yaml.Node, t reflect.Type, path string) error {
 		if first, _ := child(node, key.Value); first != key {
 			return errorAt(key, "%s is already set on line %d; keep one of them", keyPath, first.Line)
 		}
-		known, ok := fields.find(key.Value)
-		if !ok {
-			return errorAt(key, "unknown key %q; %s", keyPath, suggest(key.Value, fields))
+		known := slices.Index(names, key.Value)
+		if known < 0 {
+			return errorAt(key, "unknown key %q; %s", keyPath, suggest(key.Value, names))
 		}
-		if err := check(value, known.kind, keyPath); err != nil {
+		if err := check(value, types[known], keyPath); err != nil {
 			return err
 		}
 	}
@@ -105,19 +106,22 @@ func parsesItself(t reflect.Type) bool {
 }
 
 func describeType(t reflect.Type) string {
-	zero := reflect.Zero(t)
+	var keys []string
+	if t.Kind() == reflect.Struct {
+		keys, _ = keysOf(t)
+	}
 	switch {
 	case t == reflect.TypeFor[time.Duration]():
 		return "a time with its unit, such as 500ms or 30s"
-	case t.Kind() == reflect.Struct && len(fieldsOf(t)) > 0:
-		return "a section with the keys " + fieldsOf(t).String()
+	case len(keys) > 0:
+		return "a section with the keys " + strings.Join(keys, ", ")
 	case parsesItself(t), t.Kind() == reflect.String:
 		return "a single value"
 	case t.Kind() == reflect.Bool:
 		return "true or false"
 	case t.Kind() == reflect.Slice:
 		return "a list, as in [a, b]"
-	case zero.CanFloat():
+	case reflect.Zero(t).CanFloat():
 		return "a number"
 	}
 	return "a whole number"
