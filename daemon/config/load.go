@@ -46,9 +46,11 @@ func Load(path string) (Config, error) {
 		return Config{}, &Error{File: name, Message: cmp.Or(errors.Unwrap(err), err).Error()}
 	}
 	cfg, err := parse(text)
-	if err != nil {
-		at, _ := errors.AsType[lineError](err)
-		return Config{}, &Error{File: name, Line: at.line, Message: err.Error()}
+	if bad, ok := errors.AsType[*Error](err); ok {
+		bad.File = name
+		return Config{}, bad
+	} else if err != nil {
+		return Config{}, &Error{File: name, Message: err.Error()}
 	}
 	cfg.File, cfg.Digest = name, crc32.ChecksumIEEE(text)
 	return cfg, nil
@@ -82,7 +84,7 @@ func parse(text []byte) (Config, error) {
 	}
 	err = cfg.validate()
 	if bad, ok := errors.AsType[*setting.Error](err); ok {
-		return Config{}, lineError{lineOf(root, bad.Key), bad.Error()}
+		return Config{}, &Error{Line: lineOf(root, bad.Key), Message: bad.Error()}
 	}
 	return cfg, err
 }
@@ -115,7 +117,8 @@ func syntaxError(err error) error {
 	if _, err := fmt.Sscanf(message, "line %d:", &line); err == nil {
 		_, message, _ = strings.Cut(message, ": ")
 	}
-	return lineError{line, "not valid YAML, here or just below: " + message + "; indent with spaces, not tabs, put a space after each colon, and close each quote and bracket"}
+	const fix = "indent with spaces, not tabs, put a space after each colon, and close each quote and bracket"
+	return &Error{Line: line, Message: "not valid YAML, here or just below: " + message + "; " + fix}
 }
 
 // fillEmptySources makes a source that is named with nothing under it count as on, instead of silently off.

@@ -11,16 +11,8 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// lineError is a fault at a known line of the file.
-type lineError struct {
-	line    int
-	message string
-}
-
-func (e lineError) Error() string { return e.message }
-
 func errorAt(node *yaml.Node, format string, args ...any) error {
-	return lineError{node.Line, fmt.Sprintf(format, args...)}
+	return &Error{Line: node.Line, Message: fmt.Sprintf(format, args...)}
 }
 
 // check refuses what in node does not fit the type, and puts its keys in lower case.
