@@ -22,15 +22,8 @@ const maxID = 4096
 type Object struct {
 	path    string
 	members []member
-	doc     *document
-}
-
-// document is what an object shares with those nested in it.
-type document struct {
-	err error // the first
-	// members has every object's, one after another. Those of most lines fit in room.
-	members []member
-	room    [8]member
+	// err is the first fault. An object shares it with those nested in it.
+	err *error
 }
 
 type member struct {
@@ -49,29 +42,27 @@ func Parse(text string) (Object, error) {
 	if !value.IsObject() {
 		return Object{}, fmt.Errorf("want a JSON object, got %s", describe(value))
 	}
-	doc := new(document)
-	doc.members = doc.room[:0]
-	return doc.object("", value), nil
+	return newObject("", value, new(error)), nil
 }
 
-func (d *document) object(path string, value gjson.Result) Object {
-	first := len(d.members)
+func newObject(path string, value gjson.Result, err *error) Object {
+	o := Object{path: path, err: err}
 	if value.IsObject() {
 		value.ForEach(func(key, value gjson.Result) bool {
-			d.members = append(d.members, member{key.Str, value})
+			o.members = append(o.members, member{key.Str, value})
 			return true
 		})
 	}
-	return Object{path: path, members: d.members[first:], doc: d}
+	return o
 }
 
 // Err is the first fault found by any read of this object, or of one nested in it.
-func (o Object) Err() error { return o.doc.err }
+func (o Object) Err() error { return *o.err }
 
 // Fail records that the field is not what it should be, as in Fail("state", "want 1, 2 or 3").
 func (o Object) Fail(key, cause string) {
-	if o.doc.err == nil {
-		o.doc.err = errors.New(o.path + key + ": " + cause)
+	if *o.err == nil {
+		*o.err = errors.New(o.path + key + ": " + cause)
 	}
 }
 
@@ -132,7 +123,7 @@ func (o Object) Int(key string) int64 {
 // Object reads a nested object.
 func (o Object) Object(key string) Object {
 	value := o.Value(key)
-	return o.doc.object(o.path+key+".", o.checked(key, value, value.IsObject(), "an object"))
+	return newObject(o.path+key+".", o.checked(key, value, value.IsObject(), "an object"), o.err)
 }
 
 // Objects reads a list of objects.
@@ -140,7 +131,8 @@ func (o Object) Objects(key string) []Object {
 	var objects []Object
 	list := o.Value(key)
 	for _, item := range o.checked(key, list, list.IsArray(), "a list").Array() {
-		objects = append(objects, o.doc.object(o.path+key+"[].", o.checked(key+"[]", item, item.IsObject(), "an object")))
+		item = o.checked(key+"[]", item, item.IsObject(), "an object")
+		objects = append(objects, newObject(o.path+key+"[].", item, o.err))
 	}
 	return objects
 }
