@@ -17,12 +17,6 @@ func (e TooLongError) Error() string {
 	return fmt.Sprintf("line too long: the limit is %d KiB", e.Limit>>10)
 }
 
-// A Reader starts with a small buffer. One that meets a longer line takes a buffer that fits any of Agora's messages.
-const (
-	smallBuffer = 4 << 10
-	largeBuffer = 48 << 10
-)
-
 // Reader splits a stream into lines.
 type Reader struct {
 	in       *bufio.Reader
@@ -33,13 +27,13 @@ type Reader struct {
 
 // NewReader reads lines of up to limit bytes, without their endings.
 func NewReader(in io.Reader, limit int) *Reader {
-	return &Reader{in: bufio.NewReaderSize(in, smallBuffer), limit: limit}
+	return &Reader{in: bufio.NewReader(in), limit: limit}
 }
 
 // Number is that of the line read last, from 1.
 func (r *Reader) Number() uint64 { return r.number }
 
-// Rest is what follows the line read last, for protocols that mix lines with counted bytes. It lasts until the next Read.
+// Rest is what follows the line read last, for protocols that mix lines with counted bytes.
 func (r *Reader) Rest() *bufio.Reader { return r.in }
 
 // Read returns the next line that is not blank, without a byte order mark or the space around it.
@@ -72,7 +66,6 @@ func (r *Reader) next() (string, error) {
 		line.Grow(len(part)) // doubles, where Write alone would grow by a quarter
 		line.Write(part)
 		if more {
-			r.in = bufio.NewReaderSize(r.in, largeBuffer) // which keeps a reader that is large already
 			continue
 		}
 		if line.Len() > 0 {
