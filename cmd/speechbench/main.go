@@ -88,7 +88,7 @@ func cell(score bench.Score) string {
 
 func verdict(target bench.Target, score bench.Score) string {
 	switch {
-	case !target.Set:
+	case target == bench.Target{}:
 		return "-"
 	case target.MetBy(score):
 		return "met"

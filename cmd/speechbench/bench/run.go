@@ -78,7 +78,7 @@ func timer(t turn, scenario Scenario, wait time.Duration) time.Duration {
 	case scenario.noisy:
 		threshold *= 2
 	case scenario.quiet:
-		threshold *= 0.0316
+		threshold *= quietGain
 	}
 	var lastSound time.Duration
 	for i, peak := range t.speaker {

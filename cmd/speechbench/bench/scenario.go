@@ -20,7 +20,6 @@ type Scenario struct {
 
 // Target is the most that a scenario may measure. The zero Target sets no limit.
 type Target struct {
-	Set bool
 	// Early is a share of turns. The others are lateness, where zero sets no limit.
 	Early            float64
 	Median, P95, Max time.Duration
@@ -29,21 +28,21 @@ type Target struct {
 // MetBy reports whether score is within the target.
 func (t Target) MetBy(score Score) bool {
 	within := func(late, limit time.Duration) bool { return limit == 0 || late <= limit }
-	return !t.Set || score.Early <= t.Early && within(score.Median, t.Median) && within(score.P95, t.P95) && within(score.Max, t.Max)
+	return t == Target{} || score.Early <= t.Early && within(score.Median, t.Median) && within(score.P95, t.P95) && within(score.Max, t.Max)
 }
 
 // Scenarios lists the rows: first those with a target, then harder ones.
 func Scenarios() []Scenario {
 	const ms = time.Millisecond
-	degraded := Target{Set: true, Early: 0.02, Median: 300 * ms}
-	prompt := Target{Set: true, Max: 120 * ms}
+	degraded := Target{Early: 0.02, Median: 300 * ms}
+	prompt := Target{Max: 120 * ms}
 	return []Scenario{
-		{Name: "Level alone", Target: Target{Set: true, Early: 0.01, Median: 250 * ms, P95: 700 * ms}},
+		{Name: "Level alone", Target: Target{Early: 0.01, Median: 250 * ms, P95: 700 * ms}},
 		{Name: "At -30 dB gain", Target: degraded, quiet: true},
 		{Name: "Noise at -60 dBFS", Target: degraded, noisy: true},
 		{Name: "Stream closes", Target: prompt, closes: true},
 		{Name: "Barge-in", Target: prompt, bargeIn: true},
-		{Name: "Player report", Target: Target{Set: true, Max: time.Nanosecond}, reports: true},
+		{Name: "Player report", Target: Target{Max: time.Nanosecond}, reports: true},
 		{Name: "Short closing sentence", closer: true},
 		{Name: "Long trailing silence", trailing: true},
 		{Name: "First reply", firstReply: true},

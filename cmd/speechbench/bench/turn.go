@@ -17,6 +17,8 @@ const (
 	serverStarts = 2 * time.Second
 	// afterReply is how long each turn goes on after its audio.
 	afterReply = 4 * time.Second
+	// quietGain is -30 dB.
+	quietGain = 0.0316
 )
 
 // line is a socket line and when it arrives.
@@ -150,7 +152,7 @@ func (m model) degrade(speaker clip) {
 	for i, peak := range speaker {
 		level := float64(peak)
 		if m.quiet {
-			level *= 0.0316
+			level *= quietGain
 		}
 		if m.noisy {
 			level = math.Hypot(level, float64(m.noise[m.IntN(len(m.noise))]))
