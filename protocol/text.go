@@ -3,7 +3,6 @@ package protocol
 import (
 	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 )
 
@@ -37,7 +36,7 @@ func (o Object) Words(key string, transcripts bool) string {
 // refused, so it takes out each URL's query and each long run of letters and digits.
 func ErrorText(text string) string {
 	// Cutting last keeps half a key from passing as a short word.
-	return Clip(secrets().ReplaceAllStringFunc(text[:min(len(text), 2*maxError)], func(found string) string {
+	return Clip(secrets.ReplaceAllStringFunc(text[:min(len(text), 2*maxError)], func(found string) string {
 		if strings.ContainsAny(found, "?0123456789") {
 			return "[redacted]"
 		}
@@ -45,7 +44,7 @@ func ErrorText(text string) string {
 	}), maxError)
 }
 
-var secrets = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\?[\w.%-]+=[^\s"']*|[\w+=-]{20,}`) })
+var secrets = regexp.MustCompile(`\?[\w.%-]+=[^\s"']*|[\w+=-]{20,}`)
 
 // PlainID is the id if it is only a name, and "" if it could be a sound's text or its signed URL.
 func PlainID(id string) string {

@@ -11,8 +11,8 @@ import (
 
 const maxSize = 64 << 10
 
-// Path resolves a setting that names a file. Under systemd, a bare name is one of the unit's credentials.
-func Path(name string) string {
+// resolve finds the file that a setting names. Under systemd, a bare name is one of the unit's credentials.
+func resolve(name string) string {
 	if dir := os.Getenv("CREDENTIALS_DIRECTORY"); dir != "" && filepath.Base(name) == name {
 		return filepath.Join(dir, name)
 	}
@@ -21,7 +21,7 @@ func Path(name string) string {
 
 // Read returns the secret in the named file, without the byte order mark and blank space that editors add.
 func Read(name string) (string, error) {
-	file, err := os.Open(Path(name))
+	file, err := os.Open(resolve(name))
 	if err != nil {
 		return "", err
 	}

@@ -45,8 +45,6 @@ type batch struct {
 	wait time.Duration
 }
 
-func newQueue(now time.Time) *queue { return &queue{began: now} }
-
 func span(frames int) time.Duration { return time.Duration(frames) * frameTime }
 
 // backlog is how long the sound that has come will go on.

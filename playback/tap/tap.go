@@ -25,7 +25,7 @@ func Run(ctx context.Context, in io.Reader, format playback.Format, dial func() 
 		return err
 	}
 	var mu sync.Mutex
-	queue := newQueue(time.Now())
+	queue := &queue{began: time.Now()}
 	changed, failed := make(chan struct{}, 1), make(chan error, 1)
 	go func() {
 		pcm, pause := make([]byte, readSize), pauser(in)
