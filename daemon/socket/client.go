@@ -14,8 +14,8 @@ const (
 	maxBacklog = 1 << 20
 	// maxWrite bounds what the writer holds while it waits on a client.
 	maxWrite = 32 << 10
-	// lingering is how long a client that has sent its last line may take to read its answers.
-	lingering = 5 * time.Second
+	// flushTimeout is how long a client that has sent its last line may take to read its answers.
+	flushTimeout = 5 * time.Second
 )
 
 // Client is one connection.
@@ -60,7 +60,7 @@ func (c *Client) Finish(follower bool) {
 		if follower {
 			c.awaitHangUp()
 		}
-		c.flushAndClose(time.Now().Add(lingering))
+		c.flushAndClose(time.Now().Add(flushTimeout))
 	}()
 }
 

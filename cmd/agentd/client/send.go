@@ -15,8 +15,8 @@ import (
 	"agentd/protocol"
 )
 
-// patience is how long a daemon may take to answer. Under systemd it may still be starting.
-const patience = 10 * time.Second
+// answerTimeout is how long a daemon may take to answer. Under systemd it may still be starting.
+const answerTimeout = 10 * time.Second
 
 // Send is `agentd send`: it sends every JSON value in the inputs, one a line. Answers go to out,
 // and the cause of each rejection to errOut. One bad value stops no other, but makes Send fail.
@@ -31,7 +31,7 @@ func Send(conn *net.UnixConn, inputs []io.Reader, out, errOut io.Writer) error {
 		}
 	}
 	// The daemon hangs up once it has dealt with every line, so silence until then means that all were accepted.
-	if err := errors.Join(conn.CloseWrite(), conn.SetReadDeadline(time.Now().Add(patience))); err != nil {
+	if err := errors.Join(conn.CloseWrite(), conn.SetReadDeadline(time.Now().Add(answerTimeout))); err != nil {
 		return fmt.Errorf("the daemon hung up: %w", err)
 	}
 	if err := <-answered; err != nil {

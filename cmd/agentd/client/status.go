@@ -18,7 +18,7 @@ var errAnswered = errors.New("answered")
 
 // Status is `agentd status`.
 func Status(ctx context.Context, conn *net.UnixConn, asJSON bool, out io.Writer) error {
-	if err := conn.SetDeadline(time.Now().Add(patience)); err != nil {
+	if err := conn.SetDeadline(time.Now().Add(answerTimeout)); err != nil {
 		return err
 	}
 	var answer string

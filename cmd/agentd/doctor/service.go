@@ -20,8 +20,8 @@ import (
 	"agentd/protocol/problem"
 )
 
-// settling is how long a daemon that has just started, perhaps because doctor connected, gets to find its problems.
-const settling = time.Second
+// startupWait is how long a daemon that has just started, perhaps because doctor connected, gets to find its problems.
+const startupWait = time.Second
 
 // service is the daemon, as far as doctor could reach it.
 type service struct {
@@ -35,7 +35,7 @@ type service struct {
 
 func contact(ctx context.Context, path string) service {
 	svc := ask(ctx, path)
-	if svc.running() && svc.status.UptimeS == 0 && retry.Sleep(ctx, settling) {
+	if svc.running() && svc.status.UptimeS == 0 && retry.Sleep(ctx, startupWait) {
 		return ask(ctx, path)
 	}
 	return svc
