@@ -114,7 +114,7 @@ func guestFiles(t *testing.T) string {
 	host(t, makeSpeech, files)
 	if !testing.Short() {
 		host(t, `cd ../..; packaging/dist.sh "$1" "$2" arm64; cd "$2"; mv ./*.deb next.deb; mv ./*.tar.gz next.tar.gz`, nextVersion, files)
-		host(t, `git -C .. archive "$1" | tar -x -C "$3"; cd "$3"; packaging/dist.sh "$2" dist arm64; mv dist/*.deb "$4/old.deb"`,
+		host(t, `git -C ../.. archive "$1" | tar -x -C "$3"; cd "$3"; packaging/dist.sh "$2" dist arm64; mv dist/*.deb "$4/old.deb"`,
 			oldCommit, oldVersion, t.TempDir(), files)
 		host(t, `aarch64-linux-gnu-gcc -shared -fPIC -pthread -DCLOUD='"/run/cloud"' -o "$1/libagora.so" ../testbed/testdata/agora.c`, files)
 	}
