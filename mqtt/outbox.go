@@ -21,7 +21,7 @@ const (
 	// maxBatch is how many messages are taken before the retained topics get their next turn.
 	maxBatch = 256
 	// A broker is catching up while more than catchUpEvents wait for it, and it has acknowledged one within catchUpTime.
-	catchUpEvents, catchUpTime = 1024, 250 * time.Millisecond
+	catchUpEvents, catchUpTime = 1024, time.Second
 )
 
 // outbox is everything that the broker has yet to get. It outlives connections, and is safe for concurrent use.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"agentd/engine"
@@ -94,7 +95,7 @@ func (p *player) parse(text string) (entry, error) {
 		return entry{}, err
 	}
 	ms := object.Require("at_ms").Int("at_ms")
-	e := entry{time.Duration(ms) * time.Millisecond, state.Source(object.ID("source")), object.Require("line").Object("line")}
+	e := entry{time.Duration(ms) * time.Millisecond, state.Source(strings.ToLower(strings.TrimSpace(object.ID("source")))), object.Require("line").Object("line")}
 	if ms < 0 || ms > maxAtMS {
 		object.Fail("at_ms", "want milliseconds since the start of the recording")
 	} else if ms < p.now.Milliseconds() {
