@@ -20,7 +20,7 @@ const (
 	maxUnacknowledged = 4096
 	// maxBatch is how many messages are taken before the retained topics get their next turn.
 	maxBatch = 256
-	// A broker is catching up while more than catchUpEvents wait for it, and it has acknowledged one within catchUpTime.
+	// A broker is catching up while more than catchUpEvents wait for it, and one has moved within catchUpTime.
 	catchUpEvents, catchUpTime = 1024, time.Second
 )
 
@@ -40,7 +40,8 @@ type outbox struct {
 	events, sources queue
 	// unacknowledged are the events that were taken, and that the broker may not have.
 	unacknowledged []entry
-	acknowledgedAt time.Time
+	// movedAt is when an event was last taken or acknowledged.
+	movedAt time.Time
 }
 
 func newOutbox(t topics) *outbox {
@@ -117,7 +118,7 @@ func (o *outbox) take(owed int) (batch []message) {
 	batch, o.changes = o.changes, nil
 	for len(batch) < maxBatch && len(o.events.entries) > 0 {
 		event := o.events.pop()
-		o.unacknowledged = append(o.unacknowledged, event)
+		o.unacknowledged, o.movedAt = append(o.unacknowledged, event), time.Now()
 		batch = append(batch, message{topic: o.topics.Event, payload: event.payload, qos: 1})
 	}
 	for owed+len(batch) < maxBatch && len(o.sources.entries) > 0 {
@@ -135,7 +136,7 @@ func (o *outbox) acknowledge() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	shift(&o.unacknowledged)
-	o.acknowledgedAt = time.Now()
+	o.movedAt = time.Now()
 }
 
 func (o *outbox) catchingUp() bool {
@@ -143,7 +144,7 @@ func (o *outbox) catchingUp() bool {
 	defer o.mu.Unlock()
 	waiting := len(o.events.entries) + len(o.unacknowledged)
 	// Before anything has been sent, it is agentd that is behind, and not the broker.
-	return o.connected && waiting > catchUpEvents && (len(o.unacknowledged) == 0 || time.Since(o.acknowledgedAt) < catchUpTime)
+	return o.connected && waiting > catchUpEvents && (len(o.unacknowledged) == 0 || time.Since(o.movedAt) < catchUpTime)
 }
 
 func (o *outbox) status() protocol.MQTTStatus {

@@ -108,6 +108,8 @@ func TestOnlyAWorkingBrokerSlowsAFloodDown(t *testing.T) {
 		}
 		assert.True(t, o.catchingUp())
 		o.take(0)
+		assert.True(t, o.catchingUp(), "the broker has had no time to answer")
+		time.Sleep(catchUpTime)
 		o.acknowledge()
 		assert.True(t, o.catchingUp())
 		time.Sleep(catchUpTime)

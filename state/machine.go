@@ -21,11 +21,12 @@ type Machine struct {
 	reply   reply
 	link    link
 
-	shown     State
-	shownAt   time.Duration
-	holdUntil time.Duration // set while shown has ended and waits out the gap
-	ending    outcome       // how speaking ended, kept through the gap
-	deadline  time.Duration
+	shown State
+	// listeningIsNew is set once a source has begun to listen while this state showed.
+	listeningIsNew bool
+	holdUntil      time.Duration // set while shown has ended and waits out the gap
+	ending         outcome       // how speaking ended, kept through the gap
+	deadline       time.Duration
 
 	seq    uint64
 	events []Event

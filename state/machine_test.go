@@ -73,6 +73,8 @@ func TestConversations(t *testing.T) {
 		{"the gap holds when the sound stops inside it", 1010,
 			[]step{speak(0), unspeak(1000), listen(1050)},
 			"0 speaking, 1050 (silence+10) listening"},
+		{"listening that rose in the same millisecond, but after thinking, is not kept waiting", 0,
+			[]step{think(0), listen(0), unthink(500)}, "0 thinking, 500 listening"},
 		{"a mute is ordered too", 0, []step{unmute(0).stamped(2000), mute(10).stamped(1000)}, ""},
 		{"an unmute counts even if a clock step stamps it before its mute", 0,
 			[]step{mute(0).stamped(2000), unmute(10).stamped(1000), mute(20).stamped(1010)}, "0 !muted, 10 !unmuted, 20 !muted"},

@@ -35,7 +35,7 @@ func (m *Machine) settle(now time.Duration, cause Kind, notice Event) {
 		m.emit(now, Event{Type: Unmuted})
 	}
 	if next != previous {
-		m.shownAt = now
+		m.listeningIsNew = false
 		m.emitChange(now, previous)
 	}
 }
@@ -60,7 +60,7 @@ func (m *Machine) wanted(speaking bool) State {
 func (m *Machine) holds(now time.Duration, next State, cause Kind) bool {
 	// Listening that was on all along is no newer than idle: the flag that follows thinking may yet be speaking.
 	inGap := next == Idle && m.shown.Busy() ||
-		next == Listening && m.shown == Thinking && m.flags.listeningRoseAt <= m.shownAt && cause != SetListening
+		next == Listening && m.shown == Thinking && !m.listeningIsNew
 	if !inGap || cause == Clear || cause == ReleaseLink {
 		return false
 	}

@@ -82,18 +82,15 @@ func (s *source) forgetOrder() {
 // flags is the highest word of all sources.
 type flags struct {
 	listening, thinking, muted bool
-	// listeningRoseAt is when a source last began to listen, and thinkingEndsAt when the first runs out of time to think.
-	listeningRoseAt, thinkingEndsAt time.Duration
+	// thinkingEndsAt is when the first source runs out of time to think.
+	thinkingEndsAt time.Duration
 }
 
 // combine also ends the thinking that has run out of time.
 func combine(now time.Duration, sources []*source) flags {
 	all := flags{thinkingEndsAt: Never}
 	for _, s := range sources {
-		all.muted = all.muted || s.muted
-		if s.listening.on {
-			all.listening, all.listeningRoseAt = true, max(all.listeningRoseAt, s.listening.roseAt)
-		}
+		all.muted, all.listening = all.muted || s.muted, all.listening || s.listening.on
 		limit := s.thinking.roseAt + ThinkingLimit
 		if s.thinking.on = s.thinking.on && now < limit; s.thinking.on {
 			all.thinking, all.thinkingEndsAt = true, min(all.thinkingEndsAt, limit)

@@ -82,8 +82,9 @@ func (m *Machine) setFlag(now time.Duration, s *source, in Input) (fresh bool) {
 		return m.setSpeaking(now, s, in)
 	}
 	fresh = s.setFlag(now, in)
-	if fresh && in.On && in.Kind == SetListening && m.reply.isFrom(s) && !behind(in.Stamp, s.speech.trueStamp, maxLatenessMS) {
-		m.reply.answered = true
+	if fresh && in.On && in.Kind == SetListening {
+		m.listeningIsNew = true
+		m.reply.answered = m.reply.answered || m.reply.isFrom(s) && !behind(in.Stamp, s.speech.trueStamp, maxLatenessMS)
 	}
 	return fresh
 }
