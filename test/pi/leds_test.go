@@ -43,7 +43,8 @@ mqtt: {broker: ""}`)
 	b.run(t, send("listening", true))
 	awaitRing("ff-00-00-ff")
 	b.awaitPin(t, powerPin, true)
-	b.run(t, send("thinking", true))
+	// An open microphone shows above every state.
+	b.run(t, send("thinking", true)+send("listening", false))
 	awaitRing("ff-ff-00-00")
 
 	b.run(t, "systemctl kill -s KILL --kill-who=main agentd")
