@@ -43,7 +43,7 @@ mqtt: {broker: ""}`)
 	b.run(t, send("listening", true))
 	awaitRing("ff-00-00-ff")
 	b.awaitPin(t, powerPin, true)
-	// An open microphone shows above every state.
+	// While the microphone is open, the ring shows that too.
 	b.run(t, send("thinking", true)+send("listening", false))
 	awaitRing("ff-ff-00-00")
 
