@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"net"
+	"os"
 	"runtime/debug"
 	"sync"
 	"time"
@@ -137,7 +138,10 @@ func (r *relay) disconnect() {
 
 // problem treats a daemon that has hung up like one that is not there, so that a restart is logged once.
 func (r *relay) problem(err error) error {
-	if errors.Is(err, fs.ErrPermission) {
+	// systemd makes the socket a moment before it gives it to the audio group.
+	socket, statErr := os.Stat(r.path)
+	isNew := statErr == nil && time.Since(socket.ModTime()).Abs() < time.Second
+	if errors.Is(err, fs.ErrPermission) && !isNew {
 		return problem.DaemonDenied.With(r.path)
 	}
 	return problem.NoDaemon.With(r.path)

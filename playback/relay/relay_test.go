@@ -20,6 +20,7 @@ import (
 
 	"agentd/playback"
 	"agentd/protocol"
+	"agentd/protocol/problem"
 	"agentd/test/testbed"
 )
 
@@ -127,8 +128,10 @@ func TestTheSoundServerIsLeftAloneUntilADaemonTakesTheMonitor(t *testing.T) {
 }
 
 func TestAUserWhoIsNotAllowedIsToldTheGroup(t *testing.T) {
-	r := relay{path: "/run/monitor.sock"}
-	assert.ErrorContains(t, r.problem(&net.OpError{Op: "dial", Err: fs.ErrPermission}), "adduser $USER audio")
+	r, denied := relay{path: testbed.WriteFile(t, "monitor.sock", "")}, &net.OpError{Op: "dial", Err: fs.ErrPermission}
+	assert.ErrorIs(t, r.problem(denied), problem.NoDaemon, "a new socket has yet to get its group")
+	require.NoError(t, os.Chtimes(r.path, time.Time{}, time.Now().Add(-time.Minute)))
+	assert.ErrorContains(t, r.problem(denied), "adduser $USER audio")
 }
 
 func TestAWatchSignalsItsOwnFileAlsoInAFolderThatComesLater(t *testing.T) {
