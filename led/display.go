@@ -39,7 +39,7 @@ const (
 	hungAfter = 2 * time.Second
 )
 
-// Display keeps LEDs showing the latest scene. It is a retry.Task. Its other methods never wait,
+// Display keeps LEDs showing the latest scene. It is a retry.Task. Its other methods never wait for the LEDs,
 // and may be called from any goroutine, also before Run.
 type Display struct {
 	health health.Part
@@ -47,6 +47,8 @@ type Display struct {
 	open  func() (*device, error)
 	epoch time.Time
 	wake  chan struct{}
+	// Run takes from handOver only while it is idle, and answers on handedOver at once.
+	handOver, handedOver chan struct{}
 	// shown is the last frame written. Only Run uses it.
 	shown Frame
 
@@ -79,7 +81,7 @@ func NewOn(cfg Config, strip Strip, part health.Part) *Display {
 
 func newDisplay(cfg Config, open func(*Config) (*device, error), part health.Part) *Display {
 	d := &Display{
-		health: part, epoch: time.Now(), wake: make(chan struct{}, 1),
+		health: part, epoch: time.Now(), wake: make(chan struct{}, 1), handOver: make(chan struct{}), handedOver: make(chan struct{}),
 		pending: make([]Scene, 0, burst), writingSince: render.Never, status: protocol.LEDStatus{Driver: string(None)},
 	}
 	if err := cfg.Validate(); err != nil {
@@ -94,17 +96,30 @@ func newDisplay(cfg Config, open func(*Config) (*device, error), part health.Par
 
 // Show changes the scene. Its first frame is written at once.
 func (d *Display) Show(scene Scene) {
+	if !d.enqueue(scene) {
+		return
+	}
+	// If Run is idle, it goes first, so that on one processor the frame does not wait for the rest of the caller's work.
+	// It answers before it touches the LEDs, so they cannot hold the caller up.
+	select {
+	case d.handOver <- struct{}{}:
+		<-d.handedOver
+	default:
+		wake.Signal(d.wake)
+	}
+}
+
+// enqueue reports whether the scene is the only one that waits for a frame.
+func (d *Display) enqueue(scene Scene) (first bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if scene == d.latest {
-		return
-	}
-	if len(d.pending) == 0 {
-		wake.Signal(d.wake)
+		return false
 	}
 	d.latest = scene
 	d.pending = append(d.pending[:min(len(d.pending), burst-1)], scene)
 	d.reportHang()
+	return len(d.pending) == 1
 }
 
 // Flash shows an error for a moment.
@@ -205,6 +220,8 @@ func (d *Display) animate(ctx context.Context, device *device) error {
 		timer.Reset(wait)
 		select {
 		case <-ctx.Done():
+		case <-d.handOver:
+			d.handedOver <- struct{}{}
 		case <-d.wake:
 		case <-timer.C:
 		}
