@@ -139,8 +139,10 @@ func (s *soak) settle() (protocol.Status, testbed.Usage) {
 	d := s.d
 	soundAwaitMonitor(d, playback.Pulse, true, 0)
 	d.AwaitStatus(func(status protocol.Status) bool { return status.Sources[0].Connected })
-	d.Send(unmutedLine, `{"event_type":"playback.finished"}`,
-		testbed.Flag(state.Listening, false), testbed.Flag(state.Thinking, false), testbed.Flag(state.Speaking, false))
+	// The login and the socket are two sources, and each has to lower its own flags.
+	lowered := []string{testbed.Flag(state.Listening, false), testbed.Flag(state.Thinking, false), testbed.Flag(state.Speaking, false)}
+	s.login.Publish(lowered...)
+	d.Send(append([]string{unmutedLine, `{"event_type":"playback.finished"}`}, lowered...)...)
 	d.AwaitState(state.Idle)
 
 	d.Send(testbed.Flag(state.Speaking, true))
