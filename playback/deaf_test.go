@@ -6,24 +6,26 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"agentd/playback"
+	"agentd/protocol/problem"
 	"agentd/state"
 )
 
-func (s *scene) unheardAt(at int, want playback.Unheard) {
-	s.check(at, func() { assert.Equal(s.t, want, s.detector.Unheard(), "at %d ms", at) })
+func (s *scene) deafnessAt(at int, want error) {
+	s.check(at, func() { assert.Equal(s.t, want, s.engine.Deafness(), "at %d ms", at) })
 }
 
 func TestAReplyThatNothingCanHear(t *testing.T) {
 	timelines(t, map[string]func(*scene){
 		"ends a blind tail after the false, and says so until a monitor comes": func(s *scene) {
 			s.reply(2000, 5000)
-			s.unheardAt(5701, playback.NoMonitor)
+			s.deafnessAt(5701, problem.ReplyUnheard)
 			s.observe(9000, playback.Observation{Monitor: playback.Pulse, Sign: playback.Ready})
-			s.unheardAt(9001, "")
+			s.deafnessAt(9001, nil)
 			s.expect(end{state.ByServer, 5700, 0})
 		},
 		"the tail is a setting": func(s *scene) {
-			s.detector.SetBlindTail(ms(1500))
+			s.settings.BlindTail = ms(1500)
+			s.engine.Configure(s.settings)
 			s.reply(2000, 5000)
 			s.expect(end{state.ByServer, 6500, 0})
 		},
@@ -35,24 +37,24 @@ func TestAReplyThatNothingCanHear(t *testing.T) {
 		"a card that is held open is named, until a reply is heard": func(s *scene) {
 			s.open(playback.ALSA, always, always)
 			s.reply(2000, 5000)
-			s.unheardAt(5701, playback.CardHeld)
+			s.deafnessAt(5701, problem.CardHeld)
 			s.reply(12_000, 15_000)
 			s.started(12_300, "")
 			s.finished(15_400, "")
-			s.unheardAt(15_401, "")
+			s.deafnessAt(15_401, nil)
 			s.expect(end{state.ByServer, 5700, 0}, end{state.ByPlayer, 15_400, 0})
 		},
 		"a monitor that has never heard anything is not given three tries": func(s *scene) {
 			s.ready(playback.ALSA)
 			s.reply(2000, 5000)
-			s.unheardAt(8001, playback.NoMonitor)
+			s.deafnessAt(8001, problem.ReplyUnheard)
 			s.expect(end{state.ByNoAudio, 8000, 0})
 		},
 		"nor is one that has heard only setup's sentence": func(s *scene) {
 			s.reply(2000, 5000)
 			s.stream(playback.Tap, 2500, 5500, speech(2500, 5500))
 			s.reply(12_000, 15_000)
-			s.unheardAt(18_001, playback.NoMonitor)
+			s.deafnessAt(18_001, problem.ReplyUnheard)
 			s.expect(end{state.ByStream, 5500, 1}, end{state.ByNoAudio, 18_000, 0})
 		},
 		"one reply without sound is no deafness": func(s *scene) {
@@ -61,20 +63,20 @@ func TestAReplyThatNothingCanHear(t *testing.T) {
 				s.stream(playback.Pulse, at+500, at+3500, speech(at+500, at+3500))
 			}
 			s.reply(22_000, 25_000)
-			s.unheardAt(28_001, "")
+			s.deafnessAt(28_001, nil)
 			s.expect(end{state.ByStream, 5500, 1}, end{state.ByStream, 15_500, 1}, end{state.ByNoAudio, 28_000, 0})
 		},
 		"nor is music over the reply": func(s *scene) {
 			s.tap(music(0, sceneEnd))
 			s.reply(5000, 7000)
-			s.unheardAt(7701, "")
+			s.deafnessAt(7701, nil)
 			s.expect(end{state.ByServer, 7700, 0})
 		},
 	})
 	t.Run("a named monitor has no blind tail", func(t *testing.T) {
 		s := newScene(t, playback.None)
 		s.reply(2000, 5000)
-		s.unheardAt(5701, "")
+		s.deafnessAt(5701, nil)
 		s.expect(end{state.ByServer, 5000, 0})
 	})
 }
@@ -84,7 +86,7 @@ func TestAStreamWithoutLevelsThatStaysOpen(t *testing.T) {
 		"opened at the greeting, it holds speaking for under 3 s past the voice": func(s *scene) {
 			s.reply(2000, 4000)
 			s.open(playback.ALSA, 2300, always)
-			s.unheardAt(7400, playback.CardHeld)
+			s.deafnessAt(7400, problem.CardHeld)
 			s.expect(end{state.ByServer, 4300, 3000})
 		},
 		"a sound played while setting up earns it no trust": func(s *scene) {

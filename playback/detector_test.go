@@ -4,13 +4,16 @@ import (
 	"encoding/json"
 	"math"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"agentd/engine"
 	"agentd/playback"
 	"agentd/protocol"
+	"agentd/protocol/problem"
 	"agentd/state"
 )
 
@@ -23,14 +26,14 @@ func TestTheNextBestEvidenceTakesOver(t *testing.T) {
 			s.observe(4000, lost)
 			s.tap(speech(2500, 5500))
 			s.expect(end{state.BySilence, 5500, 250})
-			assert.Equal(s.t, playback.Tap, s.detector.InUse())
+			assert.Equal(s.t, playback.Tap, s.engine.Snapshot().InUse)
 		},
 		"even if that is the server": func(s *scene) {
 			s.reply(2000, 5000)
 			s.levels(playback.Pulse, 1, 0, 4000, speech(2500, 5500))
 			s.observe(4000, lost)
 			s.expect(end{state.ByServer, 5700, 0})
-			assert.Equal(s.t, playback.None, s.detector.InUse())
+			assert.Equal(s.t, playback.None, s.engine.Snapshot().InUse)
 		},
 		"from a sound server that the app bypasses, until it hears again": func(s *scene) {
 			s.ready(playback.Pulse)
@@ -38,11 +41,11 @@ func TestTheNextBestEvidenceTakesOver(t *testing.T) {
 				s.reply(at, at+2000)
 			}
 			s.stream(playback.Pulse, 50_500, 52_500, speech(50_500, 52_500))
-			s.check(29_000, func() { assert.Empty(s.t, s.detector.Deaf()) })
-			s.check(39_000, func() { assert.Equal(s.t, []playback.Monitor{playback.Pulse}, s.detector.Deaf()) })
+			s.deafnessAt(29_000, problem.ReplyUnheard)
+			s.check(39_000, func() { assert.Equal(s.t, problem.HearsNothing.With("pulse"), s.engine.Deafness()) })
 			s.expect(end{state.ByNoAudio, 15_000, 0}, end{state.ByNoAudio, 25_000, 0}, end{state.ByNoAudio, 35_000, 0},
 				end{state.ByServer, 42_700, 0}, end{state.ByStream, 52_500, 1})
-			assert.Empty(s.t, s.detector.Deaf())
+			assert.NoError(s.t, s.engine.Deafness())
 		},
 		"and a monitor that is not needed is no problem": func(s *scene) {
 			s.ready(playback.Pulse)
@@ -51,8 +54,8 @@ func TestTheNextBestEvidenceTakesOver(t *testing.T) {
 				s.open(playback.ALSA, at+500, at+2500)
 			}
 			s.run()
-			assert.Empty(s.t, s.detector.Deaf())
-			assert.Contains(s.t, s.detector.Status().Monitors,
+			assert.NoError(s.t, s.engine.Deafness())
+			assert.Contains(s.t, s.engine.Playback().Monitors,
 				protocol.MonitorStatus{Monitor: playback.Pulse, Ready: true, Missed: 4, Deaf: true})
 		},
 	})
@@ -63,7 +66,7 @@ func TestTheNextBestEvidenceTakesOver(t *testing.T) {
 			s.reply(at, at+2000)
 		}
 		s.expect(end{state.ByNoAudio, 15_000, 0}, end{state.ByNoAudio, 25_000, 0}, end{state.ByNoAudio, 35_000, 0}, end{state.ByServer, 42_000, 0})
-		assert.Equal(t, []playback.Monitor{playback.Tap}, s.detector.Deaf())
+		assert.Equal(t, problem.HearsNothing.With("tap"), s.engine.Deafness())
 	})
 
 	t.Run("from a chosen player that never reports", func(t *testing.T) {
@@ -73,10 +76,11 @@ func TestTheNextBestEvidenceTakesOver(t *testing.T) {
 		}
 		s.run()
 		assert.Equal(t, state.ByServer, s.spans[3].by)
-		assert.Equal(t, []playback.Monitor{playback.Player}, s.detector.Deaf())
+		assert.Equal(t, problem.HearsNothing.With("player"), s.engine.Deafness())
 
-		s.detector.SetMonitor(playback.Auto)
-		assert.Empty(t, s.detector.Deaf())
+		s.settings.Monitor = playback.Auto
+		s.engine.Configure(s.settings)
+		assert.NoError(t, s.engine.Deafness())
 	})
 }
 
@@ -112,7 +116,7 @@ func TestLearning(t *testing.T) {
 			assert.Greater(s.t, lateness[0], 500)
 			assert.InDelta(s.t, 200, lateness[7], 50)
 
-			status, err := json.Marshal(s.detector.Status())
+			status, err := json.Marshal(s.engine.Playback())
 			require.NoError(s.t, err)
 			assert.JSONEq(s.t, `{"monitor":"tap","why":"it hears the reply's sound",
 				"learned":{"replies":8,"delay_ms":700,"bias_ms":400,"floor_dbfs":-47,"loudness_dbfs":-4},
@@ -173,7 +177,7 @@ func TestAFloodOfStreamsIsBoundedAndSparesTheReply(t *testing.T) {
 	for range 100 {
 		s.open(playback.Pulse, 4005, always)
 	}
-	s.check(5000, func() { assert.Len(t, s.detector.Present(ms(5000)), 1+playback.MaxStreams) })
+	s.check(5000, func() { assert.Len(t, s.engine.Present(ms(5000)).Observations, 1+playback.MaxStreams) })
 	s.expect(end{state.ByStream, 5500, 1})
 }
 
@@ -210,22 +214,22 @@ func TestSpeakingAlwaysEnds(t *testing.T) {
 			}
 		}
 		s.run()
-		assert.NotEqual(r, state.Speaking, s.machine.State())
-		_, err := json.Marshal(s.detector.Status())
+		assert.NotEqual(r, state.Speaking, s.state())
+		_, err := json.Marshal(s.engine.Playback())
 		assert.NoError(r, err)
 	})
 }
 
 // BenchmarkSpeaking is the cost of one 10 ms frame while a reply plays.
 func BenchmarkSpeaking(b *testing.B) {
-	detector := playback.NewDetector(playback.Auto)
+	e := engine.New(engine.Settings{Monitor: playback.Auto, MaxTail: time.Hour})
 	o := playback.Observation{Monitor: playback.Tap, Sign: playback.Levels, Peaks: make([]float32, 1)}
-	detector.Observe(0, o)
-	detector.Begin(0)
-	for at := 10; b.Loop(); at += 10 {
-		o.Peaks[0] = float32(at%130) / 200
-		detector.Observe(ms(at), o)
-		detector.Judge(ms(at))
+	for at := 0; b.Loop(); at += 10 {
+		if at%10_000 == 0 {
+			_, _ = e.Handle(ms(at), engine.Origin{}, engine.Message{Decoded: protocol.Message{Inputs: []state.Input{{Kind: state.SetSpeaking, On: true, Stamp: int64(at + 1)}}}})
+		}
+		o.Peaks[0] = float32(max(0, at%1000-300)%130) / 200
+		_, _ = e.Handle(ms(at), engine.Origin{}, engine.Message{Observation: &o})
 	}
 }
 
@@ -234,12 +238,11 @@ func TestLevelIsTheReplysOwn(t *testing.T) {
 	s.reply(2000, 5000)
 	s.stream(playback.Pulse, always, always, music(0, sceneEnd))
 	s.stream(playback.Pulse, 2500, 5500, speech(2500, 5500).times(0.1))
-	s.check(4005, func() {
-		peak, played := s.detector.Level()
-		assert.True(t, played)
-		assert.InDelta(t, 0.06, peak, 0.005, "the music is louder")
-		_, played = s.detector.Level()
-		assert.False(t, played, "nothing more has played")
+	s.check(3005, func() { s.readLevel() })
+	s.check(4005, func() { assert.InDelta(t, 0.06, s.readLevel(), 0.005, "the music is louder") })
+	s.check(4006, func() {
+		s.tick(ms(4006))
+		assert.Zero(t, s.readLevel(), "nothing more has played")
 	})
 	s.run()
 }

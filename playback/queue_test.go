@@ -164,8 +164,8 @@ func TestTimeInWhichAgentdDidNotRunIsNotSilence(t *testing.T) {
 	s.writes(0, 4580, 20, 80, voice...)
 	s.runUntil(ms(4500))
 
-	s.note(s.machine.Advance(ms(6500)))
-	require.Equal(t, state.Speaking, s.machine.State())
+	s.tick(ms(6500))
+	require.Equal(t, state.Speaking, s.state())
 	for from := 4580; from < 6580; from += 20 {
 		s.report(6501, playback.Levels, 80, mix(from, from+20, voice)...)
 	}
@@ -180,7 +180,7 @@ func TestADeviceThatIsAlwaysLateStillHearsSilence(t *testing.T) {
 	s.writes(2500, 5000, 20, 500, speech(2500, 5000))
 	s.runUntil(ms(4600))
 	for at := 4700; at <= 6000; at += 100 {
-		s.note(s.machine.Advance(ms(at)))
+		s.tick(ms(at))
 	}
 	s.expect(end{state.BySilence, 5000, 800})
 }
@@ -190,9 +190,8 @@ func TestLevelFollowsTheSpeakerAndNotTheApp(t *testing.T) {
 	s.reply(2000, 5000)
 	s.report(0, playback.Opened, 0)
 	s.writes(2000, 6000, 20, 500, speech(2500, 3500).times(0.1), speech(3500, 5500))
-	level := func() float32 { peak, _ := s.detector.Level(); return peak }
-	s.check(3490, func() { assert.InDelta(t, 0.06, level(), 0.005) })
-	s.check(3700, func() { assert.Greater(t, level(), float32(0.2)) })
+	s.check(3490, func() { assert.InDelta(t, 0.06, s.readLevel(), 0.005) })
+	s.check(3700, func() { assert.Greater(t, s.readLevel(), float32(0.2)) })
 	s.run()
 }
 
@@ -201,5 +200,5 @@ func TestAnIdleTimedStreamSetsNoDeadline(t *testing.T) {
 	s.report(0, playback.Opened, 0)
 	s.writes(0, 1000, 20, 500, music(0, 1000))
 	s.runUntil(time.Second)
-	assert.Equal(t, state.Never, s.machine.Deadline())
+	assert.Equal(t, state.Never, s.engine.Snapshot().Deadline)
 }

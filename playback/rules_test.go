@@ -426,7 +426,7 @@ func TestNothingSticks(t *testing.T) {
 			s.input(3000, state.Input{Kind: state.SetLink})
 			s.tap(speech(2300, 3500), speech(4000, 5000))
 			s.expect(end{state.BySilence, 5000, 700})
-			assert.Equal(s.t, state.Offline, s.machine.State())
+			assert.Equal(s.t, state.Offline, s.state())
 		},
 		"levels that stop": func(s *scene) {
 			s.reply(2000, 5000)

@@ -12,7 +12,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"agentd/engine"
 	"agentd/playback"
+	"agentd/protocol"
 	"agentd/state"
 )
 
@@ -82,21 +84,23 @@ func noise(from, to int) sound {
 
 func (s sound) times(gain float64) sound { return func(at int) float64 { return gain * s(at) } }
 
-// scene is a timeline of inputs and sounds, played through the real machine and detector.
+// scene is a timeline of inputs and sounds, played through the engine's entry point.
 type scene struct {
 	t        *testing.T
-	detector *playback.Detector
-	machine  *state.Machine
+	settings engine.Settings
+	engine   *engine.Engine
 	steps    []step
 	streams  uint32
 	// batch is how many frames each Levels carries.
 	batch int
 	spans []span
+	// level is the reply's highest since it was last read.
+	level float32
 }
 
 type step struct {
 	at time.Duration
-	do func(now time.Duration) []state.Event
+	do func(now time.Duration)
 }
 
 // span is one stretch of speaking.
@@ -107,27 +111,42 @@ type span struct {
 }
 
 func newScene(t *testing.T, choice playback.Monitor) *scene {
-	detector := playback.NewDetector(choice)
-	return &scene{t: t, detector: detector, machine: state.New(detector, ms(maxTail)), batch: 1}
+	settings := engine.Settings{Monitor: choice, MaxTail: ms(maxTail), BlindTail: playback.DefaultBlindTail}
+	return &scene{t: t, settings: settings, engine: engine.New(settings), batch: 1}
+}
+
+func (s *scene) handle(now time.Duration, from state.Source, message engine.Message) {
+	result, err := s.engine.Handle(now, engine.Origin{Name: from}, message)
+	require.NoError(s.t, err)
+	s.note(result.Events)
+	s.level = max(s.level, result.Level)
+}
+
+// tick lets time pass, as the daemon's timer does.
+func (s *scene) tick(now time.Duration) { s.handle(now, state.Shared, engine.Message{}) }
+
+func (s *scene) state() state.State { return s.engine.Snapshot().State }
+
+func (s *scene) readLevel() (level float32) {
+	level, s.level = s.level, 0
+	return level
 }
 
 func (s *scene) input(at int, in state.Input) {
-	s.steps = append(s.steps, step{ms(at), func(now time.Duration) []state.Event {
-		events, _ := s.machine.Apply(now, in)
-		return events
+	s.steps = append(s.steps, step{ms(at), func(now time.Duration) {
+		s.handle(now, in.Source, engine.Message{Decoded: protocol.Message{Inputs: []state.Input{in}}})
 	}})
 }
 
 func (s *scene) observe(at int, o playback.Observation) {
-	s.steps = append(s.steps, step{ms(at), func(now time.Duration) []state.Event {
-		s.detector.Observe(now, o)
-		return s.machine.Advance(now)
+	s.steps = append(s.steps, step{ms(at), func(now time.Duration) {
+		s.handle(now, state.Shared, engine.Message{Observation: &o})
 	}})
 }
 
 // check runs an assertion in the middle of the scene.
 func (s *scene) check(at int, check func()) {
-	s.steps = append(s.steps, step{ms(at), func(time.Duration) []state.Event { check(); return nil }})
+	s.steps = append(s.steps, step{ms(at), func(time.Duration) { check() }})
 }
 
 func (s *scene) speaking(at int, on bool) {
@@ -210,16 +229,16 @@ func (s *scene) runUntil(until time.Duration) {
 	slices.SortStableFunc(s.steps, func(a, b step) int { return cmp.Compare(a.at, b.at) })
 	for _, step := range s.steps {
 		s.advanceTo(step.at)
-		s.note(step.do(step.at))
+		step.do(step.at)
 	}
 	s.advanceTo(until)
 	s.steps = nil
 }
 
 func (s *scene) advanceTo(at time.Duration) {
-	for deadline := s.machine.Deadline(); deadline < at; deadline = s.machine.Deadline() {
-		s.note(s.machine.Advance(deadline))
-		require.Greater(s.t, s.machine.Deadline(), deadline, "the deadline must move on")
+	for deadline := s.engine.Snapshot().Deadline; deadline < at; deadline = s.engine.Snapshot().Deadline {
+		s.tick(deadline)
+		require.Greater(s.t, s.engine.Snapshot().Deadline, deadline, "the deadline must move on")
 	}
 }
 
