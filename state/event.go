@@ -68,6 +68,9 @@ func Endings() []EndedBy {
 	return []EndedBy{ByPlayer, ByStream, BySilence, ByInterrupt, ByNoAudio, ByServer, ByTimeout}
 }
 
+// Reason is a short, stable name for the rule or estimate that ended speaking.
+type Reason string
+
 // Event is one change, with the state after it.
 type Event struct {
 	Type  EventType
@@ -78,6 +81,8 @@ type Event struct {
 	// EndedBy and Tail belong to SpeakingEnded. Tail is how long the reply stayed audible after the server's false.
 	EndedBy EndedBy
 	Tail    time.Duration
+	// Reason belongs to SpeakingEnded too, and says which rule or estimate decided.
+	Reason Reason
 	// Fault belongs to Failed.
 	Fault Fault
 }

@@ -37,6 +37,8 @@ const (
 	ReleaseLink
 	// Gone is the source's app going away. Its link is lost, and its mute ends.
 	Gone
+	// WordTimes gives Input.Words of the reply that Input.Sound names. On says that no more will follow.
+	WordTimes
 )
 
 // FromPlayer reports whether the kind is one of the player's own reports.
@@ -56,7 +58,7 @@ type Input struct {
 	On     bool
 	// ID drops repeats of an event. It may be empty.
 	ID string
-	// Sound names what the player's report is about. It may be empty.
+	// Sound names what a player's report or WordTimes is about. It may be empty.
 	Sound string
 	// Stamp is when this happened, in milliseconds on the source's own clock. Zero is unknown.
 	Stamp int64
@@ -64,8 +66,15 @@ type Input struct {
 	Remaining time.Duration
 	// Unmeasured goes with a SetSpeaking false whose distance from its true is no guide to the audio's length.
 	Unmeasured bool
-	Fault      Fault
+	// Audio goes with a SetSpeaking false. It is the exact length of the reply's audio, or zero if that is not known.
+	Audio time.Duration
+	// Words are in order. They may repeat those of an earlier WordTimes.
+	Words []Word
+	Fault Fault
 }
+
+// Word is when one word sounds, on a clock that runs with the reply's audio from any origin.
+type Word struct{ Start, End time.Duration }
 
 // Fault describes an Error.
 type Fault struct {

@@ -55,7 +55,7 @@ func RunSource[T retry.Task](t testing.TB, create func(source.Host) T) (*SourceH
 func (h *SourceHost) add(message protocol.Message) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	linkDown := slices.Equal(message.Inputs, []state.Input{{Kind: state.SetLink}})
+	linkDown := len(message.Inputs) == 1 && message.Inputs[0].Kind == state.SetLink && !message.Inputs[0].On
 	if !linkDown || !h.down {
 		h.messages = append(h.messages, message)
 	}
@@ -63,7 +63,7 @@ func (h *SourceHost) add(message protocol.Message) {
 }
 
 func isGone(message protocol.Message) bool {
-	return slices.Contains(message.Inputs, state.Input{Kind: state.Gone})
+	return slices.ContainsFunc(message.Inputs, func(in state.Input) bool { return in.Kind == state.Gone })
 }
 
 // Messages returns all that was emitted so far.
