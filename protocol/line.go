@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -24,6 +25,7 @@ var lineTypes = []lineType{
 	{"state.listening", state.SetListening},
 	{"state.thinking", state.SetThinking},
 	{"state.speaking", state.SetSpeaking},
+	{"speech.words", state.WordTimes},
 	{"playback.started", state.PlayerStarted},
 	{"playback.finished", state.PlayerFinished},
 	{"playback.unsure", state.PlayerUnsure},
@@ -44,11 +46,15 @@ type Line struct {
 	Type    string `json:"event_type"`
 	SentMS  int64  `json:"event_ms,omitempty"`
 	Payload struct {
-		Value       *bool  `json:"value,omitempty"`
-		Sound       string `json:"id,omitempty"`
-		Timestamp   int64  `json:"timestamp,omitempty"`
-		RemainingMS int64  `json:"remaining_ms,omitempty"`
-		Unmeasured  bool   `json:"unmeasured,omitempty"`
+		Value       *bool      `json:"value,omitempty"`
+		Sound       string     `json:"id,omitempty"`
+		Timestamp   int64      `json:"timestamp,omitempty"`
+		RemainingMS int64      `json:"remaining_ms,omitempty"`
+		Unmeasured  bool       `json:"unmeasured,omitempty"`
+		AudioMS     int64      `json:"audio_ms,omitempty"`
+		Final       bool       `json:"final,omitempty"`
+		OriginMS    int64      `json:"origin_ms,omitempty"`
+		WordsMS     [][2]int64 `json:"words_ms,omitempty"`
 		state.Fault
 	} `json:"payload"`
 }
@@ -61,6 +67,8 @@ func LineOf(in state.Input) Line {
 	}
 	p := &line.Payload
 	p.Sound, p.Timestamp, p.RemainingMS, p.Unmeasured, p.Fault = in.Sound, in.Stamp, in.Remaining.Milliseconds(), in.Unmeasured, in.Fault
+	p.AudioMS, p.Final = in.Audio.Milliseconds(), in.Kind == state.WordTimes && in.On
+	p.OriginMS, p.WordsMS = encodeWords(in.Words)
 	return line
 }
 
@@ -82,10 +90,14 @@ func DecodeAs(name string, line Object) (Message, error) {
 	if hasValue(in.Kind) {
 		in.On = payload.Require("value").Bool("value")
 	}
+	var skipped error
 	switch {
 	case in.Kind == state.SetSpeaking && !in.On:
-		in.Remaining = time.Duration(min(max(payload.Int("remaining_ms"), 0), state.AudibleLimit.Milliseconds())) * time.Millisecond
+		in.Remaining = AudioLength(payload.Int("remaining_ms"))
 		in.Unmeasured = payload.Bool("unmeasured")
+		in.Audio, skipped = decodeAudio(payload)
+	case in.Kind == state.WordTimes:
+		in.Sound, in.On, in.Words = payload.ID("id"), payload.Bool("final"), decodeWords(payload)
 	case in.Kind.FromPlayer():
 		in.Sound = payload.ID("id")
 	case in.Kind == state.Error:
@@ -95,11 +107,26 @@ func DecodeAs(name string, line Object) (Message, error) {
 	if err := line.Err(); err != nil {
 		return Message{}, err
 	}
-	return Message{Type: lineTypes[i].name, Inputs: []state.Input{in}, Echo: func() []byte {
+	return Message{Type: lineTypes[i].name, Inputs: []state.Input{in}, Skipped: skipped, Echo: func() []byte {
 		echo := LineOf(in)
 		echo.ID, echo.SentMS, echo.Payload.Sound = Clip(in.ID, maxName), sentMS, PlainID(in.Sound)
 		return encode.JSON(echo)
 	}}, nil
+}
+
+// AudioLength turns milliseconds of a reply's audio into a Duration from zero to state.AudibleLimit.
+func AudioLength(ms int64) time.Duration {
+	return time.Duration(min(max(ms, 0), state.AudibleLimit.Milliseconds())) * time.Millisecond
+}
+
+// decodeAudio keeps a fault in audio_ms apart from the line's, since losing the false would leave speaking lit.
+func decodeAudio(payload Object) (time.Duration, error) {
+	payload.err = new(error)
+	length := AudioLength(payload.Int("audio_ms"))
+	if err := payload.Err(); err != nil {
+		return 0, fmt.Errorf("%w; the rest of the line was taken", err)
+	}
+	return length, nil
 }
 
 // DecodeFault reads an error's module, code and message.

@@ -22,6 +22,8 @@ type Message struct {
 	// Echo gives the event as JSON, rebuilt from known fields, for republishing. It holds no token,
 	// and words only if transcripts are on. Nil publishes nothing.
 	Echo func() []byte
+	// Skipped names a bad field that was left out. The message holds without it.
+	Skipped error
 }
 
 // Echo makes a Message.Echo of a decoder's own struct. Encoding is put off so that the LEDs need not wait for it.

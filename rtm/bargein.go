@@ -2,6 +2,7 @@ package rtm
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"agentd/state"
@@ -31,6 +32,11 @@ func (b *bargeIn) matches(now time.Duration, turn *int64) bool {
 		return *turn == *b.turn && now-b.at <= sameTurnWindow
 	}
 	return now-b.at <= unnumberedWindow
+}
+
+// cutShort reports whether a barge-in has named this turn, whose last words will then not be played.
+func (b *bargeIns) cutShort(now time.Duration, turn *int64) bool {
+	return turn != nil && slices.ContainsFunc(*b, func(seen *bargeIn) bool { return seen.turn != nil && seen.matches(now, turn) })
 }
 
 func (b *bargeIns) fromMessage(now time.Duration, report objectHeader) []state.Input {

@@ -12,7 +12,7 @@ func brief(inputs []state.Input) string {
 	flags := map[state.Kind]string{
 		state.SetListening: "listening", state.SetThinking: "thinking", state.SetSpeaking: "speaking", state.SetLink: "link",
 	}
-	others := map[state.Kind]string{state.Clear: "clear", state.Interrupt: "interrupt", state.Error: "error"}
+	others := map[state.Kind]string{state.Clear: "clear", state.Interrupt: "interrupt", state.Error: "error", state.WordTimes: "words"}
 	var words []string
 	for _, in := range inputs {
 		switch name, isFlag := flags[in.Kind]; {

@@ -209,7 +209,7 @@ func TestOneBargeInIsOneInterrupt(t *testing.T) {
 		"interleaved":      {{0, message(one), "interrupt"}, {1, message(two), "interrupt"}, {1, cut(one), ""}, {1, cut(two), ""}},
 		"a later agent":    {{0, cut(one), "interrupt"}, {60, message(one), "interrupt"}},
 		"after a reset":    {{0, cut(one), "interrupt"}, {0, "reset", ""}, {1, cut(one), "interrupt"}},
-		"a turn that ends": {{0, `{"object":"assistant.transcription","turn_status":1}`, ""}},
+		"a turn that ends": {{0, `{"object":"assistant.transcription","turn_status":1}`, "words"}},
 	} {
 		t.Run(name, func(t *testing.T) { play(t, new(rtm.Decoder), steps) })
 	}

@@ -1,6 +1,7 @@
 package rtm
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
 
@@ -12,8 +13,12 @@ import (
 	"agentd/state"
 )
 
-// turnInterrupted is the turn_status of an assistant transcript that a barge-in cut short.
-const turnInterrupted = 2
+// The values of an assistant transcript's turn_status.
+const (
+	turnInProgress = iota
+	turnEnded
+	turnInterrupted
+)
 
 // eventHeader starts the messages that have an event_type and a payload.
 type eventHeader struct {
@@ -111,8 +116,16 @@ func transcript(now time.Duration, event protocol.Object, seen *bargeIns, withTe
 		Text:         event.Words("text", withText),
 	}
 	message := protocol.Message{Echo: protocol.Echo(&echo)}
-	if event.Err() == nil && echo.Object == "assistant.transcription" && echo.Status != nil && *echo.Status == turnInterrupted {
+	if event.Err() != nil || echo.Object != "assistant.transcription" {
+		return message
+	}
+	switch status := *cmp.Or(echo.Status, new(int64(turnInProgress))); status {
+	case turnInterrupted:
 		message.Inputs = seen.fromTranscript(now, echo.objectHeader)
+	case turnInProgress, turnEnded:
+		if !seen.cutShort(now, echo.Turn) {
+			message.Inputs = wordTimes(event, echo.Turn, status == turnEnded)
+		}
 	}
 	return message
 }

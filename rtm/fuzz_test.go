@@ -3,6 +3,7 @@ package rtm_test
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -37,6 +38,11 @@ func checkLine(t *testing.T, d *rtm.Decoder, now time.Duration, text string) {
 		require.False(t, ids[in.ID], "the machine would drop an input as a repeat")
 		ids[in.ID] = in.ID != ""
 		require.True(t, in.Remaining >= 0 && in.Remaining <= state.AudibleLimit)
+		require.True(t, in.Audio >= 0 && in.Audio <= state.AudibleLimit)
+		require.LessOrEqual(t, len(in.Words), protocol.MaxWordTimes)
+		for i, word := range in.Words {
+			require.True(t, word.Start >= 0 && word.End >= word.Start && (i == 0 || word.Start > in.Words[i-1].Start))
+		}
 	}
 }
 
@@ -47,6 +53,7 @@ func FuzzDecoder(f *testing.F) {
 	for _, line := range thinkingPresence {
 		f.Add(line + "\x00" + speakingEnds + "\x00" + moved("LEAVE", "7") + "\x00" + line)
 	}
+	f.Add(spoken(1, `[{"word":" ","start_ms":9,"duration_ms":0},{"word":"a","start_ms":1,"duration_ms":8}]`))
 	for line := range rejected {
 		f.Add(line)
 	}
@@ -69,9 +76,12 @@ func FuzzChunks(f *testing.F) {
 }
 
 func BenchmarkDecode(b *testing.B) {
-	const word = `{"word":"hello ","start_ms":120000,"duration_ms":240,"stable":true}`
+	var words []string
+	for i := range 430 {
+		words = append(words, fmt.Sprintf(`{"word":"hello ","start_ms":%d,"duration_ms":240,"stable":true}`, 120000+300*i))
+	}
 	transcript := `{"object":"assistant.transcription","turn_id":1,"turn_status":0,"text":"` + strings.Repeat("hello ", 430) +
-		`","words":[` + strings.Repeat(word+",", 429) + word + `]}`
+		`","words":[` + strings.Join(words, ",") + `]}`
 	for _, bench := range []struct {
 		name  string
 		lines []string

@@ -112,6 +112,10 @@ static inline void agentd_listening(struct agentd *client, bool value);
 static inline void agentd_thinking(struct agentd *client, bool value);
 static inline void agentd_speaking(struct agentd *client, bool value);
 
+/* Sets speaking to false, and gives the exact length of the reply's audio. Call it as soon as all of that audio is
+ * known, however much has yet to play. */
+static inline void agentd_speaking_done(struct agentd *client, double audio_ms);
+
 /* Report that the app's player has played the first, or the last, sample of a sound. The id may be NULL. Give each
  * sound its own, so that a chime's end is not taken for the reply's. */
 static inline void agentd_playback_started(struct agentd *client, const char *id);
@@ -1003,6 +1007,14 @@ static inline void agentd_thinking(struct agentd *client, bool value)
 static inline void agentd_speaking(struct agentd *client, bool value)
 {
 	agentd_set_(client, "state.speaking", value);
+}
+
+static inline void agentd_speaking_done(struct agentd *client, double audio_ms)
+{
+	char line[96];
+	int ms = audio_ms > 0 && audio_ms < INT32_MAX ? (int)(audio_ms + 0.5) : 0; /* zero is unknown */
+	(void)snprintf(line, sizeof line, "{\"event_type\":\"state.speaking\",\"payload\":{\"value\":false,\"audio_ms\":%d}}", ms);
+	agentd_send(client, line);
 }
 
 static inline void agentd_player_(struct agentd *client, const char *type, const char *id)

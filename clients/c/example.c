@@ -6,9 +6,9 @@
  *     link on          mute off         listening on     thinking off     speaking on
  *     message {"event_type":"state.listening","payload":{"value":true}}
  *     line {"type":1001,"data":{"state":2}}
- *     started chime    finished chime   play reply.raw   stop
+ *     started chime    finished chime   play reply.raw   stop             done 2400
  *
- * play takes 16-bit mono at 16 kHz, as if the speaker had all of it queued.
+ * play takes 16-bit mono at 16 kHz, as if the speaker had all of it queued. done takes the reply's length in ms.
  */
 #include "agentd.h"
 
@@ -51,6 +51,8 @@ static void handle(const char *verb, const char *rest)
 		agentd_thinking(agentd, on);
 	else if (strcmp(verb, "speaking") == 0)
 		agentd_speaking(agentd, on);
+	else if (strcmp(verb, "done") == 0)
+		agentd_speaking_done(agentd, strtod(rest, NULL));
 	else if (strcmp(verb, "message") == 0)
 		agentd_forward(agentd, "kitchen", "agent", rest, strlen(rest));
 	else if (strcmp(verb, "line") == 0)

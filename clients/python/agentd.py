@@ -133,6 +133,14 @@ class Client:
     def speaking(self, value: bool) -> None:
         self._set("state.speaking", value)
 
+    def speaking_done(self, audio_ms: float) -> None:
+        """Sets speaking to False, and gives the exact length of the reply's audio.
+
+        Call it as soon as all of that audio is known, however much has yet to play.
+        """
+        length = int(audio_ms + 0.5) if 0 < audio_ms < 2**31 - 1 else 0  # Zero is unknown.
+        self.send({"event_type": "state.speaking", "payload": {"value": False, "audio_ms": length}})
+
     def playback_started(self, id: str | None = None) -> None:
         """Reports that the first sample of a sound has played. Give each sound its own id."""
         self.send({"event_type": "playback.started", "payload": {"id": id}})

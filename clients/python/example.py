@@ -3,9 +3,9 @@
     link on          mute off         listening on     thinking off     speaking on
     message {"event_type":"state.listening","payload":{"value":true}}
     line {"type":1001,"data":{"state":2}}
-    started chime    finished chime   play reply.raw   stop
+    started chime    finished chime   play reply.raw   stop             done 2400
 
-play takes 16-bit mono at 16 kHz, as if the speaker had all of it queued.
+play takes 16-bit mono at 16 kHz, as if the speaker had all of it queued. done takes the reply's length in ms.
 """
 
 import pathlib
@@ -29,6 +29,7 @@ def main() -> None:
             "listening": lambda rest: client.listening(rest == "on"),
             "thinking": lambda rest: client.thinking(rest == "on"),
             "speaking": lambda rest: client.speaking(rest == "on"),
+            "done": lambda rest: client.speaking_done(float(rest)),
             "message": lambda rest: client.forward("kitchen", "agent", rest),
             "line": client.send,
             "started": client.playback_started,

@@ -65,20 +65,23 @@ func TestBadLinesAreNamedAndTheRestIsReplayed(t *testing.T) {
 }
 
 func TestEveryInputSurvivesBeingRecorded(t *testing.T) {
-	for kind := state.SetListening; kind <= state.Gone; kind++ {
-		input := state.Input{Source: "lva", Kind: kind, ID: "words", Stamp: 5}
+	for kind := state.SetListening; kind <= state.WordTimes; kind++ {
+		input := state.Input{Source: "lva", Kind: kind, ID: "private", Stamp: 5}
 		switch {
 		case kind == state.SetSpeaking:
-			input.Remaining, input.Unmeasured = time.Second, true
+			input.Remaining, input.Unmeasured, input.Audio = time.Second, true, 3*time.Second
+		case kind == state.WordTimes:
+			input.On, input.Sound = true, "private turn"
+			input.Words = []state.Word{{Start: time.Hour, End: time.Hour + time.Second}, {Start: 2 * time.Hour, End: 2 * time.Hour}}
 		case kind.SetsFlag():
 			input.On = true
 		case kind.FromPlayer():
-			input.Sound = "more words"
+			input.Sound = "private sound"
 		case kind == state.Error:
-			input.Fault = state.Fault{Module: "tts", Code: "7", Message: "still more words"}
+			input.Fault = state.Fault{Module: "tts", Code: "7", Message: "private text"}
 		}
 		text := string(Entries(0, engine.Result{Inputs: []state.Input{input}})[0])
-		assert.NotContains(t, text, "words")
+		assert.NotContains(t, text, "private")
 		entry, err := new(player).parse(text)
 		require.NoError(t, err)
 		message, err := protocol.Decode(entry.line)

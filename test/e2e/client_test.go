@@ -62,6 +62,7 @@ func TestClients(t *testing.T) {
 			"forwards, and hears of requests and rejections": clientForwards,
 			"says its state again after a restart":           clientRestart,
 			"outlives a frozen daemon":                       clientFrozen,
+			"gives a reply's exact length":                   clientAudioLength,
 			"reports its own PCM":                            clientPCM,
 		} {
 			t.Run(language+"/"+name, func(t *testing.T) {
@@ -96,6 +97,20 @@ func clientForwards(t *testing.T, d *testbed.Daemon, app *clientApp) {
 	app.Wait()
 	events.Await("muted")
 	d.AwaitState(state.Offline)
+}
+
+func clientAudioLength(t *testing.T, d *testbed.Daemon, app *clientApp) {
+	recorder := d.Dial()
+	recorder.Post(`{"request":"record"}`)
+	recorder.ReadLine()
+	for length, want := range map[string]string{"2400.6": `{"value":false,"audio_ms":2401}`, "nan": `{"value":false}`} {
+		app.do("done " + length)
+		line := recorder.ReadLine()
+		for !strings.Contains(line, "state.speaking") {
+			line = recorder.ReadLine()
+		}
+		assert.Equal(t, want, gjson.Get(line, "line.payload").Raw)
+	}
 }
 
 func clientRestart(_ *testing.T, d *testbed.Daemon, app *clientApp) {
