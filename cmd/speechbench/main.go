@@ -1,4 +1,4 @@
-// Speechbench measures how well agentd finds the end of a reply, beside the server's flag and fixed timers.
+// Speechbench measures how well agentd finds the end of a reply, in a family of modelled worlds.
 package main
 
 import (
@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"text/tabwriter"
+	"regexp"
+	"slices"
+	"time"
 
 	"agentd/cmd/speechbench/bench"
 )
@@ -18,17 +20,21 @@ DIR holds WAV clips, in a folder for each voice. Without it, flite and espeak-ng
 `
 
 type command struct {
-	dir    string
-	turns  int
-	seed   uint64
-	tuning bool
+	bench.Options
+	dir, worlds string
+	list        bool
+	late        time.Duration
 }
 
 func main() {
 	var c command
-	flag.IntVar(&c.turns, "turns", 1500, "turns in each row")
-	flag.Uint64Var(&c.seed, "seed", 1, "the same seed gives the same turns")
-	flag.BoolVar(&c.tuning, "tuning", false, "make the voices that the detector was tuned on, instead of unseen ones")
+	flag.IntVar(&c.Devices, "devices", 40, "devices in each world")
+	flag.IntVar(&c.Replies, "replies", 25, "replies on each device")
+	flag.Uint64Var(&c.Seed, "seed", 1, "the same seed gives the same devices and replies")
+	flag.StringVar((*string)(&c.Monitor), "monitor", "", "give every device this monitor, where the world allows: pulse, tap or timed")
+	flag.StringVar(&c.worlds, "worlds", "", "play only the worlds whose name matches this `regexp`")
+	flag.BoolVar(&c.list, "list", false, "list each early or very late reply, with its device and timeline")
+	flag.DurationVar(&c.late, "late", 1500*time.Millisecond, "the lateness above which --list shows a reply")
 	flag.Usage = func() {
 		fmt.Fprint(os.Stderr, usage, "\n")
 		flag.PrintDefaults()
@@ -45,53 +51,53 @@ func main() {
 	}
 }
 
-func (c command) voices() ([]bench.Voice, error) {
-	switch {
-	case c.dir != "":
-		return bench.Load(c.dir)
-	case c.tuning:
-		return bench.Synthesize(bench.TuningSpeakers())
-	}
-	return bench.Synthesize(bench.UnseenSpeakers())
-}
-
 func (c command) run(out io.Writer) error {
-	if c.turns < 1 {
-		return errors.New("--turns must be at least 1")
+	if c.Devices < 1 || c.Replies < 1 {
+		return errors.New("--devices and --replies must be at least 1")
 	}
-	voices, err := c.voices()
+	if !slices.Contains([]bench.MonitorKind{"", bench.Pulse, bench.Tap, bench.Timed}, c.Monitor) {
+		return fmt.Errorf("--monitor: %q is not pulse, tap or timed", c.Monitor)
+	}
+	worlds, err := c.chosenWorlds()
 	if err != nil {
 		return err
 	}
-	for _, voice := range voices {
-		fmt.Fprintf(out, "Voice: %q\n", voice.Name)
+	if c.Voices, err = c.voices(); err != nil {
+		return err
 	}
-	fmt.Fprintf(out, "%d turns a row, seed %d. The timing is a model, not a capture of a live service.\n", c.turns, c.seed)
-	fmt.Fprint(out, "Each cell: early ends, then median and 95th percentile lateness in ms.\n\n")
-
-	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
-	fmt.Fprintln(table, "\tagentd\tlatest\ttarget\tserver's flag\t300 ms timer\t500 ms timer")
-	for _, scenario := range bench.Scenarios() {
-		result, err := bench.Run(scenario, voices, c.turns, c.seed)
+	printHeader(out, c.Options)
+	met := 0
+	for _, world := range worlds {
+		result, err := bench.Run(world, c.Options)
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(table, "%s\t%s\t%5d\t%s\t%s\t%s\t%s\n", scenario.Name, cell(result.Agentd), result.Agentd.Max.Milliseconds(),
-			verdict(scenario.Target, result.Agentd), cell(result.Server), cell(result.Timer300), cell(result.Timer500))
+		if printRow(out, world, result) {
+			met++
+		}
+		if c.list {
+			printReplies(out, result.Replies, c.late)
+		}
 	}
-	return table.Flush()
+	fmt.Fprintf(out, "\n%d of %d targets met.\n", met, len(worlds))
+	return nil
 }
 
-func cell(score bench.Score) string {
-	return fmt.Sprintf("%5.1f%% %5d %5d", 100*score.Early, score.Median.Milliseconds(), score.P95.Milliseconds())
+func (c command) chosenWorlds() ([]bench.World, error) {
+	pattern, err := regexp.Compile(c.worlds)
+	if err != nil {
+		return nil, fmt.Errorf("--worlds: %w", err)
+	}
+	worlds := slices.DeleteFunc(bench.Worlds(), func(w bench.World) bool { return !pattern.MatchString(w.Name) })
+	if len(worlds) == 0 {
+		return nil, fmt.Errorf("--worlds: no world's name matches %q", c.worlds)
+	}
+	return worlds, nil
 }
 
-func verdict(target bench.Target, score bench.Score) string {
-	switch {
-	case target == bench.Target{}:
-		return "-"
-	case target.MetBy(score):
-		return "met"
+func (c command) voices() ([]bench.Voice, error) {
+	if c.dir != "" {
+		return bench.Load(c.dir)
 	}
-	return "MISSED"
+	return bench.Synthesize(bench.Speakers())
 }

@@ -1,79 +1,72 @@
 package bench
 
-import (
-	"time"
+// device is all that stays the same for one simulated device: its voice, its server, its player and its monitor.
+// Each reply draws from its spans and shares. Its fields are exported so that fmt prints them readably.
+type device struct {
+	Voice Voice
+	// RoomToneDB is the level of the noise that ends each clip, or zero if the clips are left as they are.
+	RoomToneDB float64
 
-	"agentd/engine"
-	"agentd/playback"
-	"agentd/protocol"
-	"agentd/state"
+	// A reply has up to Sentences, and goes on until it is MinLength long.
+	Sentences int
+	MinLength span
+	// OneWord and Closers are the shares of replies that are one word, and that end in a short sentence.
+	OneWord, Closers float64
+	// Wait is from the server's true to the audio's start, and Gap is the silence between two clips.
+	Wait, Gap span
+	// Stalls is the share of replies whose playback stops once, for Stall.
+	Stalls float64
+	Stall  span
+	// ToolCall is a silence in the middle of the reply, before the server is done.
+	ToolCall span
+
+	Server server
+	Player player
+
+	GainDB       float64
+	Background   background
+	BackgroundDB float64
+	Monitor      levelMonitor
+}
+
+// player is what the app does with its stream, beyond playing the audio.
+type player string
+
+const (
+	staysOpen        player = "stays open"
+	stopsWriting     player = "stops writing"
+	closesAfterReply player = "closes after the reply"
+	closesAfterClip  player = "closes after each sentence"
+	reports          player = "reports"
+	interrupted      player = "is interrupted"
 )
 
-// device is the daemon's own engine, in virtual time.
-type device struct {
-	now    time.Duration
-	engine *engine.Engine
-	// firstEnd is when speaking first ended in this turn.
-	firstEnd time.Duration
-}
-
-func newDevice() *device {
-	d := &device{engine: engine.New(engine.Settings{Monitor: playback.Auto, MaxTail: 30 * time.Second})}
-	d.observe(playback.Ready, nil)
+// drawDevice draws a device of the plainest world, where the server's false is a close estimate.
+func drawDevice(r random, voice Voice) device {
+	d := device{
+		Voice:     voice,
+		Sentences: 2 + r.IntN(3),
+		OneWord:   r.between(0, 0.15),
+		Closers:   r.between(0, 0.3),
+		Wait:      r.span(ms(100, 500), ms(50, 1000)),
+		Gap:       r.span(ms(100, 300), ms(0, 500)),
+		Stalls:    r.between(0, 0.15),
+		Stall:     r.span(ms(50, 100), ms(100, 400)),
+		Server: server{
+			False:      estimate,
+			Ratio:      1,
+			Offset:     r.ms(-50, 50),
+			Error:      r.ms(10, 100),
+			Speed:      r.logBetween(2, 10),
+			WaitShare:  r.between(0, 1),
+			Jitter:     r.ms(5, 80),
+			Timestamps: r.chance(0.5),
+		},
+		Player:  staysOpen,
+		Monitor: drawMonitor(r, pick(r, Pulse, Tap, Timed)),
+	}
+	if voice.dry && r.chance(0.5) {
+		d.RoomToneDB = r.between(-70, -54)
+	}
 	return d
-}
-
-// play runs a turn and returns when in it speaking ended. With ownStream, a stream is open only for the reply.
-func (d *device) play(t turn, ownStream bool) (time.Duration, error) {
-	start, lines := d.now, t.lines
-	d.firstEnd = state.Never
-	for i := range t.speaker {
-		at := length(i + 1)
-		for ; len(lines) > 0 && lines[0].at < at; lines = lines[1:] {
-			d.advance(start + lines[0].at)
-			if err := d.read(lines[0].text); err != nil {
-				return 0, err
-			}
-		}
-		d.advance(start + at)
-		if !ownStream || at > t.audioStart && at <= t.audioEnd {
-			d.observe(playback.Levels, t.speaker[i:i+1])
-		}
-		switch {
-		case ownStream && at == t.audioStart:
-			d.observe(playback.Opened, nil)
-		case ownStream && at == t.audioEnd:
-			d.observe(playback.Closed, nil)
-		}
-	}
-	return min(d.firstEnd, d.now) - start, nil
-}
-
-func (d *device) advance(to time.Duration) {
-	for d.now = d.engine.Snapshot().Deadline; d.now < to; d.now = d.engine.Snapshot().Deadline {
-		_ = d.handle(engine.Message{}) // only a line can be refused
-	}
-	d.now = to
-}
-
-func (d *device) observe(sign playback.Sign, peaks []float32) {
-	_ = d.handle(engine.Message{Observation: &playback.Observation{Monitor: playback.Tap, Sign: sign, Peaks: peaks}})
-}
-
-func (d *device) read(text string) error {
-	line, err := protocol.Parse(text)
-	if err != nil {
-		return err
-	}
-	return d.handle(engine.Message{Line: &line})
-}
-
-func (d *device) handle(message engine.Message) error {
-	result, err := d.engine.Handle(d.now, engine.Origin{}, message)
-	for _, event := range result.Events {
-		if event.Type == state.SpeakingEnded {
-			d.firstEnd = min(d.firstEnd, event.At)
-		}
-	}
-	return err
 }

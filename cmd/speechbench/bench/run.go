@@ -1,94 +1,67 @@
 package bench
 
 import (
+	"cmp"
 	"fmt"
+	"hash/crc32"
+	"math/rand/v2"
+	"runtime"
 	"slices"
-	"time"
+	"sync"
 )
 
-const (
-	// sessionTurns is how many turns one detector meets, so that its first, with nothing learned, count too.
-	sessionTurns = 25
-	// earlyBy is how far before the true end an end must be to be early.
-	earlyBy = 50 * time.Millisecond
-)
-
-// Score is how one rule did.
-type Score struct {
-	// Early is the share of turns that it ended early. The others are lateness.
-	Early            float64
-	Median, P95, Max time.Duration
+// Options say how much of a world to play. There must be at least one voice, device and reply.
+type Options struct {
+	Voices           []Voice
+	Devices, Replies int
+	Seed             uint64
+	// Monitor, if set, is every device's, unless the world needs another.
+	Monitor MonitorKind
 }
 
-// Result is a scenario's scores: agentd's, and those of the rules that it replaces.
-type Result struct {
-	Agentd, Server, Timer300, Timer500 Score
-}
-
-// scores collects one rule's ends.
-type scores struct {
-	early    int
-	lateness []time.Duration
-}
-
-func (s *scores) add(t turn, end time.Duration) {
-	if end < t.trueEnd-earlyBy {
-		s.early++
+// Run plays a world's devices in parallel. The same options give the same result.
+func Run(world World, options Options) (Result, error) {
+	replies, errs := make([][]Reply, options.Devices), make([]error, options.Devices)
+	var running sync.WaitGroup
+	cores := make(chan struct{}, runtime.GOMAXPROCS(0))
+	for i := range options.Devices {
+		cores <- struct{}{}
+		running.Go(func() {
+			replies[i], errs[i] = runDevice(world, options, i)
+			<-cores
+		})
 	}
-	s.lateness = append(s.lateness, end-t.due)
+	running.Wait()
+	if err := cmp.Or(errs...); err != nil {
+		return Result{}, err
+	}
+	return newResult(slices.Concat(replies...)), nil
 }
 
-func (s *scores) score() Score {
-	slices.Sort(s.lateness)
-	n := len(s.lateness)
-	return Score{Early: float64(s.early) / float64(n), Median: s.lateness[n/2], P95: s.lateness[n*95/100], Max: s.lateness[n-1]}
+// session draws one device's session, which depends on no other device or world.
+func (w World) session(options Options, index int) *session {
+	r := random{rand.New(rand.NewPCG(options.Seed, uint64(crc32.ChecksumIEEE([]byte(w.Name)))<<32|uint64(index)))}
+	d := drawDevice(r, options.Voices[index%len(options.Voices)])
+	if options.Monitor != "" {
+		d.Monitor = drawMonitor(r, options.Monitor)
+	}
+	for _, vary := range w.variations {
+		vary(r, &d)
+	}
+	return drawSession(r, d, options.Replies)
 }
 
-// Run plays turns of the scenario, of which there must be at least one. The same seed gives the same result.
-func Run(scenario Scenario, voices []Voice, turns int, seed uint64) (Result, error) {
-	m := newModel(scenario, seed)
-	var agentd, server, timer300, timer500 scores
-	var d *device
-	for i := range turns {
-		if i%sessionTurns == 0 || scenario.firstReply {
-			d = newDevice()
-		}
-		voice := voices[i/sessionTurns%len(voices)]
-		if scenario.mixedVoices {
-			voice = voices[m.IntN(len(voices))]
-		}
-		t := m.turn(voice, d.now)
-		end, err := d.play(t, scenario.closes)
-		if err != nil {
-			return Result{}, fmt.Errorf("%s, turn %d: %w", scenario.Name, i+1, err)
-		}
-		agentd.add(t, end)
-		server.add(t, t.falseAt)
-		timer300.add(t, timer(t, scenario, 300*time.Millisecond))
-		timer500.add(t, timer(t, scenario, 500*time.Millisecond))
+func runDevice(world World, options Options, index int) ([]Reply, error) {
+	s := world.session(options, index)
+	events, err := s.play()
+	if err != nil {
+		return nil, fmt.Errorf("%s, device %d: %w", world.Name, index+1, err)
 	}
-	return Result{agentd.score(), server.score(), timer300.score(), timer500.score()}, nil
-}
-
-// timer is when a fixed timer ends the turn: once the server is done, the reply has begun and it has been silent
-// for this long. Its threshold is set by hand to suit the scenario, a help that agentd does not get.
-func timer(t turn, scenario Scenario, wait time.Duration) time.Duration {
-	threshold := float32(audible)
-	switch {
-	case scenario.noisy:
-		threshold *= 2
-	case scenario.quiet:
-		threshold *= quietGain
+	d, replies := s.device, make([]Reply, len(s.turns))
+	for i, t := range s.turns {
+		r := judge(t, events)
+		r.Device, r.Number, r.device, r.timers = index+1, i+1, &d, s.timerEnds(t)
+		replies[i] = r
 	}
-	var lastSound time.Duration
-	for i, peak := range t.speaker {
-		now := length(i + 1)
-		if peak > threshold {
-			lastSound = now
-		}
-		if lastSound > 0 && now >= t.falseAt && now-lastSound >= wait {
-			return now
-		}
-	}
-	return length(len(t.speaker))
+	return replies, nil
 }

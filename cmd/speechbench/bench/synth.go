@@ -27,14 +27,12 @@ var english = []string{
 	"Anything else?", "Enjoy!", "Okay?", "Good night.",
 }
 
-// TuningSpeakers are the voices that the detector's constants were chosen on.
-func TuningSpeakers() []Speaker {
-	return []Speaker{{"flite", "slt", english}, {"flite", "kal16", english}, {"espeak-ng", "en-us", english}}
-}
-
-// UnseenSpeakers are voices and languages that had no part in choosing them.
-func UnseenSpeakers() []Speaker {
+// Speakers are the built-in voices, in five languages.
+func Speakers() []Speaker {
 	return []Speaker{
+		{"flite", "slt", english},
+		{"flite", "kal16", english},
+		{"espeak-ng", "en-us", english},
 		{"flite", "rms", english},
 		{"flite", "awb", english},
 		{"espeak-ng", "de+f3", []string{
@@ -87,7 +85,7 @@ func Synthesize(speakers []Speaker) ([]Voice, error) {
 
 	var voices []Voice
 	for _, speaker := range speakers {
-		voice := Voice{Name: speaker.Program + " " + speaker.Voice}
+		voice := Voice{Name: speaker.Program + " " + speaker.Voice, dry: true}
 		for _, line := range speaker.Lines {
 			args := []string{"-v", speaker.Voice, "-w", path, line}
 			if speaker.Program == "flite" {

@@ -1,4 +1,4 @@
-// Package bench measures how well the end of a reply is found, on modelled conversations in virtual time.
+// Package bench measures how well the end of a reply is found, in a family of modelled worlds, in virtual time.
 package bench
 
 import (
@@ -13,44 +13,15 @@ import (
 	"agentd/playback"
 )
 
-// audible is the level of the last frame that counts as speech: -50 dBFS.
-const audible = 0.00316
-
-// closerFrames is the longest that a clip may sound for and be a short closing sentence.
-const closerFrames = 100
-
-// clip is the peak of each 10 ms of a recording.
-type clip []float32
-
-// span is the first frame of speech and the one after the last. They are equal if there is none.
-func (c clip) span() (start, end int) {
-	for end = len(c); end > 0 && c[end-1] <= audible; {
-		end--
-	}
-	return max(0, slices.IndexFunc(c, func(peak float32) bool { return peak > audible })), end
-}
-
 // Voice is the clips of one speaker.
 type Voice struct {
 	Name  string
 	clips []clip
+	// dry marks a synthesiser that leaves no room tone after its last word.
+	dry bool
 }
 
-// closers are the voice's short clips, or else the last half second of speech in each of its clips.
-func (v Voice) closers() []clip {
-	var short, cut []clip
-	for _, c := range v.clips {
-		start, end := c.span()
-		if end-start <= closerFrames {
-			short = append(short, c)
-		}
-		cut = append(cut, c[max(0, end-closerFrames/2):])
-	}
-	if len(short) == 0 {
-		return cut
-	}
-	return short
-}
+func (v Voice) String() string { return v.Name }
 
 // Load reads the WAV files under dir. The files of each folder are one voice.
 func Load(dir string) ([]Voice, error) {
@@ -94,7 +65,7 @@ func readClip(path string) (clip, error) {
 	if err := levels.Err(); err != nil {
 		return nil, err
 	}
-	if _, end := c.span(); end == 0 {
+	if _, end := c.speech(); end == 0 {
 		return nil, errors.New("nothing in it is above -50 dBFS; remove it, or make it louder")
 	}
 	return c, nil
