@@ -121,8 +121,7 @@ func (d *decoder) inputs(now time.Duration, e event) []state.Input {
 	case "audio-start":
 		return append(d.player.start(now), d.endTurn()...)
 	case "audio-stop":
-		ms := min(max(0, e.Data.Timestamp), state.AudibleLimit.Milliseconds())
-		return d.player.stop(now, time.Duration(ms)*time.Millisecond)
+		return d.player.stop(now, protocol.AudioLength(e.Data.Timestamp))
 	case "played":
 		return d.player.played(now)
 	case "error":

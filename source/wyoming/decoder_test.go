@@ -1,6 +1,7 @@
 package wyoming_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -139,6 +140,39 @@ func TestWyomingReplies(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			assert.Equal(t, "0 connected, 1000 listening, 2000 thinking, "+c.want, playWyoming(t, slices.Concat(question, c.cues)))
 		})
+	}
+}
+
+func TestWyomingGivesEachReplysExactLength(t *testing.T) {
+	const start = "audio-start"
+	for name, c := range map[string]struct {
+		cues []cue
+		// want has the Remaining and the Audio of each false.
+		want []string
+	}{
+		"at audio-stop":                  {[]cue{{0, start}, {100, threeSecs}}, []string{"2.9s 3s"}},
+		"again when played is too early": {[]cue{{0, start}, {100, threeSecs}, {200, "played"}}, []string{"2.9s 3s", "2.8s 3s"}},
+		"its own, behind another reply": {
+			[]cue{{0, start}, {0, threeSecs}, {1000, start}, {1000, `audio-stop {"timestamp": 1500}`}}, []string{"3s 3s", "3.5s 1.5s"},
+		},
+		"none for a reply that fails after another": {
+			[]cue{{0, start}, {0, threeSecs}, {1000, start}, {2000, `error {"code": "tts-failed"}`}}, []string{"3s 3s", "1s 0s"},
+		},
+		"none for an announcement": {[]cue{{0, start}, {0, "audio-stop"}}, []string{"30s 0s"}},
+		"none from seconds":        {[]cue{{0, start}, {100, `audio-stop {"timestamp": 3.42}`}}, []string{"0s 0s"}},
+	} {
+		decoder := wyoming.NewDecoder(false)
+		var falses []string
+		for _, cue := range c.cues {
+			message, _, err := decoder.Next(cue.at(), frames(testbed.WyomingFrame(cue.event)))
+			require.NoError(t, err)
+			for _, in := range message.Inputs {
+				if in.Kind == state.SetSpeaking && !in.On {
+					falses = append(falses, fmt.Sprint(in.Remaining, in.Audio))
+				}
+			}
+		}
+		assert.Equal(t, c.want, falses, name)
 	}
 }
 

@@ -16,6 +16,9 @@ const (
 	maxStall = 3 * time.Second
 	// announcementWait is how long played is waited for when audio-stop gives no length.
 	announcementWait = 30 * time.Second
+	// shortestReply is the least length that is passed on as exact. Home Assistant gave seconds until mid-2025,
+	// and those read as a few milliseconds.
+	shortestReply = 300 * time.Millisecond
 )
 
 // player decides how far the satellite's played can be believed.
@@ -27,6 +30,7 @@ type player struct {
 	startsAt    time.Duration // when the newest reply gets its turn at the speaker
 	stoppedAt   time.Duration
 	measured    bool          // audio-stop gave the newest reply's length
+	audio       time.Duration // the newest reply's exact length, or zero
 	endsAt      time.Duration // the earliest that all audio can have played
 	awaited     int           // replies whose played has not come
 	giveUpAt    time.Duration
@@ -34,7 +38,7 @@ type player struct {
 }
 
 func (p *player) start(now time.Duration) []state.Input {
-	p.receiving, p.startsAt = true, max(now, p.endsAt)
+	p.receiving, p.startsAt, p.audio = true, max(now, p.endsAt), 0
 	if p.awaited > 0 {
 		// It queues behind the last reply, whose played is then no longer the end.
 		return []state.Input{source.Raise(state.SetSpeaking), {Kind: state.PlayerUnsure}}
@@ -49,6 +53,9 @@ func (p *player) stop(now, length time.Duration) []state.Input {
 	p.receiving, p.stoppedAt, p.measured = false, now, length > 0
 	p.endsAt = min(max(now, p.startsAt+length), now+state.AudibleLimit)
 	p.awaited++
+	if length >= shortestReply {
+		p.audio = length
+	}
 
 	serverDoneAt := p.endsAt
 	if p.measured {
@@ -57,7 +64,7 @@ func (p *player) stop(now, length time.Duration) []state.Input {
 		p.giveUpAt = p.endsAt + announcementWait
 		serverDoneAt = p.giveUpAt
 	}
-	return []state.Input{{Kind: state.PlayerStarted}, {Kind: state.SetSpeaking, Remaining: serverDoneAt - now}}
+	return []state.Input{{Kind: state.PlayerStarted}, {Kind: state.SetSpeaking, Remaining: serverDoneAt - now, Audio: p.audio}}
 }
 
 func (p *player) played(now time.Duration) []state.Input {
@@ -85,7 +92,7 @@ func (p *player) withdraw(now time.Duration) []state.Input {
 	if p.receiving {
 		return []state.Input{{Kind: state.PlayerUnsure}}
 	}
-	return []state.Input{{Kind: state.SetSpeaking, Remaining: max(0, p.endsAt-now)}, {Kind: state.PlayerUnsure}}
+	return []state.Input{{Kind: state.SetSpeaking, Remaining: max(0, p.endsAt-now), Audio: p.audio}, {Kind: state.PlayerUnsure}}
 }
 
 // abandon ends a reply that will get no audio-stop, as when its synthesis failed half way.
