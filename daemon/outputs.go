@@ -136,8 +136,8 @@ func (o *outputs) showEvent(event state.Event, at string) (payload []byte) {
 		each(o.parts, display.Flash)
 		o.log.Warn("the agent reports an error", "module", event.Fault.Module, "code", event.Fault.Code)
 	case state.SpeakingEnded:
-		o.log.Info(string(event.Type), "ended_by", string(event.EndedBy), "tail_ms", event.Tail.Milliseconds())
-		o.diagnostics.Tail, o.diagnostics.EndedBy = event.Tail, event.EndedBy
+		o.log.Info(string(event.Type), "ended_by", string(event.EndedBy), "reason", string(event.Reason), "tail_ms", event.Tail.Milliseconds())
+		o.diagnostics.Tail, o.diagnostics.EndedBy, o.diagnostics.Reason = event.Tail, event.EndedBy, event.Reason
 		o.showDiagnostics()
 	default:
 		o.log.Info(string(event.Type))

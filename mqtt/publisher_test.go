@@ -31,7 +31,7 @@ func TestOnlyValuesAreRetained(t *testing.T) {
 		availabilityTopic: "online",
 		stateTopic:        numbered(1),
 		lightTopic:        `{"state":"OFF","color_mode":"rgb","brightness":255,"color":{"r":255,"g":180,"b":107},"effect":"solid"}`,
-		diagnosticsTopic:  `{"tail_ms":null,"ended_by":null,"monitor":null,"problems":[]}`,
+		diagnosticsTopic:  `{"tail_ms":null,"ended_by":null,"reason":null,"monitor":null,"problems":[]}`,
 	}, broker.Retained("agentd/#"))
 }
 
@@ -48,15 +48,15 @@ func TestEveryStateOfAShortBurstIsPublished(t *testing.T) {
 func TestDiagnosticsArePublishedOnlyWhenTheyChange(t *testing.T) {
 	t.Parallel()
 	_, subscriber, r := startOnline(t)
-	diagnostics := mqtt.Diagnostics{Tail: 640 * time.Millisecond, EndedBy: state.BySilence, Monitor: "pulse"}
+	diagnostics := mqtt.Diagnostics{Tail: 640 * time.Millisecond, EndedBy: state.BySilence, Reason: "long_pause", Monitor: "pulse"}
 	r.SetDiagnostics(diagnostics)
 	r.SetDiagnostics(diagnostics)
 	diagnostics.Problems = []health.Problem{{Part: "leds", Code: "write", Message: "no SPI"}}
 	r.SetDiagnostics(diagnostics)
 	subscriber.Await(diagnosticsTopic, "no SPI")
 	assert.Equal(t, []string{
-		`{"tail_ms":640,"ended_by":"silence","monitor":"pulse","problems":[]}`,
-		`{"tail_ms":640,"ended_by":"silence","monitor":"pulse","problems":[{"part":"leds","code":"write","message":"no SPI"}]}`,
+		`{"tail_ms":640,"ended_by":"silence","reason":"long_pause","monitor":"pulse","problems":[]}`,
+		`{"tail_ms":640,"ended_by":"silence","reason":"long_pause","monitor":"pulse","problems":[{"part":"leds","code":"write","message":"no SPI"}]}`,
 	}, subscriber.Payloads(diagnosticsTopic))
 }
 

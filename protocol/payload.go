@@ -27,6 +27,7 @@ type Event struct {
 	At      string          `json:"at"`
 	Seq     uint64          `json:"seq"`
 	EndedBy state.EndedBy   `json:"ended_by,omitempty"`
+	Reason  state.Reason    `json:"reason,omitempty"`
 	TailMS  *int64          `json:"tail_ms,omitempty"`
 	state.Fault
 	// AtMS is set only by replay.
@@ -35,7 +36,7 @@ type Event struct {
 
 // NewEvent describes an event that happened at the given wall time.
 func NewEvent(event state.Event, at string) Event {
-	e := Event{Type: event.Type, State: event.State, At: at, Seq: event.Seq, EndedBy: event.EndedBy, Fault: event.Fault}
+	e := Event{Type: event.Type, State: event.State, At: at, Seq: event.Seq, EndedBy: event.EndedBy, Reason: event.Reason, Fault: event.Fault}
 	if event.Type == state.SpeakingEnded {
 		e.TailMS = new(event.Tail.Milliseconds())
 	}

@@ -49,7 +49,7 @@ func ReplayFiles(files Files, out, errOut io.Writer) error {
 	}
 
 	buffered := bufio.NewWriter(out)
-	drawing := &timeline{out: buffered, serverSince: state.Never}
+	drawing := newTimeline(buffered)
 	var view viewer = drawing
 	if files.JSON {
 		view = eventLines{buffered}

@@ -17,8 +17,8 @@ import (
 const (
 	// maxAtMS keeps a time inside what a Duration holds, with room for its deadlines.
 	maxAtMS = 200 * 365 * 24 * 3600 * 1000
-	// aftermath is how long audio is still played after the last event, to show whether the end came early.
-	aftermath = 1500 * time.Millisecond
+	// playOn is how long audio is still played after the last event, since speaking may resume for 3 s.
+	playOn = 4 * time.Second
 )
 
 // viewer is told everything that happens in a replay, in order.
@@ -123,8 +123,8 @@ func (p *player) advanceTo(at time.Duration) {
 		deadline, frameEnd := p.engine.Snapshot().Deadline, state.Never
 		if p.audio != nil {
 			// Silence after the file's end changes nothing while no deadline is pending, so a long gap costs no time.
-			if p.audioEnded && deadline == state.Never && at-p.frameEnd > aftermath {
-				p.frameEnd = (at - aftermath).Truncate(playback.FrameLength)
+			if p.audioEnded && deadline == state.Never && at-p.frameEnd > playOn {
+				p.frameEnd = (at - playOn).Truncate(playback.FrameLength)
 			}
 			frameEnd = p.frameEnd
 		}
@@ -141,11 +141,18 @@ func (p *player) advanceTo(at time.Duration) {
 	}
 }
 
+// runOut goes on after the last line, until no deadline is left and the audio has had time to resume speaking.
 func (p *player) runOut() {
-	for p.engine.Snapshot().Deadline != state.Never {
-		p.advanceTo(p.engine.Snapshot().Deadline)
+	for {
+		switch deadline := p.engine.Snapshot().Deadline; {
+		case deadline != state.Never:
+			p.advanceTo(deadline)
+		case p.now < p.lastEvent+playOn:
+			p.advanceTo(p.lastEvent + playOn)
+		default:
+			return
+		}
 	}
-	p.advanceTo(max(p.now, p.lastEvent+aftermath))
 }
 
 // playFrame plays silence once the audio has ended.

@@ -15,24 +15,45 @@ const (
 	columns = 60
 	// audibleRatio is how far below a turn's loudest frame a frame still counts as audible: 36 dB.
 	audibleRatio = 64
+	// aftermath is how long after a turn's end sound is still drawn, to show whether the end came early.
+	aftermath = 1500 * time.Millisecond
+	// longestBreak is how long a turn is kept in case it resumes. It bounds the memory for what is heard meanwhile.
+	longestBreak = 3 * time.Minute
 )
 
 // span is a stretch of time. One that has not ended ends at state.Never.
 type span struct{ from, to time.Duration }
 
-// turn is one stretch of speaking, as agentd, the server and the speaker each have it.
+// turn is one reply, as agentd, the server and the speaker each have it.
 type turn struct {
-	agentd  span
-	server  []span
-	endedBy state.EndedBy
-	// peaks has the loudest stream's level for each frame from agentd.from on.
+	from time.Duration
+	// agentd has several spans if speaking resumed, and ends has the event that ended each.
+	agentd []span
+	ends   []state.Event
+	server []span
+	// peaks has the loudest stream's level for each frame of the turn.
 	peaks []float32
 	// streams are when a monitor with no levels had a stream open.
 	streams []span
+	// later is what was heard after the aftermath. It is the turn's only if speaking resumes.
+	later []timedObservation
+}
+
+type timedObservation struct {
+	at time.Duration
+	playback.Observation
+}
+
+func (u *turn) resume(at time.Duration) {
+	u.agentd = append(u.agentd, span{at, state.Never})
+	for _, heard := range u.later {
+		u.hear(heard.at, heard.Observation)
+	}
+	u.later = nil
 }
 
 func (u *turn) hear(at time.Duration, observation playback.Observation) {
-	last := int((at + observation.Ahead - u.agentd.from) / playback.FrameLength)
+	last := int((at + observation.Ahead - u.from) / playback.FrameLength)
 	if observation.Monitor == playback.Tap && (observation.Sign == playback.Rewound || observation.Sign == playback.Closed) {
 		u.peaks = u.peaks[:min(len(u.peaks), max(0, last))] // what was queued beyond this was never played
 	}
@@ -44,7 +65,7 @@ func (u *turn) hear(at time.Duration, observation playback.Observation) {
 	}
 	switch {
 	case observation.Monitor != playback.ALSA:
-	case observation.Sign == playback.Opened && observation.Age <= at-u.agentd.from:
+	case observation.Sign == playback.Opened && observation.Age <= at-u.from:
 		u.streams = append(u.streams, span{at - observation.Age, at})
 	case observation.Sign == playback.Closed && len(u.streams) > 0:
 		u.streams[len(u.streams)-1].to = at
@@ -61,7 +82,7 @@ func (u *turn) audible() []span {
 	threshold := max(loudest/audibleRatio, min(2*noise, loudest/2))
 	var spans []span
 	for i, peak := range u.peaks {
-		from := u.agentd.from + time.Duration(i)*playback.FrameLength
+		from := u.from + time.Duration(i)*playback.FrameLength
 		switch {
 		case peak <= threshold:
 		case len(spans) > 0 && spans[len(spans)-1].to == from:
@@ -80,16 +101,20 @@ type timeline struct {
 	turn  *turn
 	// serverSince is when the server's current true came, or state.Never.
 	serverSince time.Duration
+	// lastTrue is when the newest true came, even if it was not the first since a false.
+	lastTrue time.Duration
 }
+
+func newTimeline(out io.Writer) *timeline { return &timeline{out: out, serverSince: state.Never} }
 
 // input follows the server's flag.
 func (t *timeline) input(at time.Duration, input state.Input) {
 	switch {
 	case input.Kind == state.SetSpeaking && input.On:
-		t.serverSince = min(t.serverSince, at)
+		t.serverSince, t.lastTrue = min(t.serverSince, at), at
 	case input.Kind == state.SetSpeaking || input.Kind == state.Interrupt:
 		if t.turn != nil && t.serverSince != state.Never {
-			t.turn.server = append(t.turn.server, span{t.serverSince, at + input.Remaining})
+			t.turn.server = append(t.turn.server, span{t.serverSince, max(at+input.Remaining, t.lastTrue+input.Audio)})
 		}
 		t.serverSince = state.Never
 	}
@@ -97,19 +122,25 @@ func (t *timeline) input(at time.Duration, input state.Input) {
 
 // observation collects what was audible during a turn, and for a moment after it.
 func (t *timeline) observation(at time.Duration, observation playback.Observation) {
-	if t.turn != nil && at-aftermath > t.turn.agentd.to {
+	switch u := t.turn; {
+	case u == nil:
+	case at-aftermath <= end(u.agentd):
+		u.hear(at, observation)
+	case at-longestBreak <= end(u.agentd):
+		observation.Peaks = slices.Clone(observation.Peaks)
+		u.later = append(u.later, timedObservation{at, observation})
+	default:
 		t.draw()
-	}
-	if t.turn != nil {
-		t.turn.hear(at, observation)
 	}
 }
 
 // event follows agentd's own speaking.
 func (t *timeline) event(event state.Event) {
-	switch event.Type {
-	case state.SpeakingStarted:
-		if t.turn != nil {
+	switch u := t.turn; {
+	case event.Type == state.SpeakingStarted && u != nil && t.lastTrue < end(u.agentd) && event.At-longestBreak <= end(u.agentd):
+		u.resume(event.At)
+	case event.Type == state.SpeakingStarted:
+		if u != nil {
 			since := t.serverSince
 			if since == event.At {
 				t.serverSince = state.Never // this true is the new turn's
@@ -117,9 +148,9 @@ func (t *timeline) event(event state.Event) {
 			t.draw()
 			t.serverSince = since
 		}
-		t.turn = &turn{agentd: span{event.At, state.Never}}
-	case state.SpeakingEnded:
-		t.turn.agentd.to, t.turn.endedBy = event.At, event.EndedBy
+		t.turn = &turn{from: event.At, agentd: []span{{event.At, state.Never}}}
+	case event.Type == state.SpeakingEnded:
+		u.agentd[len(u.agentd)-1].to, u.ends = event.At, append(u.ends, event)
 	}
 }
 
@@ -138,7 +169,7 @@ func (t *timeline) draw() {
 	t.turn = nil
 	t.turns++
 	audible := u.audible()
-	whole := span{u.agentd.from, max(u.agentd.to, end(u.server), end(audible))}
+	whole := span{u.from, max(end(u.agentd), end(u.server), end(audible))}
 
 	serverNote := "never said that it was done"
 	if t.serverSince != state.Never {
@@ -146,16 +177,31 @@ func (t *timeline) draw() {
 	} else if len(u.server) > 0 {
 		serverNote = "done at " + seconds(end(u.server))
 	}
-	audibleNote, agentdNote := "nothing heard", fmt.Sprintf("ended at %s by %s", seconds(u.agentd.to), u.endedBy)
+	audibleNote, agentdNote := "nothing heard", ending(u.ends[len(u.ends)-1])
 	if len(audible) > 0 {
 		audibleNote = "stopped at " + seconds(end(audible))
-		agentdNote += fmt.Sprintf(", %+d ms", (u.agentd.to - end(audible)).Milliseconds())
+		agentdNote += fmt.Sprintf(", %+d ms", (end(u.agentd) - end(audible)).Milliseconds())
 	}
 
 	fmt.Fprintf(t.out, "turn %d, from %s\n", t.turns, seconds(whole.from))
 	fmt.Fprintf(t.out, "  server   %s  %s\n", bar(u.server, whole), serverNote)
 	fmt.Fprintf(t.out, "  audible  %s  %s\n", bar(audible, whole), audibleNote)
-	fmt.Fprintf(t.out, "  agentd   %s  %s\n", bar([]span{u.agentd}, whole), agentdNote)
+	fmt.Fprintf(t.out, "  agentd   %s  %s\n", bar(u.agentd, whole), agentdNote)
+	for i, resumed := range u.agentd[1:] {
+		note := ending(u.ends[i])
+		if u.ends[i].State == state.Thinking {
+			note += ", showed thinking"
+		}
+		fmt.Fprintf(t.out, "           %s, and resumed at %s\n", note, seconds(resumed.from))
+	}
+}
+
+func ending(event state.Event) string {
+	note := fmt.Sprintf("ended at %s by %s", seconds(event.At), event.EndedBy)
+	if event.Reason != "" {
+		note += fmt.Sprintf(" (%s)", event.Reason)
+	}
+	return note
 }
 
 func end(spans []span) time.Duration {

@@ -58,6 +58,7 @@ func TestARecordingReplaysToTheSameEventsAndHoldsNoSecret(t *testing.T) {
 	for i, event := range replayed {
 		assert.Equal(t, live[i].Type, event.Type)
 		assert.Equal(t, live[i].EndedBy, event.EndedBy)
+		assert.Equal(t, live[i].Reason, event.Reason)
 	}
 	assert.Contains(t, d.Run("record", file).Stderr, "already exists")
 }
@@ -74,7 +75,7 @@ func TestReplayHearsAWAV(t *testing.T) {
 	assert.InDelta(t, 1000, *events[1].TailMS, 100)
 	assert.InDelta(t, 1500+speech.Length.Milliseconds()+350, *events[1].AtMS, 350)
 
-	assert.Regexp(t, `server +█+·+ +done at.*\n +audible +·+█.*stopped at.*\n +agentd +█+ +ended at .* by silence, \+\d+ ms`,
+	assert.Regexp(t, `server +█+·+ +done at.*\n +audible +·+█.*stopped at.*\n +agentd +█+ +ended at .* by silence( \(\w+\))?, \+\d+ ms`,
 		testbed.Agentd(t, "replay", file, "--audio", wav).Stdout)
 	assert.Contains(t, testbed.Agentd(t, "replay", file, "--audio", file).Stderr, "WAV")
 }
