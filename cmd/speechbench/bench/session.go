@@ -96,7 +96,9 @@ func (s *session) addTurn() {
 		stops, played.audio = s.bargeIn(&t, played.audio)
 	}
 	t.findSpeech(played)
-	stops = max(stops, t.toolCall.high) // a source is not done while its tool call is still silent
+	if played.resumes > 0 { // A source is not done until the voice is back from its tool call.
+		stops = max(stops, t.toolCall.high+s.ms(50, 150))
+	}
 	var exact string
 	if s.Server.ExactLength {
 		exact = fmt.Sprintf(`,"audio_ms":%d`, length(len(made.audio)).Milliseconds())
