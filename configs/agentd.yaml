@@ -58,7 +58,7 @@ leds:
 # How agentd hears the speaker. See docs/monitors.md.
 playback:
   # monitor: auto                   # Also pulse, alsa, tap, player, none
-  # max_tail: 30s                   # The longest that sound keeps "speaking" on after the server is done
+  # max_tail: 1h                    # The longest that a voice keeps "speaking" on after the server is done
   # blind_tail: 700ms               # Under auto: how long a reply that nothing can hear outlasts the server's estimate
   # pulse:
   #   server: ""                    # Written as PULSE_SERVER is. Empty finds the server as other clients do

@@ -122,7 +122,7 @@ func (e *Engine) Handle(now time.Duration, from Origin, message Message) (result
 	default:
 		e.advance()
 	}
-	e.result.Level, e.result.HasLevel = e.detector.Level()
+	e.result.Level, e.result.HasLevel = e.detector.Level(now)
 	e.Configure(e.settings)
 	return e.result, err
 }
@@ -142,6 +142,7 @@ func (e *Engine) takeLine(from Origin, line protocol.Object) error {
 	message, err := e.decoders[source].decode(e.now, e.settings, line)
 	if err == nil {
 		e.take(from, message)
+		return message.Skipped
 	}
 	return err
 }

@@ -7,8 +7,8 @@ import (
 	"agentd/state"
 )
 
-// DefaultBlindTail is about how far a server's speaking=false comes ahead of the end of the sound.
-const DefaultBlindTail = 700 * time.Millisecond
+// tick is the time between verdicts while no levels arrive to prompt one.
+const tick = 2 * FrameLength
 
 // Detector decides from the monitors' observations and the player's reports when a reply has ended.
 // It is the state.Speaker of a state.Machine, and is pure: it has no I/O, goroutine or clock.
@@ -16,15 +16,14 @@ type Detector struct {
 	choice    Monitor
 	blindTail time.Duration
 
-	monitors    [3]monitorState // best first
-	player      player
-	calibration calibration
-	reply       reply
+	monitors [3]monitorState // best first
+	player   player
+	trusts   []*trust
+	reply    reply
+	// catchUpUntil is when the levels have been read that came while agentd itself was not running.
+	catchUpUntil time.Duration
 
-	inUse Monitor
-	why   string
-	// unheard is why the last reply could not be heard, until that may have changed.
-	unheard Unheard
+	report
 }
 
 var _ state.Speaker = (*Detector)(nil)
@@ -37,7 +36,7 @@ func NewDetector(choice Monitor) *Detector {
 		blindTail: DefaultBlindTail,
 		monitors:  [...]monitorState{{monitor: Pulse}, {monitor: Tap}, {monitor: ALSA}},
 		player:    player{seed: maphash.MakeSeed()},
-		inUse:     None,
+		report:    report{inUse: None},
 	}
 }
 
@@ -72,31 +71,28 @@ func (d *Detector) available(m *monitorState) bool {
 // Observe takes a monitor's report. Call the machine's Advance afterwards.
 // Levels of a stream that was never opened imply Ready, and Opened with UnknownAge.
 func (d *Detector) Observe(now time.Duration, o Observation) {
-	d.playQueues(now)
+	catchingUp := d.catchingUp(now)
 	for i := range d.monitors {
 		if m := &d.monitors[i]; m.monitor == o.Monitor {
-			if s := m.find(o.Stream); o.Sign == Closed && s != nil && s.justReplied(now) && s.queue.assumed == 0 {
-				d.calibration.streamsClose = true // The stream stayed open only to play its trailing silence.
-			}
 			if o.Sign == Ready && !m.ready && m.monitor != ALSA {
 				d.unheard = "" // The new monitor may hear the next reply.
 			}
-			m.observe(now, o, &d.reply)
+			// A sound server is recorded only during a turn.
+			m.observe(now, o, !catchingUp && (m.monitor == Tap || d.reply.open))
+			if !d.reply.open {
+				m.forget(now)
+			}
 		}
 	}
 }
 
-// playQueues takes in what the timed streams have played by now, and reports whether there are any.
-func (d *Detector) playQueues(now time.Duration) (timed bool) {
-	for i := range d.monitors {
-		for _, s := range d.monitors[i].streams {
-			if s.queue.timed {
-				s.play(now, &d.reply)
-				timed = true
-			}
-		}
+// catchingUp reports whether agentd has just been held up. Its timer may then fire before the levels that came meanwhile are read.
+// A device that is always late gets no second wait in a row, so that it still hears silence.
+func (d *Detector) catchingUp(now time.Duration) bool {
+	if due := d.reply.verdict.Recheck; d.reply.open && now-levelDelay > due && due > d.catchUpUntil {
+		d.catchUpUntil = now + levelDelay
 	}
-	return timed
+	return now < d.catchUpUntil
 }
 
 // Present returns the observations that tell a new Detector which monitors are ready and which streams are open.
@@ -107,106 +103,110 @@ func (d *Detector) Present(now time.Duration) []Observation {
 			present = append(present, Observation{Monitor: m.monitor, Sign: Ready})
 		}
 		for _, s := range m.streams {
-			present = append(present, Observation{Monitor: m.monitor, Sign: Opened, Stream: s.id, Age: min(now-s.openedAt, UnknownAge), Timed: s.queue.timed})
+			if !s.closed() {
+				present = append(present, Observation{Monitor: m.monitor, Sign: Opened, Stream: s.id, Age: min(now-s.openedAt, UnknownAge), Timed: s.timed})
+			}
 		}
 	}
 	return present
 }
 
 // Begin implements state.Speaker.
-func (d *Detector) Begin(now time.Duration) {
-	d.playQueues(now)
-	last := d.reply
-	d.reply = reply{open: true, beganAt: now}
+func (d *Detector) Begin(now time.Duration, said state.Reply) {
+	last, h := d.reply, d.attribute(now)
+	d.reply = reply{Reply: said, open: true, from: now, verdict: state.Verdict{Recheck: state.Never}}
 	d.player.begin(now, last.open)
-
-	m, replyStream := d.bestMonitor()
-	if last.open && replyStream != nil && (replyStream.track.seen == 0 || replyStream.track.quiet < defaultEndSilence) {
-		d.reply.continued, d.reply.tailUntil = true, now
-		if last.done && !last.interrupted {
-			end := max(replyStream.startedAt()-m.closed.played, last.tailUntil) + last.length
-			d.reply.tailUntil = min(max(now, end), now+longSilence)
-		}
-		for i := range d.monitors {
-			d.monitors[i].closed.played = 0
+	if r := &d.reply; last.open && h.rank > talk && h.quiet(now, false) < briefGap {
+		r.continued, r.from, r.tailUntil, r.stream = true, last.from, now, last.stream
+		if last.complete() && !last.Interrupted {
+			r.tailUntil = max(now, max(h.onset(), last.tailUntil)+last.length())
 		}
 		return
 	}
-	if last.open && replyStream != nil {
-		replyStream.repliedUntil = now
+	if last.open && h.rank > talk {
+		h.stream.repliedUntil = h.lastSound()
 	}
-	d.startTracks(now, now)
-}
-
-func (d *Detector) startTracks(now, from time.Duration) {
 	for i := range d.monitors {
-		d.monitors[i].startTracks(now, from)
-	}
-}
-
-// Done implements state.Speaker.
-func (d *Detector) Done(now, length time.Duration) {
-	r := &d.reply
-	r.done, r.doneAt, r.length = true, now, max(0, length)
-	if now == r.beganAt && r.length > 0 && !r.continued {
-		// speaking=false arrived before speaking=true, so what has been playing meanwhile is the reply.
-		if m, _ := d.bestMonitor(); m == nil {
-			r.beganAt = now - min(r.length, longSilence)
-			d.startTracks(now, r.beganAt)
-		}
-	}
-}
-
-// Interrupt implements state.Speaker.
-func (d *Detector) Interrupt(now time.Duration) {
-	r := &d.reply
-	r.interrupted, r.interruptedAt = true, now
-	if !r.done {
-		r.done, r.doneAt = true, now
+		d.monitors[i].forget(now)
 	}
 }
 
 // Player implements state.Speaker.
 func (d *Detector) Player(now time.Duration, report state.Input) {
 	r := &d.reply
-	age := now - r.beganAt
-	heard, _ := d.bestMonitor()
-	unplayed := age < earlyStart || age < longestChime && heard == nil && d.waitingMonitor() != nil
-	d.player.report(now, report, r, !r.open || !r.done && unplayed)
+	age := now - r.BeganAt
+	unplayed := age < earlyStart || age < longestChime && d.attribute(now).rank == nothing && d.waitingMonitor(now) != nil
+	if !r.playing() && r.verdict.EndedBy == state.ByServer && now-r.DoneAt < resumeWindow {
+		d.player.reliable = true // The last reply should have waited for this report.
+	}
+	d.player.report(now, report, r, !r.playing() || !r.complete() && unplayed)
+}
+
+// Judge implements state.Speaker.
+func (d *Detector) Judge(now time.Duration, said state.Reply) state.Verdict {
+	r := &d.reply
+	if said.Done && !r.Done && said.DoneAt == r.BeganAt && !r.continued {
+		r.from -= min(said.Length, longPause) // The false overtook the true, so what has been playing meanwhile is the reply.
+	}
+	r.Reply = said
+	if d.catchingUp(now) {
+		r.verdict.Recheck = d.catchUpUntil
+		return r.verdict
+	}
+	h := d.attribute(now)
+	if h.rank != nothing {
+		r.stream, r.delay = h.stream, max(0, h.onset()-r.BeganAt)
+	}
+	wasSpeaking := r.verdict.Speaking()
+	switch verdict := d.decide(now, &h); {
+	case verdict.Speaking():
+		if r.verdict.Hearing == state.Stopped {
+			d.resumed++
+		}
+		r.verdict = verdict
+	case wasSpeaking:
+		r.verdict, r.stoppedAt = verdict, now
+		if verdict.Hearing != state.Over {
+			d.noteEnd(now, verdict.EndedBy, verdict.Reason)
+			r.verdict = r.stayStopped(now, &h)
+		}
+	default:
+		r.verdict.Hearing, r.verdict.Recheck = verdict.Hearing, verdict.Recheck
+	}
+	return r.verdict
 }
 
 // End implements state.Speaker.
-func (d *Detector) End(now time.Duration, by state.EndedBy) {
-	r := &d.reply
+func (d *Detector) End(now time.Duration, by state.EndedBy, reason state.Reason) {
+	r, h := &d.reply, d.attribute(now)
+	if r.verdict.Speaking() || r.stoppedAt == now {
+		d.noteEnd(now, by, reason)
+	}
 	heardOut := by == state.BySilence || by == state.ByStream
-	if m, replyStream := d.bestMonitor(); m != nil && heardOut && r.done && (replyStream == nil || replyStream.track.heard()) {
-		d.calibration.learn(r, replyStream, m.closed)
+	if h.rank > talk && by != state.ByTimeout && by != state.ByServer {
+		for len(h.segments) > 1 && h.last().from > r.stoppedAt+trailingSilence {
+			h.segments = h.segments[:len(h.segments)-1] // It did not resume the reply, so it is no part of it.
+		}
+		h.stream.repliedUntil = h.lastSound()
 	}
+	if h.rank > talk && r.complete() && !r.Interrupted && !r.continued && by != state.ByNoAudio {
+		sum := r.summarize(&h)
+		if !heardOut {
+			sum.claims = [len(readings)]claim{sum.claims[0]}
+		}
+		d.learned = d.trustOf(r)
+		d.learned.learn(sum)
+		d.floor, d.loudness, h.monitor.heardOverMusic = h.stream.floor, h.last().peak, h.last().overMusic
+	}
+	d.player.end(r.Interrupted)
+	r.open, r.verdict.EndedBy = false, by
+}
 
-	d.noteUnheard(by)
-
-	// A reply that was cut short may never have been played, so missing it is no fault.
-	for i := range d.monitors {
-		m := &d.monitors[i]
-		replyStream, sure := m.findReply()
-		if heard := sure != notReply; d.available(m) && (heard || !r.interrupted) {
-			m.counts.count(heard)
-		}
-		switch {
-		case replyStream == nil && sure != notReply:
-			m.closedReplies++
-		case len(m.streams) > 0 && (by == state.ByServer || by == state.ByTimeout):
-			m.closedReplies = 0
-		}
-		if replyStream != nil && replyStream.track.background != music && by != state.ByTimeout && by != state.ByServer {
-			replyStream.repliedUntil = now
-		}
+// Level is the reply's highest level since the last call, if more of it has been played. Music beside it does not count.
+// Queued sound is given a little early, so that the LEDs' next frame is in step with the voice.
+func (d *Detector) Level(now time.Duration) (peak float32, played bool) {
+	if r := &d.reply; r.open && r.verdict.Speaking() && r.stream != nil {
+		return r.stream.level(now + 2*tick)
 	}
-	p := &d.player
-	p.reported = p.reported || p.ended(r)
-	if p.reported || d.choice == Player && !r.interrupted {
-		p.counts.count(p.reported)
-	}
-	p.end(r.interrupted)
-	r.open, r.endedBy = false, by
+	return 0, false
 }

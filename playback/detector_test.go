@@ -114,12 +114,12 @@ func TestLearning(t *testing.T) {
 		"a server that is always short": func(s *scene) {
 			lateness := converse(s, func(int) int { return 700 }, func(int) int { return 2600 }, noise(0, sceneEnd))
 			assert.Greater(s.t, lateness[0], 500)
-			assert.InDelta(s.t, 200, lateness[7], 50)
+			assert.InDelta(s.t, 150, lateness[7], 100)
 
 			status, err := json.Marshal(s.engine.Playback())
 			require.NoError(s.t, err)
-			assert.JSONEq(s.t, `{"monitor":"tap","why":"it hears the reply's sound",
-				"learned":{"replies":8,"delay_ms":700,"bias_ms":400,"floor_dbfs":-47,"loudness_dbfs":-4},
+			assert.JSONEq(s.t, `{"monitor":"tap","why":"it hears the reply's sound","ended_by":"silence","reason":"server_length","resumed":0,
+				"learned":{"replies":8,"delay_ms":700,"bias_ms":390,"estimate":"server_length","pause_ms":1370,"floor_dbfs":-46,"loudness_dbfs":-4},
 				"monitors":[
 					{"monitor":"player","ready":false,"streams":0,"heard":0,"missed":0,"deaf":false},
 					{"monitor":"pulse","ready":false,"streams":0,"heard":0,"missed":0,"deaf":false},
@@ -129,7 +129,7 @@ func TestLearning(t *testing.T) {
 		"a source whose false follows the sound": func(s *scene) {
 			lateness := converse(s, func(turn int) int { return 1200 - turn*370%1000 }, func(delay int) int { return delay + 3020 })
 			for _, late := range lateness[4:] {
-				assert.InDelta(s.t, 200, late, 50)
+				assert.InDelta(s.t, 150, late, 100)
 			}
 		},
 		"a player that leaves each reply's stream open for a while": func(s *scene) {

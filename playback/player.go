@@ -8,12 +8,8 @@ import (
 	"agentd/state"
 )
 
-const (
-	// maxSounds is how many of the player's sounds are remembered.
-	maxSounds = 16
-	// sameMoment is how far apart a source's speaking=true and its player's start may arrive and still be one event.
-	sameMoment = 50 * time.Millisecond
-)
+// maxSounds is how many of the player's sounds are remembered.
+const maxSounds = 16
 
 // owner says whose a sound is.
 type owner uint8
@@ -58,7 +54,7 @@ func (p *player) begin(now time.Duration, continued bool) {
 		case s.finished:
 		case continued && s.owner != other:
 			s.owner, s.startedAt = maybeOwn, now
-		case now-s.startedAt <= sameMoment:
+		case now-s.startedAt <= jitter:
 			s.owner, p.reported = own, true
 		case now-s.startedAt <= earlyStart:
 			s.owner = maybeOwn
@@ -75,7 +71,6 @@ func (p *player) end(interrupted bool) {
 	for i := range p.sounds {
 		p.sounds[i].owner = other
 	}
-	p.reliable = p.reported || p.reliable && interrupted
 }
 
 // report takes one of the player's reports. TooSoon says that the open reply cannot have been played yet.
@@ -83,9 +78,6 @@ func (p *player) report(now time.Duration, in state.Input, r *reply, tooSoon boo
 	named := sound{source: in.Source, startedAt: now}
 	if in.Sound != "" {
 		named.id = maphash.String(p.seed, in.Sound) | 1
-	}
-	if !r.open && r.endedBy == state.ByServer && now-r.doneAt < startTimeout {
-		p.reliable = true // The last reply should have waited for this report.
 	}
 	switch in.Kind {
 	case state.PlayerStarted:
@@ -103,7 +95,7 @@ func (p *player) report(now time.Duration, in state.Input, r *reply, tooSoon boo
 }
 
 func (p *player) start(s sound, r *reply) {
-	if r.open {
+	if r.playing() {
 		s.owner, p.reported, p.finish = own, true, sound{}
 	}
 	// Without ids, a second start within one reply is a repeat: nothing says that two finishes will follow.
@@ -124,7 +116,7 @@ func (p *player) stop(now time.Duration, named sound, r *reply, tooSoon bool) {
 	}
 	switch {
 	case i < 0 && !tooSoon && !p.playing(): // This app reports only ends.
-		p.finish, p.finishedAt = sound{owner: own, startedAt: r.beganAt}, now
+		p.finish, p.finishedAt = sound{owner: own, startedAt: r.BeganAt}, now
 	case i >= 0 && !p.sounds[i].finished:
 		s := &p.sounds[i]
 		s.finished = true
@@ -147,11 +139,11 @@ func (p *player) ended(r *reply) bool {
 	switch p.finish.owner {
 	case own:
 		// Another sound may still be playing: the reply, if this one was a chime over it.
-		return r.fits(played) && !r.interrupted || !slices.ContainsFunc(p.sounds, sound.isReply)
+		return r.fits(played) && !r.Interrupted || !slices.ContainsFunc(p.sounds, sound.isReply)
 	case ambiguous:
-		return r.done && played > r.length/2
+		return r.complete() && played > r.length()/2
 	case maybeOwn:
-		return !p.playing() && (r.fits(played) || r.interrupted || !r.continued && played > longestChime+earlyStart)
+		return !p.playing() && (r.fits(played) || r.Interrupted || !r.continued && played > longestChime+earlyStart)
 	}
 	return false
 }

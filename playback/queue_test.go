@@ -114,8 +114,8 @@ func TestQueuedSound(t *testing.T) {
 		"a pause is no end while the next sentence is queued": func(s *scene) {
 			s.reply(2000, 5000)
 			s.report(0, playback.Opened, 0)
-			s.writes(2500, 12_000, 20, 500, speech(2500, 5500), speech(6100, 8000))
-			s.expect(end{state.BySilence, 8000, 800})
+			s.writes(2500, 12_000, 20, 500, speech(2500, 5500), speech(6000, 8000))
+			s.expect(end{state.BySilence, 8000, 2000})
 		},
 		"but noise in the queue is no sentence": func(s *scene) {
 			s.reply(5000, 8000)
@@ -136,14 +136,14 @@ func TestQueuedSound(t *testing.T) {
 			s.reply(6000, 8000)
 			s.report(0, playback.Opened, 0)
 			s.writes(0, 15_000, 20, 500, speech(5000, 11_000))
-			s.expect(end{state.BySilence, 11_000, 700})
+			s.expect(end{state.BySilence, 11_000, 2000})
 		},
 		"silence that is reported late is not counted twice": func(s *scene) {
-			s.reply(2000, 4000)
+			s.speaking(2000, true)
 			s.report(0, playback.Opened, 0)
 			s.writes(2500, 5500, 20, 80, speech(2500, 5500))
 			s.report(5900, playback.Levels, 0, mix(5500, 5900, nil)...)
-			s.expect(end{state.BySilence, 6120, 60})
+			s.expect(end{state.BySilence, 7500, 60})
 		},
 		"music that is only reported once the reply has begun": func(s *scene) {
 			s.report(0, playback.Opened, 0)
@@ -170,7 +170,7 @@ func TestTimeInWhichAgentdDidNotRunIsNotSilence(t *testing.T) {
 		s.report(6501, playback.Levels, 80, mix(from, from+20, voice)...)
 	}
 	s.writes(6580, 9000, 20, 80, voice...)
-	s.expect(end{state.BySilence, 7000, 700})
+	s.expect(end{state.BySilence, 7000, 2000})
 }
 
 func TestADeviceThatIsAlwaysLateStillHearsSilence(t *testing.T) {
@@ -185,13 +185,13 @@ func TestADeviceThatIsAlwaysLateStillHearsSilence(t *testing.T) {
 	s.expect(end{state.BySilence, 5000, 800})
 }
 
-func TestLevelFollowsTheSpeakerAndNotTheApp(t *testing.T) {
+func TestLevelIsOneLEDFrameAheadOfTheSpeakerAndDoesNotFollowTheApp(t *testing.T) {
 	s := newScene(t, playback.Auto)
 	s.reply(2000, 5000)
 	s.report(0, playback.Opened, 0)
 	s.writes(2000, 6000, 20, 500, speech(2500, 3500).times(0.1), speech(3500, 5500))
-	s.check(3490, func() { assert.InDelta(t, 0.06, s.readLevel(), 0.005) })
-	s.check(3700, func() { assert.Greater(t, s.readLevel(), float32(0.2)) })
+	s.check(3455, func() { assert.InDelta(t, 0.06, s.readLevel(), 0.005) })
+	s.check(3485, func() { assert.Greater(t, s.readLevel(), float32(0.2)) })
 	s.run()
 }
 

@@ -6,64 +6,83 @@ import (
 	"agentd/state"
 )
 
-// reply is what the server has said of the open reply.
+// reply is the open reply: what the sources have said of it, and what the Detector has made of that so far.
 type reply struct {
-	open    bool
-	beganAt time.Duration
-	// continued is set if the reply began while the last one was still playing, which was due to end at tailUntil.
+	state.Reply
+	open bool
+	// from is when its sound may have begun.
+	from time.Duration
+	// continued is set if it began while the last one was still playing, which was due to end at tailUntil.
 	continued bool
 	tailUntil time.Duration
 
-	// done is set by the server's speaking=false, which may give the reply's length.
-	done   bool
-	doneAt time.Duration
-	length time.Duration
+	verdict state.Verdict
+	// stream is the one on which it was last heard.
+	stream *stream
+	// delay is from its true to its first sound.
+	delay time.Duration
+	// stoppedAt is when speaking last ended.
+	stoppedAt time.Duration
+	// counted is set once the monitors have been told whether they heard it.
+	counted bool
+}
 
-	interrupted   bool
-	interruptedAt time.Duration
+// playing reports whether the player's sounds are this reply's: it is open, and its turn goes on.
+func (r *reply) playing() bool { return r.open && r.verdict.Hearing <= state.Paused }
 
-	endedBy state.EndedBy
+// complete reports whether the source has sent all of the audio.
+func (r *reply) complete() bool { return r.Done || r.Audio > 0 }
+
+// length is the source's best word on how long the audio is, or zero.
+func (r *reply) length() time.Duration {
+	if r.Audio > 0 {
+		return r.Audio
+	}
+	return r.Length
 }
 
 // fits reports whether a sound that played for this long can have been the whole reply.
-func (r *reply) fits(played time.Duration) bool { return r.done && played >= r.length-streamSlack }
-
-// overruns reports whether the sound has gone on for longer than a short estimate and a stall can explain.
-func (r *reply) overruns(t *track, end time.Duration) bool {
-	return t.lastSound > end+r.length/8+longestStall
+func (r *reply) fits(played time.Duration) bool {
+	return r.complete() && played >= r.length()-trailingSilence
 }
 
-// isTones reports whether the tones so far fill the reply's length. They are then the reply itself, such as a timer's beeps.
-func (r *reply) isTones(t *track) bool {
-	return r.done && t.tonal() && t.firstOnset > r.beganAt && (t.lastSound-t.firstOnset-r.length).Abs() < shortestEndSilence
+// couldEndAt reports whether the reply could be over when a sound is, by any reading of what the source has said.
+func (r *reply) couldEndAt(h *heard) bool {
+	played := h.lastSound() - h.onset()
+	return played > r.length()/2 && (played > longestChime || r.complete() && h.lastSound() > r.DoneAt-longestChime)
+}
+
+// latestEnd is the latest that the source's words put the end of audio that began at onset.
+func (r *reply) latestEnd(onset time.Duration) time.Duration {
+	if !r.complete() {
+		return state.Never - state.AudibleLimit
+	}
+	return max(max(onset, r.tailUntil)+r.length(), r.DoneAt)
+}
+
+// outlasted reports whether a sound that may not be the reply has gone on for too long to be it.
+func (r *reply) outlasted(now time.Duration, h *heard) bool {
+	limit := max(r.latestEnd(h.onset()), h.lastSpeech()) + holdLimit
+	if h.rank == talk {
+		limit = r.latestEnd(r.BeganAt) + holdLimit
+	}
+	return now >= limit && h.lastSound() > limit-longPause && !h.stream.closed()
+}
+
+// end is the verdict on a reply that has ended on this evidence, or else because it was cut short.
+func (r *reply) end(hearing state.Hearing, by state.EndedBy, reason state.Reason, lastSound time.Duration) state.Verdict {
+	if r.Interrupted {
+		by, reason = state.ByInterrupt, state.BargeIn
+	}
+	return state.Verdict{Hearing: hearing, EndedBy: by, Reason: reason, LastSound: lastSound, Recheck: state.Never}
 }
 
 // stillToCome reports whether what has sounded so far was a chime or the last reply's tail, and not this reply.
-func (r *reply) stillToCome(t *track) bool {
+func (r *reply) stillToCome(h *heard) bool {
 	if r.continued {
-		return t.lastSound < r.tailUntil+max(shortestWord, r.length/4)
+		return h.lastSound() < r.tailUntil+max(2*shortestPause, r.length()/4)
 	}
-	matchesLength := (t.lastSound - t.onset - r.length).Abs() < shortestEndSilence
-	isReply := r.done && (t.onset > r.doneAt || matchesLength && t.onset >= r.beganAt)
-	return t.couldBeChime() && !isReply
-}
-
-// playingWithoutLevels is the verdict on a reply that is known to be playing, with no levels to show it.
-func (r *reply) playingWithoutLevels(now time.Duration) state.Verdict {
-	limit := r.interruptedAt + interruptLimit
-	switch {
-	case !r.interrupted:
-		return playing(now, state.Never)
-	case now < limit:
-		return playing(now, limit)
-	}
-	return r.over(state.ByInterrupt, r.interruptedAt)
-}
-
-// over is the verdict on a reply that has ended on this evidence, or else because it was cut short.
-func (r *reply) over(by state.EndedBy, lastSound time.Duration) state.Verdict {
-	if r.interrupted {
-		by = state.ByInterrupt
-	}
-	return state.Verdict{Hearing: state.Over, EndedBy: by, LastSound: lastSound, Recheck: state.Never}
+	played := h.lastSound() - h.onset()
+	matches := (played - r.length()).Abs() < trailingSilence/2
+	return h.rank != voice && played < longestChime && (!r.complete() || !matches && h.onset() < r.DoneAt || h.onset() < r.BeganAt-jitter)
 }

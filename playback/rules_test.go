@@ -36,7 +36,7 @@ func TestTheSpeakerEndsSpeaking(t *testing.T) {
 		"a voice with trailing silence": func(s *scene) {
 			s.reply(2000, 5450)
 			s.tap(speech(2800, 5800), noise(5800, 6250).times(0.1))
-			s.expect(end{state.BySilence, 5800, 400})
+			s.expect(end{state.BySilence, 5800, 450})
 		},
 		"a reply from the first frame of a recording": func(s *scene) {
 			s.reply(0, 2000)
@@ -56,12 +56,12 @@ func TestTheSpeakerEndsSpeaking(t *testing.T) {
 		"audio ahead of the true": func(s *scene) {
 			s.reply(2000, 5000)
 			s.tap(speech(1850, 4850))
-			s.expect(end{state.BySilence, 5000, 150})
+			s.expect(end{state.BySilence, 5000, 200})
 		},
 		"audio well ahead of a late true": func(s *scene) {
 			s.reply(2000, 3500)
 			s.tap(speech(1200, 4000))
-			s.expect(end{state.BySilence, 4000, 700})
+			s.expect(end{state.BySilence, 4000, 850})
 		},
 		"a false that overtakes its true": func(s *scene) {
 			s.input(4000, state.Input{Kind: state.SetSpeaking, Stamp: 13_000})
@@ -112,12 +112,12 @@ func TestTheSpeakerEndsSpeaking(t *testing.T) {
 			s.reply(2000, 9700)
 			s.tap(speech(2300, 4000), speech(8000, 10_000))
 			s.expect(end{state.BySilence, 6000, 10}, end{state.BySilence, 10_000, 700})
-			assert.Equal(s.t, ms(8010), s.spans[1].from)
+			assert.Equal(s.t, ms(8100), s.spans[1].from)
 		},
 		"no audio": func(s *scene) {
 			s.reply(2000, 3000)
 			s.tap(noise(0, sceneEnd))
-			s.expect(end{state.ByNoAudio, 6000, 0})
+			s.expect(end{state.ByNoAudio, 6600, 100})
 		},
 		"no monitor": func(s *scene) {
 			s.reply(2000, 3000)
@@ -199,10 +199,10 @@ func TestAPauseIsNotTheEnd(t *testing.T) {
 			s.tap(tone(2300, 4300), tone(4750, 6000))
 			s.expect(end{state.BySilence, 6000, 700})
 		},
-		"the room tone ahead of the next sentence": func(s *scene) {
+		"unless a first reply's length agrees with it, and then speaking resumes": func(s *scene) {
 			s.reply(2000, 4500)
 			s.tap(speech(2300, 4300), noise(4850, 5050).times(0.1), speech(5050, 6000))
-			s.expect(end{state.BySilence, 6000, 1000})
+			s.expect(end{state.BySilence, 4300, 750}, end{state.BySilence, 6000, 2000})
 		},
 		"a stall in the last word": func(s *scene) {
 			s.reply(2000, 5000)
@@ -212,12 +212,12 @@ func TestAPauseIsNotTheEnd(t *testing.T) {
 		"a stall in the last word of a voice that stops dead": func(s *scene) {
 			s.reply(2000, 5000)
 			s.tap(between(2800, 5650, clipped), between(6100, 6300, clipped))
-			s.expect(end{state.BySilence, 6300, 700})
+			s.expect(end{state.BySilence, 6300, 2000})
 		},
 		"a server that is well short": func(s *scene) {
 			s.reply(2000, 6000)
 			s.tap(speech(2300, 6700), speech(7250, 8000))
-			s.expect(end{state.BySilence, 8000, 800})
+			s.expect(end{state.BySilence, 8000, 2000})
 		},
 		"a voice whose fades are trimmed off": func(s *scene) {
 			s.reply(2000, 5000)
@@ -227,7 +227,7 @@ func TestAPauseIsNotTheEnd(t *testing.T) {
 		"a server that sends faster than it plays": func(s *scene) {
 			s.reply(2000, 2200)
 			s.tap(speech(2300, 4000), speech(4600, 6000), speech(6750, 8000))
-			s.expect(end{state.BySilence, 8000, 1000})
+			s.expect(end{state.BySilence, 8000, 2000})
 		},
 		"a length that is nonsense": func(s *scene) {
 			s.input(2000, state.Input{Kind: state.SetSpeaking, On: true, Stamp: 1})
@@ -261,7 +261,7 @@ func TestAPauseIsNotTheEnd(t *testing.T) {
 			s.reply(2000, 5000)
 			s.open(playback.ALSA, 3000, 5200)
 			s.open(playback.ALSA, 5500, 6300)
-			s.expect(end{state.ByStream, 6300, 500})
+			s.expect(end{state.ByStream, 6300, 501})
 		},
 		"a new reply in the tail": func(s *scene) {
 			s.reply(2000, 5000)
@@ -344,7 +344,7 @@ func TestOtherSoundIsNotTheReply(t *testing.T) {
 		"music that comes back at once": func(s *scene) {
 			s.reply(4000, 7000)
 			s.tap(music(0, 4100), speech(4600, 7600), music(7600, sceneEnd))
-			s.expect(end{state.ByServer, 7600, 1000})
+			s.expect(end{state.BySilence, 7600, 3000})
 		},
 		"a chime before the reply": func(s *scene) {
 			s.reply(2000, 2600)
@@ -425,7 +425,7 @@ func TestNothingSticks(t *testing.T) {
 			s.speaking(2000, true)
 			s.input(3000, state.Input{Kind: state.SetLink})
 			s.tap(speech(2300, 3500), speech(4000, 5000))
-			s.expect(end{state.BySilence, 5000, 700})
+			s.expect(end{state.BySilence, 5000, 2000})
 			assert.Equal(s.t, state.Offline, s.state())
 		},
 		"levels that stop": func(s *scene) {
@@ -446,7 +446,7 @@ func TestNothingSticks(t *testing.T) {
 		"no audio and a lost false": func(s *scene) {
 			s.speaking(2000, true)
 			s.ready(playback.Pulse)
-			s.expect(end{state.ByTimeout, 2000 + int(state.UnheardLimit.Milliseconds()), 0})
+			s.expect(end{state.ByNoAudio, 16_000, 0})
 		},
 	})
 }

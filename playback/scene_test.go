@@ -14,6 +14,7 @@ import (
 
 	"agentd/engine"
 	"agentd/playback"
+	"agentd/playback/monitor"
 	"agentd/protocol"
 	"agentd/state"
 )
@@ -67,6 +68,16 @@ func speech(from, to int) sound {
 // clipped is a voice whose words start and stop dead.
 func clipped(at int) float64 { return 0.3 * min(1, float64(at%250/50)) * (1 + 0.2*uneven(at)) }
 
+// voiced is speech that swells over its first 50 ms, as a real voice does.
+func voiced(from, to int) sound {
+	return func(at int) float64 { return speech(from, to)(at) * min(1, math.Pow(10, float64(at-from-50)/22)) }
+}
+
+// sentences is speech of this length, again and again, with a pause after each.
+func sentences(from, to, length, pause int) sound {
+	return between(from, to, func(at int) float64 { return voiced(0, length)((at-1)%(length+pause) + 1) })
+}
+
 func tone(from, to int) sound { return between(from, to, func(int) float64 { return 0.3 }) }
 
 func chime(from, to int) sound {
@@ -92,8 +103,9 @@ type scene struct {
 	steps    []step
 	streams  uint32
 	// batch is how many frames each Levels carries.
-	batch int
-	spans []span
+	batch  int
+	spans  []span
+	events []state.Event
 	// level is the reply's highest since it was last read.
 	level float32
 }
@@ -107,6 +119,7 @@ type step struct {
 type span struct {
 	from, to time.Duration
 	by       state.EndedBy
+	reason   state.Reason
 	tail     time.Duration
 }
 
@@ -244,12 +257,13 @@ func (s *scene) advanceTo(at time.Duration) {
 
 func (s *scene) note(events []state.Event) {
 	for _, event := range events {
+		s.events = append(s.events, event)
 		switch event.Type {
 		case state.SpeakingStarted:
 			s.spans = append(s.spans, span{from: event.At, to: state.Never})
 		case state.SpeakingEnded:
 			last := &s.spans[len(s.spans)-1]
-			last.to, last.by, last.tail = event.At, event.EndedBy, event.Tail
+			last.to, last.by, last.reason, last.tail = event.At, event.EndedBy, event.Reason, event.Tail
 		}
 	}
 }
@@ -268,9 +282,37 @@ func (s *scene) expect(ends ...end) {
 	for i, want := range ends {
 		got := s.spans[i]
 		assert.Equal(s.t, want.by, got.by, "reply %d", i+1)
+		assert.NotEmpty(s.t, got.reason, "reply %d", i+1)
 		assert.GreaterOrEqual(s.t, got.to, ms(want.at), "reply %d ended early", i+1)
 		assert.LessOrEqual(s.t, got.to, ms(want.at+want.late), "reply %d ended late", i+1)
 	}
+}
+
+// because asserts the reason of the last end.
+func (s *scene) because(reason state.Reason) {
+	s.t.Helper()
+	assert.Equal(s.t, reason, s.spans[len(s.spans)-1].reason)
+	assert.Equal(s.t, reason, s.engine.Playback().Reason, "in status")
+}
+
+// shows asserts the state over a stretch of a scene that has been run.
+func (s *scene) shows(want state.State, from, to int) {
+	s.t.Helper()
+	shown := state.Idle
+	for _, event := range s.events {
+		if event.At <= ms(from) {
+			shown = event.State
+		} else if event.At < ms(to) {
+			assert.Equal(s.t, want, event.State, "at %v", event.At)
+		}
+	}
+	assert.Equal(s.t, want, shown, "at %d ms", from)
+}
+
+// defaultTail gives the scene the max_tail of a default config.
+func (s *scene) defaultTail() {
+	s.settings.MaxTail = monitor.DefaultConfig().MaxTail
+	s.engine.Configure(s.settings)
 }
 
 // timelines runs each named scene under Auto.

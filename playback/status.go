@@ -3,14 +3,99 @@ package playback
 import (
 	"math"
 	"slices"
+	"time"
 
 	"agentd/protocol"
 	"agentd/state"
 )
 
+// Why each kind of evidence is in use.
+const (
+	whyOff     = "monitoring is turned off, so the server's estimate ends each reply"
+	whyNothing = "no monitor could hear the reply, so the server's estimate ends it"
+	whyHeld    = "the sound card stayed open after the reply, so the server's estimate ends it"
+	whyMusic   = "other sound hides the reply, so the server's estimate ends it"
+	whyPlayer  = "the app's player reports when the reply ends"
+	whyLevels  = "it hears the reply's sound"
+	whyStream  = "it sees the reply's stream open and close"
+	whyWaiting = "it is ready, but has heard nothing of the reply"
+)
+
+// deafAfter is how many replies in a row a monitor may miss before it is no longer waited for.
+const deafAfter = 3
+
+// replyCounts counts the replies that a monitor did and did not hear.
+type replyCounts struct {
+	heard, missed, missedInARow int
+}
+
+func (c *replyCounts) count(heard bool) {
+	if heard {
+		c.heard++
+		c.missedInARow = 0
+	} else {
+		c.missed++
+		c.missedInARow++
+	}
+}
+
+func (c *replyCounts) deaf() bool { return c.missedInARow >= deafAfter }
+
+func (c *replyCounts) status(monitor Monitor, ready bool, streams int) protocol.MonitorStatus {
+	return protocol.MonitorStatus{Monitor: monitor, Ready: ready, Streams: streams, Heard: c.heard, Missed: c.missed, Deaf: c.deaf()}
+}
+
+// report is what the Detector keeps only to tell of itself.
+type report struct {
+	inUse Monitor
+	why   string
+	// unheard is why the last reply could not be heard, until that may have changed.
+	unheard Unheard
+	// endedBy and reason are those of the last end, and resumed counts the ends that proved too early.
+	endedBy state.EndedBy
+	reason  state.Reason
+	resumed int
+	// learned is the source of the last reply that was heard, and floor and loudness are that reply's.
+	learned         *trust
+	floor, loudness float32
+}
+
+// noteEnd records how speaking ended and, once for each reply, which monitors heard it.
+func (d *Detector) noteEnd(now time.Duration, by state.EndedBy, reason state.Reason) {
+	r, p := &d.reply, &d.player
+	d.endedBy, d.reason = by, reason
+	d.noteUnheard(by)
+	// A reply that was cut short may never have been played, so missing it is no fault.
+	for i := range d.monitors {
+		m := &d.monitors[i]
+		if heard := m.attribute(now, r).rank != nothing; d.available(m) && (heard && m.counts.missedInARow > 0 || !r.counted && (heard || !r.Interrupted)) {
+			m.counts.count(heard)
+		}
+	}
+	p.reported = p.reported || p.ended(r)
+	if !r.counted && (p.reported || d.choice == Player && !r.Interrupted) {
+		p.counts.count(p.reported)
+	}
+	p.reliable, r.counted = p.reported || p.reliable && r.Interrupted, true
+}
+
+func (d *Detector) learnedStatus() protocol.Learned {
+	t, best := d.learned, 0
+	for i, fit := range t.fits {
+		if fit.weight > t.fits[best].weight && t.replies[len(t.replies)-1].claims[i].base != 0 {
+			best = i
+		}
+	}
+	return protocol.Learned{
+		Replies: len(t.replies), DelayMS: int64(quantile(t.replies, 0.5, func(r summary) float64 { return float64(r.delay.Milliseconds()) })),
+		BiasMS: int64(math.Round(1000 * t.fits[1].bias)), Estimate: t.reasonFor(best), PauseMS: t.longestPause(&summary{}, holdLimit).Milliseconds(),
+		FloorDBFS: int(math.Round(decibels(d.floor))), LoudnessDBFS: int(math.Round(decibels(d.loudness))),
+	}
+}
+
 // Status says which evidence is in use and why, what has been learned, and how each chosen monitor is doing.
 func (d *Detector) Status() protocol.PlaybackStatus {
-	status := protocol.PlaybackStatus{Monitor: d.inUse, Why: d.why, Monitors: []protocol.MonitorStatus{}}
+	status := protocol.PlaybackStatus{Monitor: d.inUse, Why: d.why, EndedBy: d.endedBy, Reason: d.reason, Resumed: d.resumed, Monitors: []protocol.MonitorStatus{}}
 	if d.choice == None {
 		status.Why = whyOff
 		return status
@@ -18,16 +103,13 @@ func (d *Detector) Status() protocol.PlaybackStatus {
 	if d.why == "" {
 		status.Why = "there has been no reply yet"
 	}
-	if c := &d.calibration; len(c.pauses) > 0 {
-		status.Learned = protocol.Learned{
-			Replies: len(c.pauses), DelayMS: c.delay.Milliseconds(), BiasMS: c.bias.Milliseconds(),
-			FloorDBFS: int(math.Round(decibels(c.floor))), LoudnessDBFS: int(math.Round(decibels(c.loudness))),
-		}
+	if d.learned != nil {
+		status.Learned = d.learnedStatus()
 	}
 	status.Monitors = append(status.Monitors, d.player.counts.status(Player, d.player.reliable, 0))
 	for _, m := range d.monitors {
 		if d.uses(m.monitor) {
-			status.Monitors = append(status.Monitors, m.counts.status(m.monitor, m.ready, len(m.streams)))
+			status.Monitors = append(status.Monitors, m.counts.status(m.monitor, m.ready, m.openStreams()))
 		}
 	}
 	return status
@@ -35,18 +117,6 @@ func (d *Detector) Status() protocol.PlaybackStatus {
 
 // InUse is Status's Monitor alone.
 func (d *Detector) InUse() Monitor { return d.inUse }
-
-// Level is the open reply's highest level since the last call, if more of it has been played. Music beside it does not count.
-func (d *Detector) Level() (peak float32, played bool) {
-	if !d.reply.open {
-		return 0, false
-	}
-	if _, replyStream := d.bestMonitor(); replyStream != nil {
-		peak, played = replyStream.loudest, replyStream.hasLoudest
-		replyStream.loudest, replyStream.hasLoudest = 0, false
-	}
-	return peak, played
-}
 
 // Unheard is why no monitor heard a reply.
 type Unheard string
@@ -65,14 +135,14 @@ func (d *Detector) Unheard() Unheard { return d.unheard }
 // noteUnheard updates Unheard when a reply ends.
 func (d *Detector) noteUnheard(by state.EndedBy) {
 	cause := NoMonitor
-	if len(d.stateOf(ALSA).streams) > 0 && len(d.stateOf(Tap).streams) == 0 {
+	if d.stateOf(ALSA).openStreams() > 0 && d.stateOf(Tap).openStreams() == 0 {
 		cause = CardHeld
 	}
 	// A reply without sound may have had none, but only a monitor that has heard more than setup's sentence shows that.
 	proven := d.player.counts.heard > 0 || slices.ContainsFunc(d.monitors[:], func(m monitorState) bool { return m.counts.heard > 1 })
 	switch {
 	case d.choice != Auto:
-	case d.why == whyNothing && len(d.stateOf(Tap).streams) > 0: // The tap works, but music hid the reply.
+	case d.why == whyNothing && d.stateOf(Tap).openStreams() > 0: // The tap works, but music hid the reply.
 	case d.why == whyNothing, d.why == whyHeld, by == state.ByNoAudio && (!proven || cause == CardHeld):
 		d.unheard = cause
 	case d.why != whyWaiting:

@@ -1,206 +1,108 @@
 package playback
 
-import "time"
+import (
+	"slices"
+	"time"
 
-const (
-	// historyFrames is how much of each stream's levels is kept: six seconds.
-	historyFrames = 600
-	// historyBreak is the gap in a stream's levels after which the older ones say nothing of the present.
-	historyBreak = 2500 * time.Millisecond
-	// drainGap is how long a tap may get nothing while its player drains. Other monitors' levels are at most levelsGap late.
-	drainGap  = 1100 * time.Millisecond
-	levelsGap = 250 * time.Millisecond
-	// earlyStart is how long before speaking=true a reply's sound, stream or player may begin.
-	earlyStart = 400 * time.Millisecond
+	"agentd/state"
 )
 
-// stream is one of a monitor's open streams.
+// stream is one of a monitor's streams. It gives each level its time, and passes it to the segmenter.
 type stream struct {
-	monitor  Monitor
-	id       uint32
-	openedAt time.Duration
-	// history ends at levelsAt, and burst is the length of its last batch of frames.
-	history  levels
-	levelsAt time.Duration
-	burst    time.Duration
-	// repliedUntil is when the last reply on this stream ended. Earlier sound is not background.
+	segmenter
+	id                 uint32
+	openedAt, closedAt time.Duration
+	// timed is set if its levels say when they play. They then come ahead of time, and none come for silence.
+	timed bool
+	// levelsAt is when the last batch of levels came, and batch is its length.
+	levelsAt, batch time.Duration
+	// dropped is set if it closed with sound still queued.
+	dropped bool
+	// repliedUntil is when the last reply on this stream was last heard. Sound before that is accounted for.
 	repliedUntil time.Duration
-	// queue holds the levels of a timed stream until they are played.
-	queue queue
-	// loudest is the highest level since Detector.Level last looked, if hasLoudest.
-	loudest    float32
-	hasLoudest bool
-	// track is the open reply's view of this stream.
-	track track
+	// unshown counts the newest frames that the LEDs have yet to show.
+	unshown int
 }
 
-// past is the stream's levels, unless they are too old to describe now.
-func (s *stream) past(now time.Duration) levels {
-	if now-s.levelsAt > historyBreak+s.burst {
-		return nil
-	}
-	return s.history
-}
+func (s *stream) closed() bool { return s.closedAt != state.Never }
 
-// justReplied reports whether the stream was opened for a reply that has only just ended.
-func (s *stream) justReplied(now time.Duration) bool {
-	return s.track.fresh && s.repliedUntil > max(s.openedAt, now-defaultEndSilence)
-}
+// hasLevels is false for a stream of which only the opening and closing are known.
+func (s *stream) hasLevels() bool { return s.timed || s.count > 0 }
 
-// add takes frames of which the last was played at now, and shows each to the track while a reply is open.
-func (s *stream) add(now time.Duration, peaks levels, r *reply) {
-	s.burst = peaks.length()
-	if s.past(now) == nil {
-		s.history = s.history[:0]
-	}
-	s.levelsAt = now
-	for i, peak := range peaks {
-		if len(s.history) == 2*historyFrames {
-			s.history = append(s.history[:0], s.history[historyFrames:]...)
+// take adds a batch of levels. Continuous says that the monitor has been reporting, so that a break was silence.
+func (s *stream) take(now time.Duration, o Observation, continuous bool) {
+	peaks := levels(o.Peaks)
+	s.timed = s.timed || o.Timed
+	end := now + o.Ahead
+	switch gap := end - peaks.length() - s.clock; {
+	case s.count == 0:
+		s.clock = end - peaks.length()
+		if s.timed || o.Monitor == Tap || s.openedAt > now-UnknownAge && s.openedAt > s.clock-earlyStart {
+			s.recent = append(s.recent, 0) // Nothing was playing before.
 		}
+	case gap <= s.slack() || s.clock > now:
+	case continuous:
+		s.dry = true
+		s.quiet += max(0, gap-holdLimit)
+		for range frames(min(gap, holdLimit)) {
+			s.add(0, s.clock+FrameLength)
+		}
+	case gap > holdLimit:
+		s.recent, s.quiet, s.floor = s.recent[:0], s.quiet+gap, 0
+	}
+	if kept := holdLimit + max(0, s.clock-now); s.recent.length() > 2*kept {
+		s.recent = append(s.recent[:0], s.recent.last(min(kept, maxAhead)+shortestPause)...)
+	}
+	for i, peak := range peaks {
 		if !(peak > 0) { // or NaN
 			peak = 0
 		}
-		s.history = append(s.history, min(peak, 1))
-		if r.open {
-			s.loudest, s.hasLoudest = max(s.loudest, min(peak, 1)), true
-			s.track.addFrame(s.history, now-peaks[i+1:].length())
-		}
+		s.add(min(peak, 1), end-peaks[i+1:].length())
 	}
+	s.levelsAt, s.batch, s.unshown = now, peaks.length(), min(s.unshown+len(peaks), len(s.recent))
 }
 
-// quiet is how long the stream has been silent. That is counted in frames seen, since they come in bursts.
-// Levels that have stopped are silence too.
-func (s *stream) quiet(now time.Duration, r *reply) time.Duration {
-	if s.queue.timed {
-		return s.track.quiet // A timed stream's silence comes as frames.
+// slack is how long after the last level's time the next may come.
+func (s *stream) slack() time.Duration {
+	if s.timed {
+		return jitter
 	}
-	return s.track.quiet + max(0, now-s.stoppedAt(r))
+	return min(s.batch, levelDelay) + levelDelay
 }
 
-// stoppedAt is when the levels will have stopped, if no more come. After a barge-in they are expected to.
-func (s *stream) stoppedAt(r *reply) time.Duration {
-	due := s.levelsAt + min(s.burst, levelsGap)
+// silence is how long the stream is known to be silent after its last segment, counting what is queued.
+// Levels that have stopped are silence too, once they are overdue, or at once if they were expected to stop.
+func (s *stream) silence(now time.Duration, expected bool) time.Duration {
+	overdue := now - s.clock
 	switch {
-	case r.interrupted:
-		return due
-	case s.monitor == Tap:
-		return due + drainGap
-	}
-	return due + levelsGap
-}
-
-// confidence is how strongly a stream's sound is believed to be the reply.
-type confidence uint8
-
-const (
-	notReply       confidence = iota
-	overBackground            // The sound came out of, or over, something that was already playing.
-	maybeChime
-	justOpened // The stream has no levels to judge by.
-	anySound
-	speech
-)
-
-func (s *stream) confidence() confidence {
-	t := &s.track
-	switch {
-	case t.excluded:
-		return notReply
-	case t.seen == 0 && t.fresh:
-		return justOpened
-	case !t.heard(), t.background == unknownSound && !t.dipped:
-		return notReply
-	case t.background != noBackground:
-		return overBackground
-	case t.couldBeChime():
-		return maybeChime
-	case !t.dipped || t.tonal():
-		return anySound
-	}
-	return speech
-}
-
-// startedAt is when the stream's share of the reply began.
-func (s *stream) startedAt() time.Duration {
-	if s.track.fresh {
-		return s.openedAt
-	}
-	return s.track.onset
-}
-
-// startTrack starts the stream's track for a reply that began at from, and catches up on the levels since.
-func (s *stream) startTrack(now, from time.Duration) {
-	s.track = track{from: from, openedAt: s.openedAt, fresh: s.openedAt >= from-earlyStart}
-	t := &s.track
-	past := s.past(now)
-	earlier := past.before(s.levelsAt - from)
-	lookBack := earlyStart
-
-	switch {
-	case t.fresh: // There was silence before the stream opened.
-	case earlier.length() < earlyStart:
-		t.noise = assumedNoise
-		// A tap reports all the time, so a very short history means that its sound has just begun.
-		// Other monitors record only during a turn, so theirs says nothing of what came before.
-		t.noHistory = s.monitor != Tap || earlier.length() > earlyStart/4
+	case s.closed(), s.timed && overdue >= jitter:
+	case expected:
+		overdue -= min(s.batch, levelDelay)
 	default:
-		t.noise = min(earlier.noiseCeiling(), loudestNoise)
-		own := earlier.last(min(from, s.levelsAt) - s.repliedUntil)
-		age, rest := own.soundSpan(max(t.noise, faintest))
-		switch {
-		case age-rest > musicLength, age >= earlier.length():
-			t.background = music
-			t.noise = 1.25 * earlier.before(earlyStart-FrameLength).last(2*time.Second).peak()
-		case age > earlyStart && rest < shortestPause:
-			t.background, lookBack = unknownSound, age
-		case rest >= shortestPause:
-			lookBack = 0 // The earlier sound has ended.
-		}
-		lookBack = min(lookBack, own.length())
+		overdue -= s.slack()
 	}
-
-	for i := len(earlier.before(lookBack)); i < len(past); i++ {
-		t.addFrame(past[:i+1], s.levelsAt-past[i+1:].length())
-	}
+	return s.quiet + max(0, overdue)
 }
 
-// enqueue takes levels of which the last is played at now+ahead. The newest report sets the time of the whole queue.
-func (s *stream) enqueue(now time.Duration, peaks levels, ahead time.Duration, r *reply) {
-	q, start := &s.queue, now+ahead-peaks.length()
-	rewrites := len(q.peaks) == 0 && start < s.track.from
-	s.retract(min(q.assumed, frames(s.levelsAt-start)))
-	q.peaks = append(q.peaks, peaks...).last(maxAhead)
-	q.timed, q.endsAt, q.assumed = true, now+ahead, 0
-	s.play(now, r)
-	if rewrites && r.open && len(s.history) > 0 {
-		s.startTrack(now, s.track.from) // What came before the reply has only now become known.
-	}
+// drained reports whether the player has stopped writing, so that what is queued is all that there is.
+func (s *stream) drained(now time.Duration) bool {
+	return s.timed && now-s.levelsAt > min(s.batch, levelDelay)+jitter
 }
 
-// retract takes assumed silence off the history, since the real levels have come.
-func (s *stream) retract(count int) {
-	span := time.Duration(count) * FrameLength
-	s.history, s.levelsAt = s.history.before(span), s.levelsAt-span
-	s.track.forgetSilence(span)
+func (s *stream) close(now time.Duration) {
+	s.closedAt, s.dropped = now, s.last() != nil && s.last().to > now+jitter
+	s.rewind(now)
 }
 
-// play takes in the levels whose time has come, and then silence if there are no more.
-func (s *stream) play(now time.Duration, r *reply) {
-	q := &s.queue
-	if r.open && now-q.checkedAt > stallTime && q.checkedAt >= q.heldUntil {
-		q.heldUntil = now + deliveryTime // Levels that came meanwhile may still be unread.
-	}
-	q.checkedAt = now
+// forget drops the segments that ended before the given time.
+func (s *stream) forget(before time.Duration) {
+	s.segments = slices.DeleteFunc(s.segments, func(old segment) bool { return old.to < before })
+}
 
-	if due := q.peaks.before(q.endsAt - now + FrameLength - 1); len(due) > 0 {
-		q.peaks = q.peaks[len(due):]
-		s.add(q.endsAt-q.peaks.length(), due, r)
-	}
-	overdue := q.assumed > 0 || now-s.levelsAt > deliveryTime
-	if dry := (now - s.levelsAt) / FrameLength; dry > 0 && overdue && len(q.peaks) == 0 && now >= q.heldUntil {
-		silence := make(levels, min(dry, historyFrames))
-		q.assumed = min(q.assumed+len(silence), 2*historyFrames)
-		s.add(s.levelsAt+dry*FrameLength, silence, r)
-	}
+// level is the highest of the frames that are played by the given time, and have not been shown.
+func (s *stream) level(at time.Duration) (peak float32, played bool) {
+	unshown := s.recent[max(0, len(s.recent)-s.unshown):]
+	due := unshown.before(s.clock - at + FrameLength - 1)
+	s.unshown = len(unshown) - len(due)
+	return due.last(levelDelay).peak(), len(due) > 0
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"agentd/internal/health"
+	"agentd/state"
 )
 
 // Status answers a status request: the state, and the health and counters of every part.
@@ -36,8 +37,12 @@ type Monitor string
 // PlaybackStatus is the detector's part of the daemon's status.
 type PlaybackStatus struct {
 	// Monitor is the evidence in use for the current or last reply, or None.
-	Monitor  Monitor         `json:"monitor"`
-	Why      string          `json:"why"`
+	Monitor Monitor `json:"monitor"`
+	Why     string  `json:"why"`
+	// EndedBy and Reason are those of the last end. Resumed counts the ends after which the voice went on.
+	EndedBy  state.EndedBy   `json:"ended_by,omitempty"`
+	Reason   state.Reason    `json:"reason,omitempty"`
+	Resumed  int             `json:"resumed"`
 	Learned  Learned         `json:"learned,omitzero"`
 	Monitors []MonitorStatus `json:"monitors"`
 }
@@ -52,13 +57,16 @@ func (s PlaybackStatus) Of(monitor Monitor) MonitorStatus {
 	return MonitorStatus{}
 }
 
-// Learned is what recent replies have shown of the device. It is zero until one has ended in silence.
+// Learned is what recent replies from the latest source have shown. It is zero until one has been heard.
 type Learned struct {
 	Replies int `json:"replies"`
 	// DelayMS is from the server's true to the start of the audio.
 	DelayMS int64 `json:"delay_ms"`
 	// BiasMS is how much longer replies sound than the server says. Trailing silence makes it negative.
 	BiasMS int64 `json:"bias_ms"`
+	// Estimate is the one that has foretold most of their ends, and PauseMS the longest pause that is expected.
+	Estimate state.Reason `json:"estimate"`
+	PauseMS  int64        `json:"pause_ms"`
 	// FloorDBFS is what the stream's noise stays under; -100 is digital silence.
 	FloorDBFS    int `json:"floor_dbfs"`
 	LoudnessDBFS int `json:"loudness_dbfs"`

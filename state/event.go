@@ -71,6 +71,32 @@ func Endings() []EndedBy {
 // Reason is a short, stable name for the rule or estimate that ended speaking.
 type Reason string
 
+// The reasons. Those from ExactLength to SpeechRate are estimates that the silence agreed with.
+const (
+	PlayerReport  Reason = "player_report"
+	StreamClosed  Reason = "stream_closed"
+	StreamDropped Reason = "stream_dropped"
+	QueuePlayed   Reason = "queue_played"
+	ExactLength   Reason = "exact_length"
+	WordsEnded    Reason = "word_times"
+	ServerLength  Reason = "server_length"
+	FalseTime     Reason = "false_time"
+	SpeechRate    Reason = "speech_rate"
+	VoicePauses   Reason = "voice_pauses"
+	LongSilence   Reason = "long_silence"
+	MidTurn       Reason = "mid_turn"
+	BargeIn       Reason = "barge_in"
+	NoSound       Reason = "no_sound"
+	NoFinish      Reason = "no_finish"
+	OtherSound    Reason = "other_sound"
+	HeldOpen      Reason = "held_open"
+	NextTurn      Reason = "next_turn"
+	Unheard       Reason = "unheard"
+	MaxTail       Reason = "max_tail"
+	LostFalse     Reason = "lost_false"
+	Shutdown      Reason = "shutdown"
+)
+
 // Event is one change, with the state after it.
 type Event struct {
 	Type  EventType

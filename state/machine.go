@@ -55,7 +55,7 @@ func (m *Machine) Linked(name Source) bool {
 	return s != nil && s.link == linkUp
 }
 
-// ExpectsSound reports whether a reply is playing or could start at any moment, so that the speaker is worth hearing.
+// ExpectsSound reports whether a reply is playing, or could start or resume at any moment, so that the speaker is worth hearing.
 func (m *Machine) ExpectsSound() bool { return m.shown == Thinking || m.reply.open }
 
 // Present lists the inputs that bring a new machine to where this one is.
@@ -68,7 +68,7 @@ func (m *Machine) Present(now time.Duration) []Input {
 			}
 		}
 		doneAt, speaks := m.reply.doneAtOf(s)
-		speaks = speaks && m.reply.open
+		speaks = speaks && m.reply.open && m.reply.verdict.Hearing <= Paused
 		add(s.link == linkUp, Input{Kind: SetLink, On: true})
 		add(s.muted, Input{Kind: SetMuted, On: true})
 		add(speaks, Input{Kind: SetSpeaking, On: true, Stamp: s.speech.trueStamp})
@@ -116,7 +116,7 @@ func (m *Machine) Stop(now time.Duration) []Event {
 	m.events = m.events[:0]
 	previous := m.shown
 	if m.holdUntil == 0 {
-		m.ending = outcome{endedBy: ByTimeout}
+		m.ending = outcome{endedBy: ByTimeout, reason: Shutdown}
 	}
 	m.shown, m.deadline, m.flags.listening = Offline, Never, false
 	m.emitChange(now, previous)

@@ -108,15 +108,25 @@ func TestConversations(t *testing.T) {
 		{"a new reply in the tail continues it", 4000,
 			[]step{speak(0), unspeak(1000), speak(1500), unspeak(3000)},
 			"0 speaking, 4000 (silence+1000) idle"},
-		{"a false after the sound stopped finds it already over", 1000,
+		{"a false after the sound stopped ends the wait for more", 1000,
 			[]step{speak(0), unspeak(5000)},
-			"0 speaking, 1000 (silence+0) idle"},
+			"0 speaking, 1000 (silence+0) thinking, 5250 idle"},
 		{"sound that goes on ends at the longest tail", 100_000,
 			[]step{speak(0), unspeak(1000)},
 			"0 speaking, 31000 (timeout+30000) idle"},
 		{"a false can be postponed by the audio that remains", 0,
 			[]step{speak(0), {10, state.Input{Kind: state.SetSpeaking, Remaining: 3 * time.Second}}},
 			"0 speaking, 3010 (server+0) idle"},
+		{"or by the audio's exact length, however early it is known", 0,
+			[]step{speak(100), {200, state.Input{Kind: state.SetSpeaking, Audio: 3 * time.Second}}},
+			"100 speaking, 3100 (server+0) idle"},
+		{"silence in mid-turn is thinking, for 30 s at most", 1000, []step{speak(0)}, "0 speaking, 1000 (silence+0) thinking, 31000 idle"},
+		{"no tail outlasts the next question", 100_000,
+			[]step{speak(0), unspeak(1000), listen(1000), unlisten(5000), think(5000), unthink(6000)},
+			"0 speaking, 5000 (timeout+4000) thinking, 6250 idle"},
+		{"but thinking alone, as after a filler, does not cut it", 4000,
+			[]step{speak(0), unspeak(1000), think(2500), unthink(6000)},
+			"0 speaking, 4000 (silence+3000) thinking, 6250 idle"},
 		{"a barge-in that nothing can hear ends on the source's word", 0,
 			[]step{speak(0), interrupt(1000), unspeak(1020), listen(1040)},
 			"0 speaking, 1000 !interrupted, 1040 (interrupt+0) listening"},
@@ -126,7 +136,7 @@ func TestConversations(t *testing.T) {
 
 		{"thinking has a deadline", 0, []step{think(0)}, "0 thinking, 90000 idle"},
 		{"so has speaking that nothing hears", 0, []step{speak(0)}, "0 speaking, 180000 (timeout+0) idle"},
-		{"and speaking under endless sound", 9_000_000, []step{speak(0)}, "0 speaking, 900000 (timeout+0) idle"},
+		{"and speaking under endless sound", 9_000_000, []step{speak(0)}, "0 speaking, 3600000 (timeout+0) idle"},
 		{"listening has none", 0, []step{listen(0)}, "0 listening"},
 		{"a lost link clears the flags", 0,
 			[]step{connect(0), listen(100), think(200), drop(300), connect(400)},
@@ -154,7 +164,7 @@ func TestConversations(t *testing.T) {
 	}
 }
 
-func TestSuspendedReplyResumesUnlessTheAgentListensAgain(t *testing.T) {
+func TestPausedReplyResumesUnlessTheAgentListensAgain(t *testing.T) {
 	for _, listens := range []bool{false, true} {
 		ear := &speaker{until: time.Second}
 		machine := state.New(ear, maxTail)
@@ -181,7 +191,7 @@ func TestTheSpeakerIsToldTheServersLength(t *testing.T) {
 		ear := new(speaker)
 		end.Kind = state.SetSpeaking
 		play(state.New(ear, maxTail), []step{speak(0).stamped(1000), {2000, end}})
-		assert.Equal(t, want, ear.length)
+		assert.Equal(t, want, ear.reply.Length)
 	}
 }
 

@@ -6,10 +6,14 @@ import (
 )
 
 const (
-	// UnheardLimit ends a reply that nothing can hear and whose false was lost.
+	// UnheardLimit ends a reply whose false was lost, once nothing has been heard of it for this long.
 	UnheardLimit = 3 * time.Minute
-	// AudibleLimit ends a reply whose false was lost while some sound goes on and on.
-	AudibleLimit = 15 * time.Minute
+	// AudibleLimit is longer than any reply. It ends one whose false was lost while some voice goes on and on.
+	AudibleLimit = time.Hour
+	// PauseLimit is how long a reply that falls silent in mid-turn shows as thinking.
+	PauseLimit = 30 * time.Second
+	// nextTurnAfter is how long after a false a rising flag is a new turn, and not the other half of that false.
+	nextTurnAfter = time.Second
 	// shortestReplyMS is the least that a reply lasts. Stamps closer together are a counter, not a clock.
 	shortestReplyMS = 50
 )
@@ -17,20 +21,19 @@ const (
 // reply joins the sources' account of the open reply with the speaker's, and decides when it ends.
 // There is one speaker, so sources that talk at the same time share one reply, which lasts until all are done.
 type reply struct {
+	Reply
 	speaker Speaker
 	maxTail time.Duration
 
 	open       bool
 	parts      []part
-	beganAt    time.Duration
 	beganStamp int64
-	// suspended is set while the sound has long stopped, but some source is not done.
-	suspended   bool
-	done        bool
-	doneAt      time.Duration
-	interrupted bool
-	// answered is set once the agent listens again, which shows that a missing false is lost, not late.
-	answered bool
+	words      *wordTimes
+	// verdict is the speaker's last, and spokeAt is when speaking last showed.
+	verdict Verdict
+	spokeAt time.Duration
+	// asked is set once the agent thinks about a new question. No tail outlasts that.
+	asked bool
 }
 
 // part is one source's share of the open or the last reply.
@@ -40,12 +43,13 @@ type part struct {
 	doneAt time.Duration
 }
 
-// outcome is whether speaking shows and, if it does not, how it ended.
+// outcome is what the reply shows as and, if that is not speaking, how speaking ended.
 type outcome struct {
-	speaking bool
-	endedBy  EndedBy
-	tail     time.Duration
-	heard    bool
+	speaking, thinking bool
+	endedBy            EndedBy
+	reason             Reason
+	tail               time.Duration
+	heard              bool
 	// doneAt is when the server's false came, if it has.
 	doneAt   time.Duration
 	deadline time.Duration
@@ -82,100 +86,122 @@ func (r *reply) doneDue() (due time.Duration) {
 }
 
 func (r *reply) begin(now time.Duration, s *source, stamp int64) {
+	if r.open && !r.verdict.Speaking() {
+		r.close(now) // Its sound has stopped, so this is a new reply even if the last one's false was lost.
+	}
 	if doneAt, _ := r.doneAtOf(s); r.open && doneAt == Never && (stamp == 0 || stamp == r.beganStamp) {
 		return // a repeat of the true that opened it
 	}
-	// The other sources stay, unless their sound stopped long ago: then a false was lost.
-	others := slices.DeleteFunc(r.parts, func(p part) bool { return p.source == s || !r.open || r.suspended })
-	*r = reply{speaker: r.speaker, maxTail: r.maxTail, open: true, parts: append(others, part{s, Never}), beganAt: now, beganStamp: stamp}
-	r.speaker.Begin(now)
+	others := slices.DeleteFunc(r.parts, func(p part) bool { return p.source == s || !r.open })
+	*r = reply{
+		Reply: Reply{Source: s.name, BeganAt: now}, speaker: r.speaker, maxTail: r.maxTail,
+		open: true, parts: append(others, part{s, Never}), beganStamp: stamp,
+	}
+	r.takeWords(now, s)
+	r.speaker.Begin(now, r.Reply)
 }
 
 // serverFalse takes a source's word that its reply is complete, once its remaining audio could have played.
 func (r *reply) serverFalse(now time.Duration, s *source, in Input) {
-	if r.done || !r.isFrom(s) {
+	if r.Done || !r.isFrom(s) {
 		return
 	}
+	if in.Audio > 0 && len(r.parts) == 1 {
+		r.Audio = min(in.Audio, AudibleLimit)
+	}
+	due := max(now+min(in.Remaining, AudibleLimit), r.BeganAt+min(in.Audio, AudibleLimit))
 	switch ms := in.Stamp - r.beganStamp; {
-	case r.setDoneAt(s, now+min(in.Remaining, AudibleLimit)) > now:
+	case r.setDoneAt(s, due) > now:
 	case in.Unmeasured, len(r.parts) > 1:
 		r.finish(now, 0)
 	case in.Stamp != 0 && r.beganStamp != 0 && ms >= shortestReplyMS && ms <= AudibleLimit.Milliseconds():
 		r.finish(now, time.Duration(ms)*time.Millisecond) // the source's own stamps are free of delivery jitter
 	default:
-		r.finish(now, now-r.beganAt)
+		r.finish(now, now-r.BeganAt)
 	}
 }
 
 func (r *reply) finish(now, length time.Duration) {
-	if r.open && !r.done {
-		r.done, r.doneAt = true, now
-		r.speaker.Done(now, length)
+	if r.open && !r.Done {
+		r.Done, r.DoneAt, r.Length = true, now, length
 	}
 }
 
 // interrupt cuts the reply short, unless another source is still talking.
 func (r *reply) interrupt(now time.Duration, s *source) {
-	if r.setDoneAt(s, now) > now || r.interrupted {
-		return
+	if r.setDoneAt(s, now) <= now && !r.Interrupted {
+		r.finish(now, 0)
+		r.Interrupted, r.InterruptedAt = true, now
 	}
-	if !r.done {
-		r.done, r.doneAt = true, now
-	}
-	r.interrupted = true
-	r.speaker.Interrupt(now)
 }
 
-// judge closes the reply if it has ended.
+// flagRose notes that a source has begun to listen or to think.
+func (r *reply) flagRose(now time.Duration, s *source, in Input) {
+	if r.Done && now-r.DoneAt > nextTurnAfter {
+		r.NextTurn, r.asked = true, r.asked || r.Answered && in.Kind == SetThinking && r.isFrom(s)
+	}
+	if in.Kind == SetListening && r.isFrom(s) && !behind(in.Stamp, s.speech.trueStamp, maxLatenessMS) {
+		r.Answered = true
+	}
+}
+
+// judge closes the reply if it has ended for good.
 func (r *reply) judge(now time.Duration) outcome {
 	if !r.open {
 		return outcome{deadline: Never}
 	}
 	doneDue := r.doneDue()
 	if now >= doneDue {
-		r.finish(now, doneDue-r.beganAt)
+		r.finish(now, doneDue-r.BeganAt)
 	}
-	verdict := r.speaker.Judge(now)
-	if verdict.Hearing == Suspended && r.answered {
-		verdict.Hearing = Over
+	if r.words != nil {
+		r.Words = r.words.Words
 	}
-	r.suspended = verdict.Hearing == Suspended
-	limit := r.limit(verdict.Hearing)
+	if r.verdict.Speaking() {
+		r.spokeAt = now
+	}
+	r.verdict = r.speaker.Judge(now, r.Reply)
 
-	out := outcome{endedBy: verdict.EndedBy, heard: verdict.LastSound > 0, deadline: Never}
-	if r.done {
-		out.doneAt, out.tail = r.doneAt, max(0, verdict.LastSound-r.doneAt)
+	v := &r.verdict
+	limit, reason := r.limit(now)
+	if now >= limit {
+		if v.Speaking() {
+			v.EndedBy, v.Reason = ByTimeout, reason
+		}
+		v.Hearing = Over
+	}
+	out := outcome{speaking: v.Speaking(), endedBy: v.EndedBy, reason: v.Reason, heard: v.LastSound > 0, deadline: min(limit, v.Recheck)}
+	if r.Done {
+		out.doneAt, out.tail = r.DoneAt, max(0, v.LastSound-r.DoneAt)
+	} else {
+		out.deadline = min(out.deadline, doneDue)
 	}
 	switch {
-	case verdict.Hearing == Over:
-	case verdict.Hearing == Deaf && r.interrupted:
-		out.endedBy = ByInterrupt
-	case verdict.Hearing == Deaf && r.done:
-		out.endedBy = ByServer
-	case now >= limit:
-		out.endedBy = ByTimeout
-	default:
-		out.speaking = !r.suspended
-		out.deadline = min(limit, verdict.Recheck)
-		if !r.done {
-			out.deadline = min(out.deadline, doneDue)
-		}
-		return out
+	case v.Hearing == Over:
+		r.close(now)
+		out.deadline = Never
+	case v.Hearing == Paused && now < r.spokeAt+PauseLimit:
+		out.thinking, out.deadline = true, min(out.deadline, r.spokeAt+PauseLimit)
 	}
-	r.open = false
-	r.speaker.End(now, out.endedBy)
 	return out
 }
 
-func (r *reply) limit(hearing Hearing) time.Duration {
+func (r *reply) close(now time.Duration) {
+	r.open = false
+	r.speaker.End(now, r.verdict.EndedBy, r.verdict.Reason)
+}
+
+// limit is when the reply ends whatever the speaker says, and why.
+func (r *reply) limit(now time.Duration) (time.Duration, Reason) {
 	switch {
-	case r.done:
-		return r.doneAt + r.maxTail
+	case r.asked:
+		return now, NextTurn
+	case r.Done:
+		return r.DoneAt + r.maxTail, MaxTail
 	case r.doneDue() != Never:
-		return Never
-	case hearing == Audible:
-		return r.beganAt + AudibleLimit
-	default:
-		return r.beganAt + UnheardLimit
+		return Never, ""
+	case r.verdict.Hearing == Audible:
+		return r.BeganAt + AudibleLimit, LostFalse
 	}
+	return max(r.BeganAt, r.verdict.LastSound) + UnheardLimit, LostFalse
 }

@@ -12,7 +12,7 @@ func (m *Machine) settle(now time.Duration, cause Kind, notice Event) {
 		m.ending = out
 	}
 
-	next := m.wanted(out.speaking)
+	next := m.wanted(out)
 	if m.holds(now, next, cause) {
 		next = m.shown
 	} else {
@@ -40,11 +40,11 @@ func (m *Machine) settle(now time.Duration, cause Kind, notice Event) {
 	}
 }
 
-func (m *Machine) wanted(speaking bool) State {
+func (m *Machine) wanted(reply outcome) State {
 	switch {
-	case speaking:
+	case reply.speaking:
 		return Speaking
-	case m.flags.thinking:
+	case m.flags.thinking, reply.thinking:
 		return Thinking
 	case m.flags.listening:
 		return Listening
@@ -84,7 +84,7 @@ func (m *Machine) emitChange(now time.Duration, previous State) {
 	case Thinking:
 		m.emit(now, Event{Type: ThinkingEnded})
 	case Speaking:
-		m.emit(now, Event{Type: SpeakingEnded, EndedBy: m.ending.endedBy, Tail: m.ending.tail})
+		m.emit(now, Event{Type: SpeakingEnded, EndedBy: m.ending.endedBy, Tail: m.ending.tail, Reason: m.ending.reason})
 	}
 	switch m.shown {
 	case Listening:

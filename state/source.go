@@ -43,6 +43,7 @@ type source struct {
 	deviceClock sourceClock
 	// player is the latest report of its player.
 	player Input
+	words  *wordTimes
 	// hasSpoken is set once it has begun a reply, and gone from when its app leaves until it is back.
 	hasSpoken, gone bool
 }
@@ -76,7 +77,7 @@ func (s *source) setMuted(now time.Duration, in Input) (fresh bool) {
 
 func (s *source) forgetOrder() {
 	s.listening.order, s.thinking.order, s.muteOrder = highWater{}, highWater{}, highWater{}
-	s.speech, s.clock, s.deviceClock = speech{}, sourceClock{}, sourceClock{}
+	s.speech, s.clock, s.deviceClock, s.words = speech{}, sourceClock{}, sourceClock{}, nil
 }
 
 // flags is the highest word of all sources.

@@ -98,7 +98,7 @@ func TestALostFalseDoesNotHoldAnotherSourcesReply(t *testing.T) {
 	machine.Advance(time.Second)
 	ear.until = 12 * time.Second
 	assert.Equal(t, "10000 speaking, 12000 (silence+1000) idle", story(play(machine, []step{b(speak(10_000)), b(unspeak(11_000))})))
-	assert.True(t, ear.done)
+	assert.True(t, ear.reply.Done)
 }
 
 func TestListeningAndTheMuteAreTheHighestOverAllSources(t *testing.T) {

@@ -26,6 +26,8 @@ func (m *Machine) take(now time.Duration, in Input) (notice Event, fresh bool) {
 		}
 	case PlayerStarted, PlayerFinished, PlayerUnsure:
 		m.reportPlayer(now, s, in)
+	case WordTimes:
+		m.takeWords(now, s, in)
 	case SetMuted:
 		fresh = s.setMuted(now, in)
 	case SetLink:
@@ -82,9 +84,9 @@ func (m *Machine) setFlag(now time.Duration, s *source, in Input) (fresh bool) {
 		return m.setSpeaking(now, s, in)
 	}
 	fresh = s.setFlag(now, in)
-	if fresh && in.On && in.Kind == SetListening {
-		m.listeningIsNew = true
-		m.reply.answered = m.reply.answered || m.reply.isFrom(s) && !behind(in.Stamp, s.speech.trueStamp, maxLatenessMS)
+	if fresh && in.On {
+		m.listeningIsNew = m.listeningIsNew || in.Kind == SetListening
+		m.reply.flagRose(now, s, in)
 	}
 	return fresh
 }
@@ -123,12 +125,15 @@ func (m *Machine) begin(now time.Duration, s *source, stamp int64) {
 func (m *Machine) interrupt(now time.Duration, s *source, stamp int64) {
 	switch {
 	case behind(stamp, s.speech.trueStamp, maxLeapMS): // it belongs to an earlier reply
-	case m.reply.open && m.reply.isFrom(s):
+	case m.reply.open && m.reply.isFrom(s) && m.reply.verdict.Speaking():
 		m.reply.interrupt(now, s)
 	case m.shown == Speaking && m.reply.isFrom(s):
-		m.ending.endedBy = ByInterrupt // its false came a moment before
+		m.ending.endedBy, m.ending.reason = ByInterrupt, BargeIn // its false came a moment before
 	default:
 		s.speech.interruptStamp = stamp
+		if m.reply.open && m.reply.isFrom(s) {
+			m.reply.interrupt(now, s)
+		}
 	}
 }
 
@@ -149,6 +154,9 @@ func (m *Machine) reportPlayer(now time.Duration, s *source, in Input) {
 // lowerFlags ends a source's conversation. A reply that can be heard still finishes.
 func (m *Machine) lowerFlags(now time.Duration, s *source) {
 	s.listening.on, s.thinking.on, s.speech.on = false, false, false
+	if r := &m.reply; !r.Done && r.isFrom(s) && len(r.parts) == 1 {
+		r.Answered, r.Abandoned = true, true
+	}
 	m.reply.serverFalse(now, s, Input{Unmeasured: true})
 }
 

@@ -37,27 +37,30 @@ func (s step) id(id string) step        { s.ID = id; return s }
 
 // speaker hears a reply until a set time, and is deaf if that is zero.
 type speaker struct {
-	until  time.Duration
-	done   bool
-	length time.Duration
+	until time.Duration
+	reply state.Reply
 }
 
-func (s *speaker) Begin(time.Duration)             { s.done = false }
-func (s *speaker) Done(_, length time.Duration)    { s.done, s.length = true, length }
-func (s *speaker) Interrupt(time.Duration)         { s.done = true }
-func (*speaker) Player(time.Duration, state.Input) {}
-func (*speaker) End(time.Duration, state.EndedBy)  {}
+func (*speaker) Begin(time.Duration, state.Reply)               {}
+func (*speaker) Player(time.Duration, state.Input)              {}
+func (*speaker) End(time.Duration, state.EndedBy, state.Reason) {}
 
-func (s *speaker) Judge(now time.Duration) state.Verdict {
+func (s *speaker) Judge(now time.Duration, reply state.Reply) state.Verdict {
+	s.reply = reply
+	verdict := state.Verdict{Hearing: state.Over, EndedBy: state.BySilence, LastSound: s.until, Recheck: state.Never}
 	switch {
+	case s.until == 0 && reply.Interrupted:
+		verdict.EndedBy = state.ByInterrupt
+	case s.until == 0 && reply.Done:
+		verdict.EndedBy = state.ByServer
 	case s.until == 0:
-		return state.Verdict{Hearing: state.Deaf, Recheck: state.Never}
+		verdict.Hearing = state.Awaited
 	case now < s.until:
-		return state.Verdict{Hearing: state.Audible, LastSound: now, Recheck: s.until}
-	case s.done:
-		return state.Verdict{Hearing: state.Over, EndedBy: state.BySilence, LastSound: s.until, Recheck: state.Never}
+		verdict.Hearing, verdict.LastSound, verdict.Recheck = state.Audible, now, s.until
+	case !reply.Done && !reply.Answered:
+		verdict.Hearing = state.Paused
 	}
-	return state.Verdict{Hearing: state.Suspended, EndedBy: state.BySilence, LastSound: s.until, Recheck: state.Never}
+	return verdict
 }
 
 // play runs the steps, and then every deadline that is left.

@@ -113,6 +113,6 @@ func TestTimeline(t *testing.T) {
 	assert.Equal(t, `turn 1, from 3.02 s
   server   ████████████████████████████████████████████████············  done at 6.02 s
   audible  ············████████████████████████████████████████████████  stopped at 6.80 s
-  agentd   ████████████████████████████████████████████████████████████  ended at 6.80 s by stream, +0 ms
+  agentd   ████████████████████████████████████████████████████████████  ended at 6.80 s by stream (stream_closed), +0 ms
 `, first)
 }

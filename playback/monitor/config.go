@@ -28,13 +28,13 @@ type Config struct {
 
 // DefaultConfig takes the best evidence that the device offers.
 func DefaultConfig() Config {
-	return Config{Monitor: playback.Auto, MaxTail: 30 * time.Second, BlindTail: playback.DefaultBlindTail, ALSA: alsa.DefaultConfig()}
+	return Config{Monitor: playback.Auto, MaxTail: time.Hour, BlindTail: playback.DefaultBlindTail, ALSA: alsa.DefaultConfig()}
 }
 
 // Validate refuses the first bad value.
 func (c *Config) Validate() error {
 	if c.MaxTail <= 0 {
-		return setting.Errorf("max_tail", "%s leaves no time for a reply to finish; the default is 30s", c.MaxTail)
+		return setting.Errorf("max_tail", "%s leaves no time for a reply to finish; the default is 1h", c.MaxTail)
 	}
 	if c.MaxTail > time.Hour {
 		return setting.Errorf("max_tail", "%s would let music pass for a reply; use at most 1h", c.MaxTail)

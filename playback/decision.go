@@ -1,0 +1,150 @@
+package playback
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"agentd/state"
+)
+
+// decide is the fourth stage. It gives the verdict on the open reply.
+func (d *Detector) decide(now time.Duration, h *heard) state.Verdict {
+	r := &d.reply
+	switch {
+	case d.choice == None:
+		return d.leaveToServer(now, whyOff, state.Unheard)
+	case d.player.ended(r):
+		d.inUse, d.why = Player, whyPlayer
+		return r.end(state.Over, state.ByPlayer, state.PlayerReport, d.player.finishedAt)
+	case !r.verdict.Speaking() && !r.resumes(now, h):
+		return r.stayStopped(now, h)
+	case d.player.playing() && h.rank != voice && (h.rank != otherSound || r.stillToCome(h)):
+		return d.followPlayer(now, h)
+	case h.rank == nothing:
+		return d.await(now)
+	case h.rank == openStream && !h.stream.closed():
+		return d.followOpenStream(now, h)
+	case r.outlasted(now, h) && !d.player.playing():
+		return d.leaveToServer(now, whyMusic, state.OtherSound)
+	}
+	s, by := h.stream, state.BySilence
+	if d.inUse, d.why = h.monitor.monitor, whyLevels; s.closed() && r.complete() && !d.player.playing() {
+		d.why, by = whyStream, state.ByStream
+	}
+	if hearing, reason := d.followSound(now, h); hearing != state.Audible {
+		return r.end(hearing, by, reason, min(now, h.lastSound()))
+	}
+	recheck := now + tick
+	if !s.timed && !s.closed() && !r.Interrupted {
+		recheck = max(recheck, s.clock+s.slack()) // Until then, each batch of levels brings a new verdict.
+	}
+	return state.Verdict{Hearing: state.Audible, LastSound: min(now, h.lastSound()), Recheck: recheck}
+}
+
+// followSound decides whether a reply that has been heard is over.
+func (d *Detector) followSound(now time.Duration, h *heard) (state.Hearing, state.Reason) {
+	r, s, quiet := &d.reply, h.stream, h.quiet(now, d.reply.Interrupted)
+	switch {
+	case r.NextTurn && h.rank != openStream && (h.rank != voice || h.lastSpeech() != h.lastSound() || h.after != nil):
+		return state.Over, state.NextTurn
+	case !s.closed() && (quiet == 0 || now < h.lastSound()+jitter):
+	case r.Interrupted:
+		// In a pause, the player gets a moment to flush before the next word.
+		if s.closed() || min(quiet, now-r.InterruptedAt) >= shortestPause {
+			return state.Stopped, state.BargeIn
+		}
+	case r.stillToCome(h) && r.complete() && now < max(h.lastSound(), r.BeganAt)+holdLimit:
+	case s.dropped && h.rank == voice:
+		if now >= s.closedAt+jitter { // A player that only seeks has started again by now.
+			return state.Stopped, state.StreamDropped
+		}
+	case h.after != nil && h.after.kind() == tone && s.silence(now, false) == 0 && quiet < holdLimit:
+		// A short word can pass for a tone, so a tone is heard out.
+	case r.complete() || r.Words.Final || quiet >= longPause:
+		return d.weigh(now, h, quiet)
+	}
+	return state.Audible, ""
+}
+
+// weigh decides whether a silence is the end or a pause.
+func (d *Detector) weigh(now time.Duration, h *heard, quiet time.Duration) (state.Hearing, state.Reason) {
+	r, s, t, sum := &d.reply, h.stream, d.trustOf(&d.reply), d.reply.summarize(h)
+	pause, longest := quiet, t.longestPause(&sum, r.unknownPause(h, t, &sum))
+	if h.rank == voice {
+		pause = max(0, quiet-s.hiddenFade())
+	}
+	odds, reason := r.oddsOfPause(t, &sum, pause, longest)
+	least := max(sum.longestClosure, t.most.longestClosure)
+	stalled := h.rank == voice && sum.cutOff && 2*t.cutOffs <= len(t.replies)
+	if stalled {
+		least = max(briefGap/2, sum.longestStall, t.most.longestStall) + briefGap/2
+	} else if reason != state.WordsEnded {
+		least = max(least, shortestPause)
+	}
+	agreed, exact := pause > least && caution*odds < 1, reason == state.ExactLength || reason == state.WordsEnded
+	switch long := min(quiet, now-sum.lastSound) >= max(longPause, longest); {
+	case long && !r.Done:
+		return state.Paused, state.MidTurn
+	case long:
+		return state.Stopped, state.LongSilence
+	case !r.complete() && !r.Words.Final, d.player.playing() && (!exact || !agreed):
+	case s.closed() && r.playerIsDone(s, t, &sum) && reason != state.VoicePauses && reason != state.SpeechRate:
+		return state.Over, state.StreamClosed // Since the source agrees, what plays next is not this reply.
+	case s.closed() && r.playerIsDone(s, t, &sum):
+		return state.Stopped, state.StreamClosed
+	case s.drained(now) && !stalled && r.playerIsDone(s, t, &sum):
+		return state.Stopped, state.QueuePlayed
+	case !exact && !s.closed() && sum.ownStream && quiet < time.Duration(t.closes+1)*briefGap:
+		// The stream will probably close, which is surer than silence.
+	case agreed:
+		return state.Stopped, reason
+	}
+	return state.Audible, ""
+}
+
+// oddsOfPause is how much likelier a silence is to be a pause than the end, and the reading that best explains such an end.
+func (r *reply) oddsOfPause(t *trust, sum *summary, pause, longest time.Duration) (odds float64, reason state.Reason) {
+	estimates := t.estimates(sum)
+	if r.continued || r.Audio > 0 && sum.waited > 0 { // Where the audio began, or went on, is not known exactly.
+		estimates[1].spread, estimates[2].spread = trailingSilence.Seconds()/2, trailingSilence.Seconds()/2
+	}
+	shares, endsHere := explain(estimates, sum.lastSound)
+	for _, e := range estimates {
+		// A closure is followed by a short sound, and a longer pause by a word at least.
+		odds += e.beyond(sum.lastSound+pause+min(pause, 2*shortestPause)) / endsHere
+	}
+	// A voice falls silent for longer than shortestPause about once a second, and for twice that half as often.
+	odds *= float64(shortestPause) / float64(max(pause, FrameLength))
+	if caution*odds >= 1 && pause >= longest && r.complete() {
+		return odds * math.Pow(unlikely, 4), state.VoicePauses // Only a source that is sure of more can still hold it.
+	}
+	return odds, t.reasonFor(slices.Index(shares[:], slices.Max(shares[:])))
+}
+
+// reasonFor names a reading, and tells an exact length from the server's estimate of it.
+func (t *trust) reasonFor(reading int) state.Reason {
+	if reason := readings[max(reading, 0)].reason; reason != state.ServerLength || !t.exact {
+		return reason
+	}
+	return state.ExactLength
+}
+
+// unknownPause is the longest pause to expect of a voice that has not been heard yet.
+func (r *reply) unknownPause(h *heard, t *trust, sum *summary) time.Duration {
+	switch {
+	case sum.restarted && h.stream.closed():
+		return 0
+	case h.rank != voice:
+		return briefGap
+	case len(t.replies) <= 1 && r.Done && r.DoneAt > sum.lastSound-shortestPause:
+		return longPause / 2 // The false came as the sound stopped, so this source may be following the sound.
+	}
+	return holdLimit
+}
+
+// playerIsDone reports whether a player that has stopped has played the whole reply. Some stop between sentences.
+func (r *reply) playerIsDone(s *stream, t *trust, sum *summary) bool {
+	start, end := min(sum.onset, max(s.openedAt, sum.onset-trailingSilence)), min(s.closedAt, max(s.clock, sum.lastSound))
+	return r.complete() && !sum.restarted && !t.most.restarted && (len(t.replies) > 1 || r.Done && end < r.DoneAt || r.fits(end-start))
+}

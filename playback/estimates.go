@@ -1,0 +1,117 @@
+package playback
+
+import (
+	"math"
+	"time"
+
+	"agentd/state"
+)
+
+// summary is what a reply has shown so far. Once it can no longer resume, it is what is learned from it.
+type summary struct {
+	onset, lastSound, delay time.Duration
+	// paused is the time in pauses, stalled that in stalls, and waited that in tool calls.
+	paused, stalled, waited time.Duration
+	// longestClosure is the longest silence that came before a mere click or consonant, and not before a word.
+	longestPause, longestStall, longestClosure time.Duration
+	// restarted is set if the player stopped in a pause and started again, although it had all of the audio.
+	// OwnStream is set if the stream opened for this reply, and closed if it ended with it.
+	cutOff, restarted, ownStream, closed bool
+	claims                               [len(readings)]claim
+}
+
+func (s *summary) played() time.Duration { return s.lastSound - s.onset - s.waited }
+
+func (r *reply) summarize(h *heard) summary {
+	segments := h.segments
+	for len(segments) > 1 && segments[0].to <= r.tailUntil {
+		segments = segments[1:]
+	}
+	sum := summary{onset: max(segments[0].from, r.tailUntil), lastSound: h.lastSound(), delay: h.onset() - r.BeganAt, cutOff: h.last().cutOff}
+	sum.ownStream, sum.closed = h.stream.openedAt >= r.from-earlyStart, h.stream.closedAt-sum.lastSound < 2*briefGap
+	words, shift := r.Words.Last, sum.onset-r.Words.Start
+	for i := 1; i < len(segments); i++ {
+		s, began := &segments[i], segments[i].from-segments[i].pause
+		afterDone := r.Done && began > r.DoneAt
+		sum.restarted = sum.restarted || s.reopened || s.refilled && afterDone && !s.stall
+		switch {
+		case s.stall:
+			sum.stalled, sum.longestStall, shift = sum.stalled+s.pause, max(sum.longestStall, s.pause), shift+s.pause
+			continue
+		case s.pause >= longPause && !afterDone:
+			sum.waited += s.pause
+		case s.to-s.from < shortestPause && s.pause < trailingSilence && (i+1 == len(segments) || segments[i+1].pause > s.pause):
+			sum.longestClosure = max(sum.longestClosure, s.pause)
+		default:
+			sum.paused, sum.longestPause = sum.paused+s.pause, max(sum.longestPause, s.pause)
+		}
+		for len(words) > 1 && (words[0].Start+words[0].End)/2+shift < began {
+			words = words[1:]
+		}
+		if len(words) > 0 && words[0].Start+shift > began-shortestPause && s.from > words[0].Start+shift+shortestPause {
+			shift = s.from - words[0].Start // A word that comes late puts off all that follow it.
+		}
+	}
+	sum.claims = r.claims(&sum, shift)
+	return sum
+}
+
+// reading is one way to read what a source says. Which is right, and by how much it is off, is learned for each source.
+// Bias, spread and weight are where that learning starts.
+type reading struct {
+	reason       state.Reason
+	bias, spread time.Duration
+	weight       float64
+}
+
+// claim says that the reply ends at base, plus some multiple of length. It is zero where a reading does not apply.
+type claim struct{ base, length time.Duration }
+
+var readings = [...]reading{
+	{state.VoicePauses, 0, 0, unlikely * unlikely},                               // Nothing that the source says is a guide.
+	{state.ServerLength, 0, closeSpread, 1},                                      // It measures the audio,
+	{state.ServerLength, -trailingSilence, closeSpread, 1},                       // which may end in silence.
+	{state.FalseTime, trailingSilence, trailingSilence / 2, unlikely},            // Its false keeps a fixed lead,
+	{state.FalseTime, -trailingSilence / 2, trailingSilence / 2, unlikely},       // or follows the sound.
+	{state.SpeechRate, 0, trailingSilence, unlikely * unlikely},                  // Its length is in proportion to the audio's,
+	{state.SpeechRate, 0, trailingSilence, unlikely * unlikely},                  // or to the speech without its pauses.
+	{state.WordsEnded, 0, closeSpread / 2, 1 / (unlikely * unlikely * unlikely)}, // It gives each word's time.
+}
+
+// claims gives each reading's claim. Shift moves the word times to the detector's clock.
+func (r *reply) claims(sum *summary, shift time.Duration) (claims [len(readings)]claim) {
+	start := sum.onset + sum.stalled
+	claims[0] = claim{sum.lastSound, sum.played() + time.Second} // The longer a reply has been, the longer it may go on.
+	switch length := r.Length - sum.waited; {                    // The time from true to false includes a tool call.
+	case r.Audio > 0:
+		claims[1].base = start + sum.waited + r.Audio
+	case r.Length > shortestPause:
+		claims[1].base = start + r.Length
+		claims[5], claims[6] = claim{start + sum.waited, max(length, 0)}, claim{start + sum.waited + sum.paused, max(length, 0)}
+		fallthrough
+	case r.Done && !r.Abandoned:
+		claims[3].base = r.DoneAt
+	}
+	if words := r.Words.Last; len(words) > 0 && (r.complete() || r.Words.Final) {
+		claims[7].base = words[len(words)-1].End + shift
+	}
+	claims[2], claims[4] = claims[1], claims[3]
+	return claims
+}
+
+// estimate is the third stage's answer for one reading: when the reply ends, in seconds, and how far to trust that.
+// Its error follows Student's t with four degrees of freedom, since sources miss widely more often than a bell curve says.
+type estimate struct{ moment, spread, weight float64 }
+
+// density is how likely the reply is to end at the given time, for each second.
+func (e estimate) density(at time.Duration) float64 {
+	x := (at.Seconds() - e.moment) / e.spread
+	return e.weight * 12 / (e.spread * (4 + x*x) * (4 + x*x) * math.Sqrt(4+x*x))
+}
+
+// beyond is how likely the reply is to end after the given time.
+func (e estimate) beyond(at time.Duration) float64 {
+	x := (at.Seconds() - e.moment) / e.spread
+	u := x / math.Sqrt(4+x*x)
+	return e.weight * (2 - 3*u + u*u*u) / 4
+}

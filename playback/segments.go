@@ -1,0 +1,214 @@
+package playback
+
+import (
+	"math/bits"
+	"slices"
+	"time"
+)
+
+// maxSegments bounds what is kept of one stream. It is about ten minutes of speech.
+const maxSegments = 1024
+
+// kind is what a segment sounds like.
+type kind uint8
+
+const (
+	unclear kind = iota // It is too short or too faint to tell.
+	speech
+	tone
+	steady // It has gone on for holdLimit without a dip, as music does.
+)
+
+// segment is a stretch of sound with no pause in it. The time between two is silence.
+type segment struct {
+	from, to time.Duration
+	// pause is the silence before it. It is a stall if the sound stopped dead and came back at full level.
+	pause time.Duration
+	stall bool
+	// reopened is set if its stream opened in that silence, and refilled if its player had run dry.
+	reopened, refilled bool
+	// underway is set if it was sounding when the levels began, and overMusic if a steady sound goes on beneath it.
+	underway, overMusic bool
+
+	peak, first float32
+	// cutOff is set if it stopped dead, where a word would have faded.
+	cutOff         bool
+	frames, smooth int
+	// voiced is set once it has swelled as a first syllable does, or dipped as speech does between two.
+	voiced, steady bool
+}
+
+func (s *segment) kind() kind {
+	switch {
+	case s.steady:
+		return steady
+	case s.frames >= frames(shortestPause) && 3*s.smooth > 2*(s.frames-3) && (!s.voiced || 6*s.smooth > 5*(s.frames-3)):
+		// The attack cannot be smooth. Some synthesisers' vowels nearly are, so what sounds voiced must be smoother.
+		return tone
+	case s.voiced:
+		return speech
+	}
+	return unclear
+}
+
+// segmenter is the first stage. It cuts one stream's levels into segments, and knows nothing of replies.
+type segmenter struct {
+	segments []segment
+	// recent ends at clock, which is in the future while sound is queued.
+	recent levels
+	clock  time.Duration
+	count  int
+	// quiet is the silence since the last segment. It is counted in frames, since those arrive unevenly.
+	// Dry is set if some of it was a lack of levels.
+	quiet time.Duration
+	dry   bool
+	// floor is the level that noise or music stays under, and loudness the highest since the last long silence.
+	floor, loudness float32
+	// high and low are the crest and the trough of the current syllable, and run is the time since the last dip.
+	high, low float32
+	run       time.Duration
+	// sheerStops has a bit for each of the last times that the sound stopped, which is set if it stopped dead.
+	// Some synthesisers always do, and then that is no sign of a stall.
+	sheerStops uint8
+}
+
+// music reports whether the background is louder than any noise.
+func (g *segmenter) music() bool { return g.floor > standsOut*audible }
+
+// threshold separates sound from silence. It follows a quiet voice down, as far as the floor allows.
+func (g *segmenter) threshold() float32 { return max(g.floor, min(g.loudness*voiceRange, audible)) }
+
+// hiddenFade is how much of a fading word is played below the floor.
+func (g *segmenter) hiddenFade() time.Duration {
+	return time.Duration(max(0, decibels(g.floor)-decibels(min(g.loudness*voiceRange, audible))) * float64(fadePerDecibel))
+}
+
+// last is the newest segment, or nil.
+func (g *segmenter) last() *segment {
+	if len(g.segments) == 0 {
+		return nil
+	}
+	return &g.segments[len(g.segments)-1]
+}
+
+// add takes the frame that ends at the given time.
+func (g *segmenter) add(level float32, at time.Duration) {
+	g.recent, g.clock = append(g.recent, level), max(g.clock, at)
+	g.classify(g.recent, g.clock)
+	if g.count++; g.count%frames(shortestPause) == 0 {
+		g.adaptFloor()
+	}
+}
+
+// classify adds the newest frame of past to a segment, or to the silence.
+func (g *segmenter) classify(past levels, at time.Duration) {
+	level, earlier, s := past[len(past)-1], past.before(FrameLength), g.last()
+	if g.quiet >= resumeWindow {
+		g.loudness = 0
+	}
+	g.loudness = max(g.loudness, level)
+	begins := s == nil || s.steady || g.quiet >= shortestPause
+	tooFaint := g.loudness < max(audible*dipDepth, noiseMargin*g.floor) || g.music() && level < standsOut*g.floor
+	switch {
+	case s != nil && s.steady && g.quiet == 0 && g.music() && tooFaint && level > g.floor*dipDepth:
+		s.to = at
+		return
+	case level <= g.threshold() || begins && tooFaint:
+		if s != nil && g.quiet == 0 {
+			if s.cutOff, g.sheerStops = g.sheer(earlier.last(2*FrameLength).peak(), level), g.sheerStops<<1; s.cutOff {
+				g.sheerStops++
+			}
+		}
+		if g.quiet, g.low = g.quiet+FrameLength, min(g.low, level); !g.music() || g.quiet >= shortestPause {
+			g.run = 0
+		}
+		return
+	case begins:
+		stall := s != nil && s.cutOff && g.quiet < longPause && bits.OnesCount8(g.sheerStops) <= 2 && g.sheer(level, earlier.last(FrameLength).peak())
+		s = g.begin(segment{from: at - FrameLength, stall: stall, underway: len(past) == 1, first: level})
+	}
+	for s.frames > 0 && s.frames < len(past) && at-s.from < earlyStart && past[len(past)-1-s.frames] <= g.threshold() {
+		s.from, s.pause, s.frames = s.from+FrameLength, s.pause+FrameLength, s.frames-1 // That was a louder voice's faint lead-in.
+	}
+	dipped := g.low < min(g.high, level)*dipDepth || g.quiet > 0 && !g.music()
+	if g.low, g.run = min(g.low, level), g.run+FrameLength; dipped {
+		g.run = 0
+	}
+	if dipped || level > g.high && g.low > g.high*dipDepth {
+		g.high, g.low = level, level
+	}
+	s.voiced = s.voiced || dipped || at-s.from <= 2*shortestPause && s.first < level*dipDepth
+	s.to, s.peak, s.frames, g.quiet, g.dry = at, max(s.peak, level), s.frames+1, 0, false
+	s.cutOff = g.sheer(past.last(2*FrameLength).peak(), 0) // It stays so if no more levels come.
+	if past.smooth() {
+		s.smooth++
+	}
+}
+
+// sheer reports whether a step between two frames is one that no voice makes: from well above the threshold to nothing.
+func (g *segmenter) sheer(loud, quiet float32) bool {
+	return loud > max(standsOut*standsOut*g.threshold(), g.floor/dipDepth) && quiet <= max(g.floor, loud*voiceRange)
+}
+
+func (g *segmenter) begin(s segment) *segment {
+	if len(g.segments) == maxSegments {
+		g.segments = slices.Delete(g.segments, 0, maxSegments/2)
+	}
+	s.to, s.pause, s.refilled, s.overMusic = s.from, g.quiet, g.dry, g.music()
+	g.segments, g.high, g.low, g.run, g.quiet = append(g.segments, s), s.first, s.first, 0, 0
+	return g.last()
+}
+
+// adaptFloor follows the background down when it falls, and up when what seemed to be a sound proves to be background.
+func (g *segmenter) adaptFloor() {
+	noise, window := g.recent.last(noiseLength), g.recent.last(holdLimit)
+	peak, ceiling := noise.peak(), noiseMargin*window.quietest(holdLimit/2)
+	switch {
+	case peak < min(g.floor*dipDepth, audible):
+		g.floor = noiseMargin * peak
+	case ceiling < g.floor, g.music() && window.peak() < standsOut*g.floor:
+		g.floor = ceiling
+	}
+	faint := peak < g.loudness*dipDepth || g.loudness < 2*audible && g.loudness < noiseMargin*peak
+	switch {
+	case faint && noise.length() == noiseLength && slices.Min(noise) > g.floor && peak < standsOut*slices.Min(noise):
+		g.redo(noiseLength+shortestPause, noiseMargin*peak, false)
+	case g.run >= holdLimit:
+		g.redo(g.run, ceiling, true)
+	case g.run > noiseLength && g.last().underway && !g.last().voiced:
+		// What was sounding when the levels began is the background to anything much louder.
+		if before := g.recent.last(g.run).before(2 * shortestPause).peak(); peak > standsOut*before {
+			g.redo(g.run, noiseMargin*before, true)
+		}
+	}
+}
+
+// redo cuts the newest levels into segments again, under a new floor. If that is a steady sound's, they begin its segment.
+func (g *segmenter) redo(span time.Duration, floor float32, steady bool) {
+	all, end, redone := g.recent, g.clock, g.recent.last(span)
+	underway := g.last() != nil && g.last().underway
+	g.rewind(end - redone.length())
+	if s := g.last(); steady && (s == nil || g.quiet > 0 || s.voiced) {
+		g.begin(segment{from: g.clock, underway: underway, steady: true})
+	} else if steady {
+		s.steady = true
+	}
+	g.floor = floor
+	for i := range redone {
+		g.classify(all[:len(all)-len(redone)+i+1], end-redone[i+1:].length())
+	}
+	g.recent, g.clock, g.run = all, end, 0
+}
+
+// rewind forgets the levels after the given time.
+func (g *segmenter) rewind(to time.Duration) {
+	span := max(0, g.clock-to).Truncate(FrameLength)
+	g.recent, g.clock, g.quiet = g.recent.before(span), g.clock-span, max(0, g.quiet-span)
+	for s := g.last(); s != nil && s.from >= g.clock; s = g.last() {
+		g.quiet = max(0, s.pause-(s.from-g.clock))
+		g.segments = g.segments[:len(g.segments)-1]
+	}
+	if s := g.last(); s != nil && s.to > g.clock {
+		s.to, s.cutOff = g.clock, false
+	}
+}
