@@ -49,6 +49,15 @@ func printStatus(s protocol.Status, out io.Writer) {
 	for _, m := range s.Playback.Monitors {
 		row("  "+string(m.Monitor), describeMonitor(m))
 	}
+	if p := s.Playback; p.EndedBy != "" {
+		row("last end", fmt.Sprintf("by %s (%s); speaking has resumed after %s", p.EndedBy, p.Reason, count(p.Resumed, "early end", "early ends")))
+	}
+	if l := s.Playback.Learned; l.Replies > 0 {
+		row("learned", fmt.Sprintf("from %s: the best estimate is %s; pauses may last %d ms", count(l.Replies, "reply", "replies"), l.Estimate, l.PauseMS))
+		row("", fmt.Sprintf("sound starts after %d ms, and is %d ms %s than the server says",
+			l.DelayMS, max(l.BiasMS, -l.BiasMS), either(l.BiasMS < 0, "shorter", "longer")))
+		row("", fmt.Sprintf("voice at %d dBFS, noise under %d dBFS", l.LoudnessDBFS, l.FloorDBFS))
+	}
 	row("leds", either(s.LEDs.Driver == string(led.None), "none",
 		fmt.Sprintf("%d on %s; %d frames, %d failed writes", s.LEDs.Count, s.LEDs.Driver, s.LEDs.Frames, s.LEDs.FailedWrites)))
 	row("mqtt", either(s.MQTT.Broker == "", "off",
@@ -79,6 +88,8 @@ func describeMonitor(m protocol.MonitorStatus) string {
 	}
 	return fmt.Sprintf("%s; %d replies heard, %d missed", condition, m.Heard, m.Missed)
 }
+
+func count(n int, one, many string) string { return fmt.Sprintf("%d %s", n, either(n == 1, one, many)) }
 
 func connection(up bool) string { return either(up, "connected", "not connected") }
 
