@@ -51,9 +51,11 @@ type daemon struct {
 	cfg     config.Config
 	// playback is the section that is in force, which lags behind cfg during a reply.
 	playback monitor.Config
-	started  time.Time
-	board    *health.Board
-	log      *slog.Logger
+	// mayResume is set from the moment a reply's sound stops until no more sound is expected.
+	mayResume bool
+	started   time.Time
+	board     *health.Board
+	log       *slog.Logger
 	// configHealth and hearing are the daemon's own places on the board.
 	configHealth, hearing health.Part
 
@@ -144,7 +146,7 @@ func (d *daemon) loop(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		if d.parts.postponed && d.engine.Snapshot().State != state.Speaking {
+		if d.parts.postponed && !d.replying() {
 			d.restartParts()
 		}
 		// A deadline that moved later is left to fire early, which costs less than moving it with every level.
@@ -187,11 +189,19 @@ func (d *daemon) deliver(result engine.Result) {
 	if slices.Contains(result.Commands, engine.Interrupt) {
 		each(d.parts, source.Interrupter.Interrupt)
 	}
+	d.mayResume = snapshot.ExpectsSound && (d.mayResume || slices.ContainsFunc(result.Events, soundStopped))
 	d.clients.orderMonitors(snapshot.ExpectsSound)
 	if len(result.Events) > 0 || slices.ContainsFunc(result.Observations, func(o playback.Observation) bool { return o.Peaks == nil }) {
 		d.reportHearing()
 	}
 }
+
+func soundStopped(event state.Event) bool {
+	return event.EndedBy == state.BySilence || event.EndedBy == state.ByStream
+}
+
+// replying reports whether a reply is playing or may go on, so that a restart of its source or monitor would lose it.
+func (d *daemon) replying() bool { return d.mayResume || d.engine.Snapshot().State == state.Speaking }
 
 func (d *daemon) reportHearing() {
 	if err := d.engine.Deafness(); err != nil {
@@ -225,11 +235,11 @@ func (d *daemon) reload() {
 
 // restartParts brings the parts in line with the config, and has the engine forget what the old ones said.
 func (d *daemon) restartParts() {
-	speaking := d.engine.Snapshot().State == state.Speaking
-	if !speaking {
+	replying := d.replying()
+	if !replying {
 		d.playback = d.cfg.Playback
 	}
-	replaced := d.parts.restart(d.cfg.Config, speaking, d.hostFor)
+	replaced := d.parts.restart(d.cfg.Config, replying, d.hostFor)
 	d.outputs.showAll(d.engine.Snapshot())
 	for _, r := range replaced {
 		switch r.Role {

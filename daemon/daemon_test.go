@@ -76,11 +76,20 @@ func (r *rig) state() (s state.State) {
 }
 
 func (r *rig) play(peak float32, length time.Duration) {
-	const frames = 10
-	for range length / (frames * playback.FrameLength) {
-		time.Sleep(frames * playback.FrameLength)
+	r.repeat(slices.Repeat([]float32{peak}, 10), length)
+}
+
+// talk plays syllables, since only speech resumes a reply.
+func (r *rig) talk(length time.Duration) {
+	r.repeat([]float32{0.01, 0.1, 0.3, 0.4, 0.25, 0.3, 0.15, 0.05, 0.02, 0.005}, length)
+}
+
+func (r *rig) repeat(peaks []float32, length time.Duration) {
+	batch := time.Duration(len(peaks)) * playback.FrameLength
+	for range length / batch {
+		time.Sleep(batch)
 		r.do(func() {
-			levels := playback.Observation{Monitor: playback.Tap, Sign: playback.Levels, Peaks: slices.Repeat([]float32{peak}, frames)}
+			levels := playback.Observation{Monitor: playback.Tap, Sign: playback.Levels, Peaks: peaks}
 			r.d.tell(engine.Origin{}, engine.Message{Observation: &levels})
 		})
 	}
@@ -214,9 +223,38 @@ func TestAReloadInMidReplyDoesNotEndIt(t *testing.T) {
 
 		r.play(0, 2*time.Second)
 		assert.Equal(t, state.Idle, r.state())
+		r.play(0, 3*time.Second) // It could still resume.
 		assert.EqualValues(t, 2, opened.Load())
 		assert.Empty(t, r.status().Playback.Monitors, "the new choice of monitor is not in force")
 	})
+}
+
+func TestAReloadInAPauseDoesNotLoseTheRestOfTheReply(t *testing.T) {
+	for _, during := range []state.State{state.Idle, state.Thinking} {
+		t.Run(string(during), func(t *testing.T) {
+			opened, _ := addSource(t)
+			inVirtualTime(t, func(t *testing.T, r *rig) {
+				r.play(0, time.Second)
+				r.tell(state.SetSpeaking, true)
+				r.talk(2 * time.Second)
+				if during == state.Idle {
+					r.tell(state.SetSpeaking, false)
+				}
+				r.play(0, 2500*time.Millisecond)
+				require.Equal(t, during, r.state())
+
+				r.cfg.Device.Name, r.cfg.Playback.Pulse.Application = "hall", "mpv"
+				r.do(r.d.reload)
+				r.talk(2 * time.Second)
+				assert.Equal(t, state.Speaking, r.state())
+				assert.EqualValues(t, 1, opened.Load())
+
+				r.tell(state.SetSpeaking, false)
+				r.play(0, 6*time.Second)
+				assert.EqualValues(t, 2, opened.Load())
+			})
+		})
+	}
 }
 
 func TestHearingNothingIsForgottenWithItsMonitor(t *testing.T) {

@@ -39,7 +39,7 @@ func (r *runningPart) origin() engine.Origin {
 // restart opens the parts that have not started, or whose settings have changed, and returns those that replace a running one.
 // It does not wait: a new part takes its input at once, and begins to run when all the old ones have stopped,
 // since a pin or a port may be passing from one part to another.
-func (p *runningParts) restart(cfg parts.Config, speaking bool, hostFor func(context.Context, *runningPart) parts.Host) (replaced []*runningPart) {
+func (p *runningParts) restart(cfg parts.Config, replying bool, hostFor func(context.Context, *runningPart) parts.Host) (replaced []*runningPart) {
 	if p.all == nil {
 		p.all = make([]*runningPart, len(parts.Table))
 	}
@@ -52,7 +52,7 @@ func (p *runningParts) restart(cfg parts.Config, speaking bool, hostFor func(con
 		if old != nil && (part.Changed == nil || !part.Changed(old.cfg, cfg)) {
 			continue
 		}
-		if old != nil && speaking && (part.Role == parts.Source || part.Role == parts.Monitor) {
+		if old != nil && replying && (part.Role == parts.Source || part.Role == parts.Monitor) {
 			p.postponed = true // restarting it would lose the reply
 			continue
 		}
