@@ -50,7 +50,7 @@ func (r relayed) hearsAReply(t *testing.T, player string, options ...string) {
 	ended := time.Now().Add(speech.Length)
 	time.Sleep(speech.Length - time.Second)
 	r.Send(soundFlag(state.Speaking, false))
-	soundAwaitEnd(t, events, ended, "silence")
+	soundAwaitFirstEnd(t, events, ended)
 	status := r.Status()
 	assert.Equal(t, playback.Pulse, status.Playback.Monitor)
 	assert.Empty(t, status.Problems)

@@ -21,11 +21,13 @@ type pluginApp struct {
 	before, after string
 	// drops means that the sound stops at the last write, and not when that has been played.
 	drops bool
+	// waits means that too little is queued to show where a first reply ends.
+	waits bool
 }
 
 var pluginApps = []pluginApp{
 	{name: "full", before: "hold"},
-	{name: "80ms", before: "queue=80 hold"},
+	{name: "80ms", before: "queue=80 hold", waits: true},
 	{name: "stops", before: "wait"},
 	{name: "drains", before: "wait", after: "drain prepare"},
 	{name: "drops", before: "hold", after: "drop prepare", drops: true},
@@ -70,6 +72,9 @@ func TestPluginEndsSpeakingWithTheSound(t *testing.T) {
 			_, monitors := d.StartActivated()
 			events := d.Watch()
 			turn := kind.start(t, testbed.NewPulseALSA(t, monitors, server), speech, d)
+			if kind.waits {
+				soundAwaitFirstEnd(t, events, turn())
+			}
 			soundAwaitEnd(t, events, turn(), "silence", "stream")
 			status := d.Status()
 			assert.Equal(t, playback.Tap, status.Playback.Monitor)

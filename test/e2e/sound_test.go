@@ -24,6 +24,8 @@ const (
 	// These allow for a loaded machine, and are far from the second by which the server is wrong.
 	soundEarly = 250 * time.Millisecond
 	soundLate  = 900 * time.Millisecond
+	// soundFirstWait is the longest that a source's first reply waits in a silence where the source did not put its end.
+	soundFirstWait = 2 * time.Second
 )
 
 // soundFlag is a state event as Agora's RTM delivers it.
@@ -77,6 +79,15 @@ func soundAwaitEnd(t *testing.T, events *testbed.Watcher, ended time.Time, by ..
 	event := events.Await("speaking_ended")
 	assert.Contains(t, by, string(event.EndedBy))
 	soundEndsAt(t, "speaking_ended", ended, event.Received)
+}
+
+// soundAwaitFirstEnd is soundAwaitEnd for a first reply whose server was wrong, in a stream that stays open.
+func soundAwaitFirstEnd(t *testing.T, events *testbed.Watcher, ended time.Time) {
+	t.Helper()
+	event := events.Await("speaking_ended")
+	assert.Equal(t, state.BySilence, event.EndedBy)
+	t.Logf("the first speaking_ended: %v after the sound", event.Received.Sub(ended).Round(time.Millisecond))
+	assert.WithinRange(t, event.Received, ended.Add(-soundEarly), ended.Add(soundFirstWait+soundLate/2))
 }
 
 func TestSoundHoldsLEDsAndMQTTUntilTheSpeakerStops(t *testing.T) {
@@ -145,14 +156,19 @@ func TestSoundEndsInAStreamThatStaysOpen(t *testing.T) {
 		const lead = 3 * time.Second
 		speech, d := testbed.Speech(t, soundReply), soundDaemon(t, server, "")
 		events := d.Watch()
-		call := server.Play(speech.Padded(t, lead, time.Minute).Path, "--latency-msec=100")
+		call := server.Play(speech.Then(t, lead, speech).Padded(t, lead, time.Minute).Path, "--latency-msec=100")
 		soundAwaitMonitor(d, playback.Pulse, true, 1)
-		ended := time.Now().Add(lead + speech.Length)
-		time.Sleep(lead - 800*time.Millisecond)
-		soundBegin(d)
-		time.Sleep(time.Until(ended) - time.Second)
-		d.Send(soundFlag(state.Speaking, false))
-		soundAwaitEnd(t, events, ended, "silence")
+		ended := time.Now()
+		turn := func() time.Time {
+			time.Sleep(time.Until(ended.Add(lead - 800*time.Millisecond)))
+			soundBegin(d)
+			ended = ended.Add(lead + speech.Length)
+			time.Sleep(time.Until(ended) - time.Second)
+			d.Send(soundFlag(state.Speaking, false))
+			return ended
+		}
+		soundAwaitFirstEnd(t, events, turn())
+		soundAwaitEnd(t, events, turn(), "silence")
 		assert.True(t, call.Playing())
 	})
 }

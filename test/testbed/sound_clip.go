@@ -32,6 +32,29 @@ func Tone(t testing.TB, length time.Duration) SoundClip {
 	return soundClip(t, "-n", "synth", strconv.FormatFloat(length.Seconds(), 'f', 3, 64), "sine", "440", "gain", "-12")
 }
 
+// Music is a plucked tune that goes round until length. Unlike a tone, its level rises and falls as a voice's does.
+func Music(t testing.TB, length time.Duration) SoundClip {
+	t.Helper()
+	var tune SoundClip
+	for i, chord := range []string{"C3 E4", "G3 C4", "A2 E4", "F3 A4"} {
+		notes := strings.Fields(chord)
+		if next := soundClip(t, "-n", "synth", "0.3", "pluck", notes[0], "pluck", notes[1], "remix", "-", "gain", "-6"); i == 0 {
+			tune = next
+		} else {
+			tune = tune.Then(t, 0, next)
+		}
+	}
+	return soundClip(t, tune.Path, "repeat", strconv.Itoa(int(length/tune.Length)))
+}
+
+// Then is the clip, a pause, and the next clip.
+func (c SoundClip) Then(t testing.TB, pause time.Duration, next SoundClip) SoundClip {
+	t.Helper()
+	joined := filepath.Join(t.TempDir(), "joined.wav")
+	soundTool(t, "sox", "-D", c.Padded(t, 0, pause).Path, next.Path, joined)
+	return soundClip(t, joined)
+}
+
 // Padded is the clip with silence before and after it.
 func (c SoundClip) Padded(t testing.TB, before, after time.Duration) SoundClip {
 	t.Helper()
