@@ -90,6 +90,15 @@ func TestAUsersSoundServerIsHeard(t *testing.T) {
 	})
 }
 
+func TestTheSentenceIsHeardWhileTheLastReplyCouldStillResume(t *testing.T) {
+	t.Parallel()
+	r := newALSARig(t)
+	r.yes(Options{})
+	assert.Contains(t, r.yes(Options{}), "The tap monitor heard it")
+	r.requireIdleAndDark()
+	assert.Zero(t, r.daemon.Status().Playback.Resumed)
+}
+
 func TestPipeWireIsHeardWithoutPaplay(t *testing.T) {
 	t.Parallel()
 	r := newUserServerRig(t, testbed.StartPipeWire(t))
