@@ -96,10 +96,10 @@ func New(settings Settings) *Engine {
 	return e
 }
 
-// Configure changes the settings, and keeps the state. A reply that is playing ends under the old ones.
+// Configure changes the settings, and keeps the state. A turn that is under way ends under the old ones.
 func (e *Engine) Configure(settings Settings) {
 	e.settings = settings
-	if e.machine.State() != state.Speaking {
+	if !e.machine.ExpectsSound() {
 		e.machine.SetMaxTail(settings.MaxTail)
 		e.detector.SetMonitor(settings.Monitor)
 		e.detector.SetBlindTail(settings.BlindTail)

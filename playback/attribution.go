@@ -10,10 +10,10 @@ import (
 type rank uint8
 
 const (
-	nothing    rank = iota
-	talk            // Speech that was going on before the reply, such as a radio's.
-	otherSound      // It began with the reply, but has shown no sign of speech.
-	openStream      // A stream without levels that opened with the reply.
+	nothing       rank = iota
+	earlierSpeech      // Speech that was going on before the reply, such as a radio's.
+	otherSound         // It began with the reply, but has shown no sign of speech.
+	openStream         // A stream without levels that opened with the reply.
 	voice
 )
 
@@ -32,16 +32,17 @@ func (h *heard) onset() time.Duration { return h.segments[0].from }
 
 func (h *heard) last() *segment { return &h.segments[len(h.segments)-1] }
 
+func (h *heard) newest() *segment { return cmp.Or(h.after, h.last()) }
+
 func (h *heard) lastSound() time.Duration { return h.last().to }
 
-// lastSpeech is when the sound was last plainly speech, or else its onset.
-func (h *heard) lastSpeech() time.Duration {
-	for i := len(h.segments) - 1; i >= 0; i-- {
-		if s := &h.segments[i]; s.kind() == speech || h.rank == voice && !s.overMusic {
-			return s.to
-		}
+// syllableRate is in syllables a second. A sound as short as a chime cannot show a high one.
+func (h *heard) syllableRate() float64 {
+	syllables, length := 0, time.Duration(0)
+	for i := range h.segments {
+		syllables, length = syllables+h.segments[i].syllables, length+h.segments[i].to-h.segments[i].from
 	}
-	return h.onset()
+	return float64(syllables) / max(length, longestChime).Seconds()
 }
 
 // quiet is the silence since lastSound. What came after counts as silence.
@@ -60,7 +61,7 @@ func (d *Detector) attribute(now time.Duration) (best heard) {
 	for i := range d.monitors {
 		if m := &d.monitors[i]; d.uses(m.monitor) {
 			h := m.attribute(now, &d.reply)
-			if h.rank > talk {
+			if h.rank > earlierSpeech {
 				return h
 			}
 			if h.rank > best.rank {
@@ -82,7 +83,7 @@ func (m *monitorState) attribute(now time.Duration, r *reply) (best heard) {
 	slices.SortStableFunc(candidates, func(a, b heard) int { return cmp.Compare(a.onset(), b.onset()) })
 	for _, next := range candidates {
 		switch {
-		case best.rank > talk && best.stream.closed() && next.onset() >= best.lastSound()-earlyStart && next.lastSound() > best.lastSound():
+		case best.rank > earlierSpeech && best.stream.closed() && next.onset() >= best.lastSound()-earlyStart && !next.stream.music() && next.lastSound() > best.lastSound():
 			joined := slices.Concat(best.segments, next.segments)
 			first := &joined[len(best.segments)]
 			first.pause, first.reopened = max(0, next.onset()-best.lastSound()), true
@@ -98,13 +99,15 @@ func (m *monitorState) attribute(now time.Duration, r *reply) (best heard) {
 }
 
 // prefers reports whether a sound is likelier to be the reply than an earlier one of the same rank.
-// Music outlasts a reply, so the first to stop is the reply, unless it stopped too soon.
+// Music or a programme outlasts the reply, so a stream that has closed in time is the reply. Otherwise it is the more like speech.
 func (r *reply) prefers(later, earlier *heard) bool {
-	stopped := later.lastSound()+shortestPause < earlier.lastSound() || later.stream.closed() && !earlier.stream.closed()
-	if stopped {
-		return r.couldEndAt(later)
+	for _, h := range []*heard{later, earlier} {
+		played := h.lastSound() - h.onset()
+		if later.stream.closed() != earlier.stream.closed() && h.stream.closed() && r.complete() && played > max(longestChime, r.length()/2) {
+			return h == later && later.onset() < earlier.onset()+holdLimit
+		}
 	}
-	return !r.couldEndAt(earlier) && earlier.lastSound()+shortestPause < later.lastSound()
+	return later.syllableRate() > earlier.syllableRate()
 }
 
 // attribute returns the stream's sound since a reply began, as if there were no other stream.
@@ -116,22 +119,22 @@ func (s *stream) attribute(now, from time.Duration) heard {
 		}
 		return h
 	}
-	for i := range s.segments {
-		switch seg := &s.segments[i]; {
-		case seg.to <= s.repliedUntil:
-		case seg.kind() == speech && seg.to > from-longestChime && (seg.underway || seg.from < from-longestChime):
-			if h.segments = s.segments[i:]; h.lastSound() > from {
-				h.rank = talk
-			}
-			return h
-		case seg.to <= from, seg.kind() != speech && (seg.underway || seg.from < from-earlyStart):
-		default:
-			h.rank, h.segments = otherSound, s.segments[i:]
-			if slices.ContainsFunc(h.segments, func(seg segment) bool { return seg.kind() == speech }) {
-				h.rank = voice
-			}
-			return h
-		}
+	all := s.segments
+	for len(all) > 0 && (all[0].to <= s.repliedUntil || len(all) > 1 && all[1].from < from && all[1].pause >= briefGap) {
+		all = all[1:]
+	}
+	first := slices.IndexFunc(all, func(seg segment) bool {
+		return seg.to > from && (seg.kind() == speech || !seg.underway && seg.from >= from-earlyStart)
+	})
+	if first < 0 {
+		return h
+	}
+	h.rank, h.segments = otherSound, all[first:]
+	switch {
+	case all[0].kind() == speech && (all[0].underway || all[0].from < from-holdLimit) && (first == 0 || all[first].pause < briefGap):
+		h.rank = earlierSpeech
+	case slices.ContainsFunc(h.segments, func(seg segment) bool { return seg.kind() == speech }):
+		h.rank = voice
 	}
 	return h
 }
@@ -140,13 +143,24 @@ func (s *stream) attribute(now, from time.Duration) heard {
 func (h *heard) trim() {
 	for len(h.segments) > 1 {
 		first, next := &h.segments[0], &h.segments[1]
-		chime := first.kind() == unclear && first.to-first.from < longestChime && next.pause > earlyStart && h.rank >= openStream
-		if !chime && (h.rank != voice || first.kind() != tone && first.kind() != steady) {
+		// A short first word may be unclear too, but the next one follows it soon.
+		word := first.kind() == unclear && first.to-first.from < longestChime && next.pause <= earlyStart && !next.reopened
+		if h.rank == voice && (word || first.kind() == speech) || h.rank < voice && (h.rank != openStream || first.to-first.from >= longestChime) {
 			break
 		}
 		h.segments = h.segments[1:]
 	}
-	for len(h.segments) > 1 && h.rank != otherSound && (h.last().kind() == tone || h.last().kind() == steady) {
-		h.after, h.segments = cmp.Or(h.after, h.last()), h.segments[:len(h.segments)-1]
+	spoken := len(h.segments)
+	for spoken > 0 && h.segments[spoken-1].kind() != speech {
+		spoken--
+	}
+	if spoken == 0 {
+		return
+	}
+	// What follows the speech may be a last word or consonant, unless it is a tone or goes on for too long.
+	if slices.ContainsFunc(h.segments[spoken:], func(s segment) bool {
+		return s.kind() != unclear || s.to-s.from > longestChime || s.from > h.segments[spoken-1].to+holdLimit
+	}) {
+		h.after, h.segments = h.last(), h.segments[:spoken]
 	}
 }

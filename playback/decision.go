@@ -19,17 +19,16 @@ func (d *Detector) decide(now time.Duration, h *heard) state.Verdict {
 		return r.end(state.Over, state.ByPlayer, state.PlayerReport, d.player.finishedAt)
 	case !r.verdict.Speaking() && !r.resumes(now, h):
 		return r.stayStopped(now, h)
-	case d.player.playing() && h.rank != voice && (h.rank != otherSound || r.stillToCome(h)):
-		return d.followPlayer(now, h)
-	case h.rank == nothing:
-		return d.await(now)
 	case h.rank == openStream && !h.stream.closed():
 		return d.followOpenStream(now, h)
+	case h.rank == nothing, d.player.playing() && (h.rank == earlierSpeech || r.stillToCome(h) && h.rank != voice):
+		return d.await(now)
 	case r.outlasted(now, h) && !d.player.playing():
 		return d.leaveToServer(now, whyMusic, state.OtherSound)
 	}
 	s, by := h.stream, state.BySilence
-	if d.inUse, d.why = h.monitor.monitor, whyLevels; s.closed() && r.complete() && !d.player.playing() {
+	d.inUse, d.why = h.monitor.monitor, whyLevels
+	if s.closed() && r.complete() && !d.player.playing() {
 		d.why, by = whyStream, state.ByStream
 	}
 	if hearing, reason := d.followSound(now, h); hearing != state.Audible {
@@ -46,21 +45,23 @@ func (d *Detector) decide(now time.Duration, h *heard) state.Verdict {
 func (d *Detector) followSound(now time.Duration, h *heard) (state.Hearing, state.Reason) {
 	r, s, quiet := &d.reply, h.stream, h.quiet(now, d.reply.Interrupted)
 	switch {
-	case r.NextTurn && h.rank != openStream && (h.rank != voice || h.lastSpeech() != h.lastSound() || h.after != nil):
+	case r.NextTurn && (h.rank != voice || r.resumed || h.after != nil):
 		return state.Over, state.NextTurn
 	case !s.closed() && (quiet == 0 || now < h.lastSound()+jitter):
+		// It is sounding.
 	case r.Interrupted:
 		// In a pause, the player gets a moment to flush before the next word.
 		if s.closed() || min(quiet, now-r.InterruptedAt) >= shortestPause {
 			return state.Stopped, state.BargeIn
 		}
 	case r.stillToCome(h) && r.complete() && now < max(h.lastSound(), r.BeganAt)+holdLimit:
+		// The reply itself has yet to begin.
 	case s.dropped && h.rank == voice:
 		if now >= s.closedAt+jitter { // A player that only seeks has started again by now.
 			return state.Stopped, state.StreamDropped
 		}
-	case h.after != nil && h.after.kind() == tone && s.silence(now, false) == 0 && quiet < holdLimit:
-		// A short word can pass for a tone, so a tone is heard out.
+	case h.after != nil && h.after.kind() != steady && s.silence(now, false) == 0 && quiet < holdLimit:
+		// A word can pass for a tone or a noise, so that is heard out.
 	case r.complete() || r.Words.Final || quiet >= longPause:
 		return d.weigh(now, h, quiet)
 	}
@@ -75,10 +76,10 @@ func (d *Detector) weigh(now time.Duration, h *heard, quiet time.Duration) (stat
 		pause = max(0, quiet-s.hiddenFade())
 	}
 	odds, reason := r.oddsOfPause(t, &sum, pause, longest)
-	least := max(sum.longestClosure, t.most.longestClosure)
-	stalled := h.rank == voice && sum.cutOff && 2*t.cutOffs <= len(t.replies)
+	least := max(sum.longestClosure, t.highest.longestClosure)
+	stalled := h.rank == voice && sum.cutOff && 2*t.cutOffs <= len(t.replies) && (sum.forecasts[length].base-sum.lastSound).Abs() > jitter
 	if stalled {
-		least = max(briefGap/2, sum.longestStall, t.most.longestStall) + briefGap/2
+		least = max(briefGap/2, sum.longestStall, t.highest.longestStall) + briefGap/2
 	} else if reason != state.WordsEnded {
 		least = max(least, shortestPause)
 	}
@@ -89,11 +90,12 @@ func (d *Detector) weigh(now time.Duration, h *heard, quiet time.Duration) (stat
 	case long:
 		return state.Stopped, state.LongSilence
 	case !r.complete() && !r.Words.Final, d.player.playing() && (!exact || !agreed):
-	case s.closed() && r.playerIsDone(s, t, &sum) && reason != state.VoicePauses && reason != state.SpeechRate:
+		// The source or the player has yet to say that it is done.
+	case s.closed() && r.playerIsDone(s, t, &sum) && reason != state.VoicePauses && reason != state.SpeechRate && h.syllableRate() > 2:
 		return state.Over, state.StreamClosed // Since the source agrees, what plays next is not this reply.
 	case s.closed() && r.playerIsDone(s, t, &sum):
 		return state.Stopped, state.StreamClosed
-	case s.drained(now) && !stalled && r.playerIsDone(s, t, &sum):
+	case s.drained(now) && (!stalled || pause > least) && r.playerIsDone(s, t, &sum):
 		return state.Stopped, state.QueuePlayed
 	case !exact && !s.closed() && sum.ownStream && quiet < time.Duration(t.closes+1)*briefGap:
 		// The stream will probably close, which is surer than silence.
@@ -107,7 +109,7 @@ func (d *Detector) weigh(now time.Duration, h *heard, quiet time.Duration) (stat
 func (r *reply) oddsOfPause(t *trust, sum *summary, pause, longest time.Duration) (odds float64, reason state.Reason) {
 	estimates := t.estimates(sum)
 	if r.continued || r.Audio > 0 && sum.waited > 0 { // Where the audio began, or went on, is not known exactly.
-		estimates[1].spread, estimates[2].spread = trailingSilence.Seconds()/2, trailingSilence.Seconds()/2
+		estimates[length].spread, estimates[lengthTrailing].spread = roughSpread.Seconds(), roughSpread.Seconds()
 	}
 	shares, endsHere := explain(estimates, sum.lastSound)
 	for _, e := range estimates {
@@ -146,5 +148,5 @@ func (r *reply) unknownPause(h *heard, t *trust, sum *summary) time.Duration {
 // playerIsDone reports whether a player that has stopped has played the whole reply. Some stop between sentences.
 func (r *reply) playerIsDone(s *stream, t *trust, sum *summary) bool {
 	start, end := min(sum.onset, max(s.openedAt, sum.onset-trailingSilence)), min(s.closedAt, max(s.clock, sum.lastSound))
-	return r.complete() && !sum.restarted && !t.most.restarted && (len(t.replies) > 1 || r.Done && end < r.DoneAt || r.fits(end-start))
+	return r.complete() && !sum.restarted && !t.highest.restarted && (len(t.replies) > 1 || r.Done && end < r.DoneAt || r.fits(end-start))
 }

@@ -116,14 +116,14 @@ func (d *Detector) Begin(now time.Duration, said state.Reply) {
 	last, h := d.reply, d.attribute(now)
 	d.reply = reply{Reply: said, open: true, from: now, verdict: state.Verdict{Recheck: state.Never}}
 	d.player.begin(now, last.open)
-	if r := &d.reply; last.open && h.rank > talk && h.quiet(now, false) < briefGap {
+	if r := &d.reply; last.open && h.rank > earlierSpeech && h.quiet(now, false) < briefGap {
 		r.continued, r.from, r.tailUntil, r.stream = true, last.from, now, last.stream
 		if last.complete() && !last.Interrupted {
 			r.tailUntil = max(now, max(h.onset(), last.tailUntil)+last.length())
 		}
 		return
 	}
-	if last.open && h.rank > talk {
+	if last.open && h.rank > earlierSpeech {
 		h.stream.repliedUntil = h.lastSound()
 	}
 	for i := range d.monitors {
@@ -155,23 +155,23 @@ func (d *Detector) Judge(now time.Duration, said state.Reply) state.Verdict {
 	}
 	h := d.attribute(now)
 	if h.rank != nothing {
-		r.stream, r.delay = h.stream, max(0, h.onset()-r.BeganAt)
+		r.stream, r.heardAt, r.delay = h.stream, h.lastSound(), max(0, h.onset()-r.BeganAt)
 	}
-	wasSpeaking := r.verdict.Speaking()
-	switch verdict := d.decide(now, &h); {
-	case verdict.Speaking():
-		if r.verdict.Hearing == state.Stopped {
-			d.resumed++
-		}
-		r.verdict = verdict
-	case wasSpeaking:
-		r.verdict, r.stoppedAt = verdict, now
-		if verdict.Hearing != state.Over {
-			d.noteEnd(now, verdict.EndedBy, verdict.Reason)
+	before := r.verdict
+	r.verdict = d.decide(now, &h)
+	switch {
+	case before.Hearing == state.Stopped && r.verdict.Speaking():
+		r.resumed = true
+		d.resumed++
+	case before.Speaking() && !r.verdict.Speaking():
+		r.stoppedAt = now
+		d.noteEnd(now, r.verdict.EndedBy, r.verdict.Reason)
+		if r.verdict.Hearing != state.Over {
 			r.verdict = r.stayStopped(now, &h)
 		}
-	default:
-		r.verdict.Hearing, r.verdict.Recheck = verdict.Hearing, verdict.Recheck
+	}
+	if before.Hearing <= state.Paused && !r.playing() {
+		d.player.end(r.Interrupted)
 	}
 	return r.verdict
 }
@@ -179,27 +179,26 @@ func (d *Detector) Judge(now time.Duration, said state.Reply) state.Verdict {
 // End implements state.Speaker.
 func (d *Detector) End(now time.Duration, by state.EndedBy, reason state.Reason) {
 	r, h := &d.reply, d.attribute(now)
-	if r.verdict.Speaking() || r.stoppedAt == now {
+	if r.verdict.Speaking() {
 		d.noteEnd(now, by, reason)
 	}
-	heardOut := by == state.BySilence || by == state.ByStream
-	if h.rank > talk && by != state.ByTimeout && by != state.ByServer {
-		for len(h.segments) > 1 && h.last().from > r.stoppedAt+trailingSilence {
-			h.segments = h.segments[:len(h.segments)-1] // It did not resume the reply, so it is no part of it.
-		}
+	if r.playing() {
+		d.player.end(r.Interrupted)
+	}
+	r.open = false
+	if h.rank <= earlierSpeech || by == state.ByTimeout && h.rank != openStream {
+		return
+	}
+	for len(h.segments) > 1 && h.last().from > r.stoppedAt+trailingSilence {
+		h.segments = h.segments[:len(h.segments)-1] // It did not resume the reply, so it is no part of it.
+	}
+	if by != state.ByServer {
 		h.stream.repliedUntil = h.lastSound()
 	}
-	if h.rank > talk && r.complete() && !r.Interrupted && !r.continued && by != state.ByNoAudio {
-		sum := r.summarize(&h)
-		if !heardOut {
-			sum.claims = [len(readings)]claim{sum.claims[0]}
-		}
-		d.learned = d.trustOf(r)
-		d.learned.learn(sum)
-		d.floor, d.loudness, h.monitor.heardOverMusic = h.stream.floor, h.last().peak, h.last().overMusic
+	if r.complete() && !r.Interrupted && !r.continued && by != state.ByNoAudio {
+		d.learned, d.floor, d.loudness = d.trustOf(r), h.stream.floor, h.last().peak
+		d.learned.learn(r.summarize(&h))
 	}
-	d.player.end(r.Interrupted)
-	r.open, r.verdict.EndedBy = false, by
 }
 
 // Level is the reply's highest level since the last call, if more of it has been played. Music beside it does not count.

@@ -12,15 +12,20 @@ type summary struct {
 	onset, lastSound, delay time.Duration
 	// paused is the time in pauses, stalled that in stalls, and waited that in tool calls.
 	paused, stalled, waited time.Duration
+	// gaps counts the pauses that were long enough to lie between sentences.
+	gaps int
 	// longestClosure is the longest silence that came before a mere click or consonant, and not before a word.
 	longestPause, longestStall, longestClosure time.Duration
 	// restarted is set if the player stopped in a pause and started again, although it had all of the audio.
 	// OwnStream is set if the stream opened for this reply, and closed if it ended with it.
 	cutOff, restarted, ownStream, closed bool
-	claims                               [len(readings)]claim
+	forecasts                            [len(readings)]forecast
 }
 
 func (s *summary) played() time.Duration { return s.lastSound - s.onset - s.waited }
+
+// heard is how much the reply shows of the voice's pauses. A gap between sentences shows more than its length.
+func (s *summary) heard() time.Duration { return s.played() + time.Duration(s.gaps)*learningTime/4 }
 
 func (r *reply) summarize(h *heard) summary {
 	segments := h.segments
@@ -33,9 +38,9 @@ func (r *reply) summarize(h *heard) summary {
 	for i := 1; i < len(segments); i++ {
 		s, began := &segments[i], segments[i].from-segments[i].pause
 		afterDone := r.Done && began > r.DoneAt
-		sum.restarted = sum.restarted || s.reopened || s.refilled && afterDone && !s.stall
+		sum.restarted = sum.restarted || s.reopened || s.ranDry && afterDone && !s.stall
 		switch {
-		case s.stall:
+		case s.stall && !sum.cutOff: // Some synthesisers stop dead after every word, the last one too.
 			sum.stalled, sum.longestStall, shift = sum.stalled+s.pause, max(sum.longestStall, s.pause), shift+s.pause
 			continue
 		case s.pause >= longPause && !afterDone:
@@ -44,6 +49,9 @@ func (r *reply) summarize(h *heard) summary {
 			sum.longestClosure = max(sum.longestClosure, s.pause)
 		default:
 			sum.paused, sum.longestPause = sum.paused+s.pause, max(sum.longestPause, s.pause)
+			if s.pause > briefGap {
+				sum.gaps++
+			}
 		}
 		for len(words) > 1 && (words[0].Start+words[0].End)/2+shift < began {
 			words = words[1:]
@@ -52,7 +60,7 @@ func (r *reply) summarize(h *heard) summary {
 			shift = s.from - words[0].Start // A word that comes late puts off all that follow it.
 		}
 	}
-	sum.claims = r.claims(&sum, shift)
+	sum.forecasts = r.forecasts(&sum, shift)
 	return sum
 }
 
@@ -64,39 +72,52 @@ type reading struct {
 	weight       float64
 }
 
-// claim says that the reply ends at base, plus some multiple of length. It is zero where a reading does not apply.
-type claim struct{ base, length time.Duration }
+// forecast says that the reply ends at base, plus some multiple of length. It is zero where a reading does not apply.
+type forecast struct{ base, length time.Duration }
+
+// The readings.
+const (
+	noGuide        = iota // Nothing that the source says is a guide.
+	length                // It measures the audio,
+	lengthTrailing        // which may end in silence.
+	falseLeads            // Its false keeps a fixed lead,
+	falseFollows          // or follows the sound.
+	rate                  // Its length is in proportion to the audio's,
+	rateOfSpeech          // or to that of the speech without its pauses.
+	wordTimes             // It gives each word's time.
+)
 
 var readings = [...]reading{
-	{state.VoicePauses, 0, 0, unlikely * unlikely},                               // Nothing that the source says is a guide.
-	{state.ServerLength, 0, closeSpread, 1},                                      // It measures the audio,
-	{state.ServerLength, -trailingSilence, closeSpread, 1},                       // which may end in silence.
-	{state.FalseTime, trailingSilence, trailingSilence / 2, unlikely},            // Its false keeps a fixed lead,
-	{state.FalseTime, -trailingSilence / 2, trailingSilence / 2, unlikely},       // or follows the sound.
-	{state.SpeechRate, 0, trailingSilence, unlikely * unlikely},                  // Its length is in proportion to the audio's,
-	{state.SpeechRate, 0, trailingSilence, unlikely * unlikely},                  // or to the speech without its pauses.
-	{state.WordsEnded, 0, closeSpread / 2, 1 / (unlikely * unlikely * unlikely)}, // It gives each word's time.
+	noGuide:        {state.VoicePauses, 0, 0, unlikely / 4},
+	length:         {state.ServerLength, 0, closeSpread, 1},
+	lengthTrailing: {state.ServerLength, -trailingSilence, closeSpread, 1},
+	falseLeads:     {state.FalseTime, trailingSilence, roughSpread, unlikely},
+	falseFollows:   {state.FalseTime, -trailingSilence / 2, roughSpread, unlikely},
+	rate:           {state.SpeechRate, 0, 2 * roughSpread, unlikely * unlikely},
+	rateOfSpeech:   {state.SpeechRate, 0, 2 * roughSpread, unlikely * unlikely},
+	wordTimes:      {state.WordsEnded, 0, closeSpread / 2, 1 / (unlikely * unlikely * unlikely)},
 }
 
-// claims gives each reading's claim. Shift moves the word times to the detector's clock.
-func (r *reply) claims(sum *summary, shift time.Duration) (claims [len(readings)]claim) {
+// forecasts gives each reading's. Shift moves the word times to the detector's clock.
+func (r *reply) forecasts(sum *summary, shift time.Duration) (all [len(readings)]forecast) {
 	start := sum.onset + sum.stalled
-	claims[0] = claim{sum.lastSound, sum.played() + time.Second} // The longer a reply has been, the longer it may go on.
-	switch length := r.Length - sum.waited; {                    // The time from true to false includes a tool call.
+	all[noGuide] = forecast{sum.lastSound, sum.played() + time.Second} // The longer a reply has been, the longer it may go on.
+	switch {
 	case r.Audio > 0:
-		claims[1].base = start + sum.waited + r.Audio
-	case r.Length > shortestPause:
-		claims[1].base = start + r.Length
-		claims[5], claims[6] = claim{start + sum.waited, max(length, 0)}, claim{start + sum.waited + sum.paused, max(length, 0)}
+		all[length].base = start + sum.waited + r.Audio
+	case r.Length > shortestPause: // The time from true to false includes any tool call.
+		all[length].base = start + r.Length
+		all[rate] = forecast{start + sum.waited, max(r.Length-sum.waited, 0)}
+		all[rateOfSpeech] = forecast{all[rate].base + sum.paused, all[rate].length}
 		fallthrough
 	case r.Done && !r.Abandoned:
-		claims[3].base = r.DoneAt
+		all[falseLeads].base = r.DoneAt
 	}
 	if words := r.Words.Last; len(words) > 0 && (r.complete() || r.Words.Final) {
-		claims[7].base = words[len(words)-1].End + shift
+		all[wordTimes].base = words[len(words)-1].End + shift
 	}
-	claims[2], claims[4] = claims[1], claims[3]
-	return claims
+	all[lengthTrailing], all[falseFollows] = all[length], all[falseLeads]
+	return all
 }
 
 // estimate is the third stage's answer for one reading: when the reply ends, in seconds, and how far to trust that.

@@ -26,5 +26,5 @@ func Example() {
 			fmt.Println(event.Type, "at", event.At, "by", event.EndedBy, "with a tail of", event.Tail)
 		}
 	}
-	// Output: speaking_ended at 3.84s by silence with a tail of 700ms
+	// Output: speaking_ended at 3.87s by silence with a tail of 700ms
 }

@@ -29,7 +29,7 @@ func (l levels) peak() float32 {
 // quietest is the lowest peak of any stretch of l that is span long.
 func (l levels) quietest(span time.Duration) float32 {
 	lowest := l.peak()
-	for ; l.length() >= span; l = l.before(shortestPause) {
+	for ; l.length() >= span; l = l.before(blockFrames * FrameLength) {
 		lowest = min(lowest, l.last(span).peak())
 	}
 	return lowest

@@ -18,8 +18,6 @@ type monitorState struct {
 	// streams are those that are open, and those that have closed since the reply began.
 	streams []*stream
 	counts  replyCounts
-	// heardOverMusic is set if the last reply that it heard stood out from music on its own stream.
-	heardOverMusic bool
 }
 
 // observe takes a report. Continuous is as for stream.take.
@@ -95,7 +93,7 @@ func (m *monitorState) openStreams() int {
 func (m *monitorState) wouldNotice(now time.Duration) bool {
 	// A sound server gives the reply a stream of its own. Elsewhere, what is playing may hide it.
 	return !m.counts.deaf() && (m.monitor == Pulse || m.openStreams() == 0 || slices.ContainsFunc(m.streams, func(s *stream) bool {
-		sounding := s.music() && !m.heardOverMusic || s.last() != nil && !s.music() && s.silence(now, false) < shortestPause
+		sounding := s.music() || s.last() != nil && !s.music() && s.silence(now, false) < shortestPause
 		return !s.closed() && s.hasLevels() && !sounding
 	}))
 }

@@ -5,16 +5,17 @@ import "time"
 // These are all of the detector's parameters. Levels are fractions of full scale.
 const (
 	// Segments.
-	audible        = 0.00316                 // Above this, anything but noise is sound: -50 dBFS.
-	voiceRange     = 0.005                   // How far below its loudest a quiet voice is still speaking: 46 dB.
-	dipDepth       = 0.063                   // How far speech falls between its syllables, and music does not: 24 dB.
-	noiseMargin    = 1.4                     // How far one stretch of a background may peak above another: 3 dB.
-	standsOut      = 2.8                     // How far above a background a sound must be to be no part of it: 9 dB.
-	toneRipple     = 0.03                    // How far a tone's level strays from a straight line in decibels.
-	fadePerDecibel = 6 * time.Millisecond    // How quickly a last word dies away.
-	shortestPause  = 100 * time.Millisecond  // The least silence that is more than the closure of a consonant.
-	noiseLength    = 300 * time.Millisecond  // How long a faint sound must stay even to be noise.
-	holdLimit      = 2500 * time.Millisecond // How long anything may pass for the voice without sounding like it.
+	audible         = 0.00316                 // Above this, anything but noise is sound: -50 dBFS.
+	voiceRange      = 0.005                   // How far below its loudest a quiet voice is still speaking: 46 dB.
+	dipDepth        = 0.063                   // How far speech falls between its syllables, and music does not: 24 dB.
+	noiseMargin     = 1.4                     // How far one stretch of a background may peak above another: 3 dB.
+	standsOut       = 2.8                     // How far above a background a sound must be to be no part of it: 9 dB.
+	toneRipple      = 0.03                    // How far a tone's level strays from a straight line in decibels.
+	fadePerDecibel  = 6 * time.Millisecond    // How quickly a last word dies away.
+	slowestSyllable = time.Second             // The longest that speech takes over a syllable, on average.
+	shortestPause   = 100 * time.Millisecond  // The least silence that is more than the closure of a consonant.
+	noiseLength     = 300 * time.Millisecond  // How long a faint sound must stay even to be noise.
+	holdLimit       = 2500 * time.Millisecond // How long anything may pass for the voice without sounding like it.
 
 	// Delivery.
 	jitter     = 50 * time.Millisecond  // How far apart two reports of one moment may arrive.
@@ -23,11 +24,12 @@ const (
 	// Attribution.
 	earlyStart   = 400 * time.Millisecond  // How long before speaking=true a reply's sound, stream or player may begin.
 	longestChime = 1200 * time.Millisecond // The longest sound that announces a reply.
-	unheardLimit = 14 * time.Second        // The longest that a working monitor waits for a reply's first sound.
+	startLimit   = 14 * time.Second        // The longest that a working monitor waits for a reply's first sound.
 
 	// Estimates.
 	memory          = 24                     // How many of a source's replies are learned from.
 	closeSpread     = 70 * time.Millisecond  // How far a good estimate misses by, until a source has shown its own.
+	roughSpread     = 200 * time.Millisecond // The same for a rough one.
 	trailingSilence = 400 * time.Millisecond // What many voices leave after their last word.
 	unlikely        = 0.1                    // The weight of an unusual explanation beside a usual one.
 	learningTime    = 30 * time.Second       // How much of a voice must be heard to know its pauses.

@@ -17,12 +17,14 @@ type reply struct {
 	tailUntil time.Duration
 
 	verdict state.Verdict
-	// stream is the one on which it was last heard.
-	stream *stream
+	// stream is the one on which it was last heard, and heardAt is when.
+	stream  *stream
+	heardAt time.Duration
 	// delay is from its true to its first sound.
 	delay time.Duration
-	// stoppedAt is when speaking last ended.
+	// stoppedAt is when speaking last ended. Resumed is set if that end was taken back.
 	stoppedAt time.Duration
+	resumed   bool
 	// counted is set once the monitors have been told whether they heard it.
 	counted bool
 }
@@ -46,27 +48,21 @@ func (r *reply) fits(played time.Duration) bool {
 	return r.complete() && played >= r.length()-trailingSilence
 }
 
-// couldEndAt reports whether the reply could be over when a sound is, by any reading of what the source has said.
-func (r *reply) couldEndAt(h *heard) bool {
-	played := h.lastSound() - h.onset()
-	return played > r.length()/2 && (played > longestChime || r.complete() && h.lastSound() > r.DoneAt-longestChime)
-}
-
 // latestEnd is the latest that the source's words put the end of audio that began at onset.
 func (r *reply) latestEnd(onset time.Duration) time.Duration {
-	if !r.complete() {
-		return state.Never - state.AudibleLimit
+	switch {
+	case r.complete():
+		return max(max(onset, r.tailUntil)+r.length(), r.DoneAt)
+	case r.ListenedAt > onset+longestChime: // The false was lost.
+		return r.ListenedAt
 	}
-	return max(max(onset, r.tailUntil)+r.length(), r.DoneAt)
+	return r.BeganAt + state.AudibleLimit
 }
 
 // outlasted reports whether a sound that may not be the reply has gone on for too long to be it.
 func (r *reply) outlasted(now time.Duration, h *heard) bool {
-	limit := max(r.latestEnd(h.onset()), h.lastSpeech()) + holdLimit
-	if h.rank == talk {
-		limit = r.latestEnd(r.BeganAt) + holdLimit
-	}
-	return now >= limit && h.lastSound() > limit-longPause && !h.stream.closed()
+	limit := r.latestEnd(max(h.onset(), r.BeganAt)) + holdLimit
+	return h.rank != voice && now >= limit && h.lastSound() > limit-longPause && !h.stream.closed()
 }
 
 // end is the verdict on a reply that has ended on this evidence, or else because it was cut short.

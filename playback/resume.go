@@ -8,14 +8,22 @@ import (
 
 // resumes reports whether the reply's voice has come back since speaking ended.
 func (r *reply) resumes(now time.Duration, h *heard) bool {
-	if h.rank <= talk || r.NextTurn || h.lastSound() <= r.stoppedAt || h.last().from > now || h.last().from < r.verdict.LastSound {
+	if h.rank <= earlierSpeech || h.lastSound() <= r.stoppedAt || h.last().from > now {
 		return false
 	}
 	s := h.last()
-	if r.verdict.LastSound == 0 || !r.Done || r.verdict.Hearing == state.Paused { // More sound was due.
-		return s.kind() == speech || !s.overMusic && (h.rank != voice || s.to-s.from >= shortestPause)
+	known := s.to-s.from >= shortestPause
+	switch {
+	case h.rank != voice: // A reply of tones may go on after a pause, and a stream without levels may open again.
+		return h.rank == openStream || known && r.verdict.Hearing == state.Paused
+	case s.kind() != speech || !known || s.peak <= h.segments[0].peak*dipDepth:
+		return false
+	case r.verdict.Hearing == state.Paused:
+		return true
 	}
-	return h.rank == openStream || s.kind() == speech && s.to-s.from >= shortestPause && s.peak > h.segments[0].peak*dipDepth
+	exact := r.verdict.Reason == state.ExactLength || r.verdict.Reason == state.WordsEnded
+	brisk := 2*(s.to-s.from) <= time.Duration(s.syllables)*slowestSyllable
+	return !exact && (s.swelled || brisk) || brisk && s.syllables > 1
 }
 
 // stayStopped keeps a reply that has stopped open for as long as it could resume.
@@ -25,21 +33,20 @@ func (r *reply) stayStopped(now time.Duration, h *heard) state.Verdict {
 	if v.Hearing == state.Paused && r.Done { // The rest of the audio takes as long to reach the speaker as the first did.
 		v.Recheck = r.DoneAt + min(r.delay+earlyStart, longPause)
 	}
-	young := h.rank > talk && h.lastSound() > r.stoppedAt && now < h.last().from+2*shortestPause
-	if young { // It is too soon to tell whether this is the voice.
-		v.Recheck = max(now+tick, h.last().from)
-		return v
-	}
-	if v.Hearing == state.Paused && (r.Answered || r.Interrupted || now >= v.Recheck) {
+	justBegun := h.rank > earlierSpeech && h.newest().to > r.stoppedAt && now < h.newest().from+briefGap
+	if v.Hearing == state.Paused && (r.ListenedAt != 0 || r.Interrupted || r.Abandoned || now >= v.Recheck) && !justBegun {
 		v.Hearing = state.Stopped
 	}
-	if v.Hearing == state.Stopped && (r.Done || r.Answered) {
-		if v.Recheck = max(r.stoppedAt, r.DoneAt) + resumeWindow; v.LastSound == 0 {
-			v.Recheck = max(v.Recheck, r.BeganAt+unheardLimit)
-		}
+	switch {
+	case v.LastSound == 0: // Its sound may only be late.
+		v.Recheck = max(r.stoppedAt+resumeWindow, r.BeganAt+startLimit)
+	case v.Hearing == state.Stopped && (r.Done || r.ListenedAt != 0):
+		v.Recheck = max(r.stoppedAt, r.DoneAt) + resumeWindow
 	}
-	if now >= v.Recheck || r.NextTurn {
+	if v.Hearing == state.Stopped && now >= v.Recheck || r.NextTurn && v.LastSound != 0 {
 		v.Hearing = state.Over
+	} else if justBegun {
+		v.Recheck = max(now+tick, h.newest().from)
 	}
 	return v
 }

@@ -172,8 +172,8 @@ func TestNeverIdleInMidTurn(t *testing.T) {
 			s.reply(2000, 9030)
 			s.tap(speech(2500, 4000), speech(9000, 11_000))
 			s.run()
-			s.shows(state.Thinking, 6010, 9100)
-			s.shows(state.Speaking, 9100, 11_000)
+			s.shows(state.Thinking, 6010, 9210)
+			s.shows(state.Speaking, 9210, 11_000)
 		},
 		"a false with no more audio ends the thinking": func(s *scene) {
 			s.speaking(2000, true)

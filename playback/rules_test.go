@@ -61,7 +61,7 @@ func TestTheSpeakerEndsSpeaking(t *testing.T) {
 		"audio well ahead of a late true": func(s *scene) {
 			s.reply(2000, 3500)
 			s.tap(speech(1200, 4000))
-			s.expect(end{state.BySilence, 4000, 850})
+			s.expect(end{state.BySilence, 4000, 1400})
 		},
 		"a false that overtakes its true": func(s *scene) {
 			s.input(4000, state.Input{Kind: state.SetSpeaking, Stamp: 13_000})
@@ -112,7 +112,7 @@ func TestTheSpeakerEndsSpeaking(t *testing.T) {
 			s.reply(2000, 9700)
 			s.tap(speech(2300, 4000), speech(8000, 10_000))
 			s.expect(end{state.BySilence, 6000, 10}, end{state.BySilence, 10_000, 700})
-			assert.Equal(s.t, ms(8100), s.spans[1].from)
+			assert.Equal(s.t, ms(8210), s.spans[1].from)
 		},
 		"no audio": func(s *scene) {
 			s.reply(2000, 3000)

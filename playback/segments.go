@@ -1,13 +1,16 @@
 package playback
 
 import (
-	"math/bits"
 	"slices"
 	"time"
 )
 
-// maxSegments bounds what is kept of one stream. It is about ten minutes of speech.
-const maxSegments = 1024
+const (
+	// maxSegments bounds what is kept of one stream. It is about ten minutes of speech.
+	maxSegments = 1024
+	// blockFrames is how often the floor is looked at, which saves doing so for every frame.
+	blockFrames = 10
+)
 
 // kind is what a segment sounds like.
 type kind uint8
@@ -16,7 +19,7 @@ const (
 	unclear kind = iota // It is too short or too faint to tell.
 	speech
 	tone
-	steady // It has gone on for holdLimit without a dip, as music does.
+	steady // It has gone on for holdLimit with too few syllables, as music does.
 )
 
 // segment is a stretch of sound with no pause in it. The time between two is silence.
@@ -25,27 +28,29 @@ type segment struct {
 	// pause is the silence before it. It is a stall if the sound stopped dead and came back at full level.
 	pause time.Duration
 	stall bool
-	// reopened is set if its stream opened in that silence, and refilled if its player had run dry.
-	reopened, refilled bool
-	// underway is set if it was sounding when the levels began, and overMusic if a steady sound goes on beneath it.
-	underway, overMusic bool
+	// reopened is set if its stream opened in that silence, and ranDry if its player had run dry.
+	reopened, ranDry bool
+	// underway is set if it was sounding when the levels began.
+	underway bool
 
+	// first is the level of its first 20 ms.
 	peak, first float32
 	// cutOff is set if it stopped dead, where a word would have faded.
-	cutOff         bool
-	frames, smooth int
-	// voiced is set once it has swelled as a first syllable does, or dipped as speech does between two.
-	voiced, steady bool
+	cutOff                    bool
+	frames, smooth, syllables int
+	// swelled is set if it was still rising after that, as a voice does and a chime does not.
+	swelled, steady bool
 }
 
 func (s *segment) kind() kind {
+	voiced := s.syllables > 0 || s.swelled
 	switch {
 	case s.steady:
 		return steady
-	case s.frames >= frames(shortestPause) && 3*s.smooth > 2*(s.frames-3) && (!s.voiced || 6*s.smooth > 5*(s.frames-3)):
+	case s.frames >= blockFrames && 3*s.smooth > 2*(s.frames-3) && (!voiced || 6*s.smooth > 5*(s.frames-3)):
 		// The attack cannot be smooth. Some synthesisers' vowels nearly are, so what sounds voiced must be smoother.
 		return tone
-	case s.voiced:
+	case voiced:
 		return speech
 	}
 	return unclear
@@ -57,19 +62,18 @@ type segmenter struct {
 	// recent ends at clock, which is in the future while sound is queued.
 	recent levels
 	clock  time.Duration
-	count  int
+	count  int64
 	// quiet is the silence since the last segment. It is counted in frames, since those arrive unevenly.
-	// Dry is set if some of it was a lack of levels.
-	quiet time.Duration
-	dry   bool
+	// RanDry is set if some of it was a lack of levels.
+	quiet  time.Duration
+	ranDry bool
 	// floor is the level that noise or music stays under, and loudness the highest since the last long silence.
 	floor, loudness float32
-	// high and low are the crest and the trough of the current syllable, and run is the time since the last dip.
-	high, low float32
-	run       time.Duration
-	// sheerStops has a bit for each of the last times that the sound stopped, which is set if it stopped dead.
-	// Some synthesisers always do, and then that is no sign of a stall.
-	sheerStops uint8
+	// inDip is set from a syllable's end, when low is the level that it has fallen to.
+	// Run is for how long the sound has gone on with too few syllables for speech.
+	inDip bool
+	low   float32
+	run   time.Duration
 }
 
 // music reports whether the background is louder than any noise.
@@ -95,7 +99,7 @@ func (g *segmenter) last() *segment {
 func (g *segmenter) add(level float32, at time.Duration) {
 	g.recent, g.clock = append(g.recent, level), max(g.clock, at)
 	g.classify(g.recent, g.clock)
-	if g.count++; g.count%frames(shortestPause) == 0 {
+	if g.count++; g.count%blockFrames == 0 {
 		g.adaptFloor()
 	}
 }
@@ -108,45 +112,68 @@ func (g *segmenter) classify(past levels, at time.Duration) {
 	}
 	g.loudness = max(g.loudness, level)
 	begins := s == nil || s.steady || g.quiet >= shortestPause
+	if g.nextSyllable(past) && !begins && level > g.threshold() {
+		s.syllables, g.run = s.syllables+1, max(0, g.run-slowestSyllable)
+	}
 	tooFaint := g.loudness < max(audible*dipDepth, noiseMargin*g.floor) || g.music() && level < standsOut*g.floor
 	switch {
 	case s != nil && s.steady && g.quiet == 0 && g.music() && tooFaint && level > g.floor*dipDepth:
 		s.to = at
-		return
 	case level <= g.threshold() || begins && tooFaint:
 		if s != nil && g.quiet == 0 {
-			if s.cutOff, g.sheerStops = g.sheer(earlier.last(2*FrameLength).peak(), level), g.sheerStops<<1; s.cutOff {
-				g.sheerStops++
-			}
+			s.cutOff = g.abrupt(earlier.last(2*FrameLength).peak(), level)
 		}
-		if g.quiet, g.low = g.quiet+FrameLength, min(g.low, level); !g.music() || g.quiet >= shortestPause {
+		g.quiet += FrameLength
+		if g.quiet >= shortestPause {
 			g.run = 0
 		}
-		return
 	case begins:
-		stall := s != nil && s.cutOff && g.quiet < longPause && bits.OnesCount8(g.sheerStops) <= 2 && g.sheer(level, earlier.last(FrameLength).peak())
-		s = g.begin(segment{from: at - FrameLength, stall: stall, underway: len(past) == 1, first: level})
+		// After speech that stopped dead, an abrupt start is the same voice: it has stalled, or it never fades.
+		same := s != nil && s.cutOff && s.kind() == speech && g.abrupt(level, earlier.last(FrameLength).peak())
+		g.begin(segment{from: at - FrameLength, stall: same && g.quiet < longPause, swelled: same, underway: len(past) == 1})
+		fallthrough
+	default:
+		g.extend(g.last(), past, at)
 	}
+}
+
+// nextSyllable reports whether the newest frame begins one. In speech a level is held, falls quickly and comes back.
+// Music and chimes die away more slowly, and a drum is not held.
+func (g *segmenter) nextSyllable(past levels) bool {
+	if len(past) <= blockFrames {
+		return false
+	}
+	level, held := past[len(past)-1], slices.Min(past.last(blockFrames * FrameLength)[:blockFrames/2])
+	if g.inDip {
+		g.low = min(g.low, level)
+		g.inDip = level <= standsOut*g.low
+		return !g.inDip
+	}
+	g.inDip, g.low = standsOut*past.last(2*FrameLength).peak() < held || level <= max(held*dipDepth, min(held/standsOut, g.threshold())), level
+	return false
+}
+
+// extend adds the newest frame of past to a segment.
+func (g *segmenter) extend(s *segment, past levels, at time.Duration) {
 	for s.frames > 0 && s.frames < len(past) && at-s.from < earlyStart && past[len(past)-1-s.frames] <= g.threshold() {
 		s.from, s.pause, s.frames = s.from+FrameLength, s.pause+FrameLength, s.frames-1 // That was a louder voice's faint lead-in.
 	}
-	dipped := g.low < min(g.high, level)*dipDepth || g.quiet > 0 && !g.music()
-	if g.low, g.run = min(g.low, level), g.run+FrameLength; dipped {
-		g.run = 0
+	level := past[len(past)-1]
+	g.run += FrameLength
+	if s.frames < 2 {
+		s.first = max(s.first, level)
 	}
-	if dipped || level > g.high && g.low > g.high*dipDepth {
-		g.high, g.low = level, level
-	}
-	s.voiced = s.voiced || dipped || at-s.from <= 2*shortestPause && s.first < level*dipDepth
-	s.to, s.peak, s.frames, g.quiet, g.dry = at, max(s.peak, level), s.frames+1, 0, false
-	s.cutOff = g.sheer(past.last(2*FrameLength).peak(), 0) // It stays so if no more levels come.
+	inNoise := !g.music() && g.loudness*dipDepth < g.floor // Noise hides how a quiet voice begins.
+	s.swelled = s.swelled || inNoise || at-s.from <= 2*shortestPause && level > standsOut*s.first
+	s.to, s.peak, s.frames, g.quiet, g.ranDry = at, max(s.peak, level), s.frames+1, 0, false
+	s.cutOff = g.abrupt(past.last(2*FrameLength).peak(), 0) // It stays so if no more levels come.
 	if past.smooth() {
 		s.smooth++
 	}
 }
 
-// sheer reports whether a step between two frames is one that no voice makes: from well above the threshold to nothing.
-func (g *segmenter) sheer(loud, quiet float32) bool {
+// abrupt reports whether a step between two frames is one that no voice makes: from well above the threshold to nothing.
+func (g *segmenter) abrupt(loud, quiet float32) bool {
 	return loud > max(standsOut*standsOut*g.threshold(), g.floor/dipDepth) && quiet <= max(g.floor, loud*voiceRange)
 }
 
@@ -154,8 +181,8 @@ func (g *segmenter) begin(s segment) *segment {
 	if len(g.segments) == maxSegments {
 		g.segments = slices.Delete(g.segments, 0, maxSegments/2)
 	}
-	s.to, s.pause, s.refilled, s.overMusic = s.from, g.quiet, g.dry, g.music()
-	g.segments, g.high, g.low, g.run, g.quiet = append(g.segments, s), s.first, s.first, 0, 0
+	s.to, s.pause, s.ranDry = s.from, g.quiet, g.ranDry
+	g.segments, g.run, g.quiet = append(g.segments, s), 0, 0
 	return g.last()
 }
 
@@ -175,7 +202,7 @@ func (g *segmenter) adaptFloor() {
 		g.redo(noiseLength+shortestPause, noiseMargin*peak, false)
 	case g.run >= holdLimit:
 		g.redo(g.run, ceiling, true)
-	case g.run > noiseLength && g.last().underway && !g.last().voiced:
+	case g.run > noiseLength && g.last() != nil && g.last().underway && g.last().syllables == 0:
 		// What was sounding when the levels began is the background to anything much louder.
 		if before := g.recent.last(g.run).before(2 * shortestPause).peak(); peak > standsOut*before {
 			g.redo(g.run, noiseMargin*before, true)
@@ -188,7 +215,7 @@ func (g *segmenter) redo(span time.Duration, floor float32, steady bool) {
 	all, end, redone := g.recent, g.clock, g.recent.last(span)
 	underway := g.last() != nil && g.last().underway
 	g.rewind(end - redone.length())
-	if s := g.last(); steady && (s == nil || g.quiet > 0 || s.voiced) {
+	if s := g.last(); steady && (s == nil || g.quiet > 0 || time.Duration(s.syllables)*slowestSyllable > s.to-s.from+span) {
 		g.begin(segment{from: g.clock, underway: underway, steady: true})
 	} else if steady {
 		s.steady = true

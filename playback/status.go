@@ -82,13 +82,13 @@ func (d *Detector) noteEnd(now time.Duration, by state.EndedBy, reason state.Rea
 func (d *Detector) learnedStatus() protocol.Learned {
 	t, best := d.learned, 0
 	for i, fit := range t.fits {
-		if fit.weight > t.fits[best].weight && t.replies[len(t.replies)-1].claims[i].base != 0 {
+		if fit.weight > t.fits[best].weight && t.replies[len(t.replies)-1].forecasts[i].base != 0 {
 			best = i
 		}
 	}
 	return protocol.Learned{
 		Replies: len(t.replies), DelayMS: int64(quantile(t.replies, 0.5, func(r summary) float64 { return float64(r.delay.Milliseconds()) })),
-		BiasMS: int64(math.Round(1000 * t.fits[1].bias)), Estimate: t.reasonFor(best), PauseMS: t.longestPause(&summary{}, holdLimit).Milliseconds(),
+		BiasMS: int64(math.Round(1000 * t.fits[length].bias)), Estimate: t.reasonFor(best), PauseMS: t.longestPause(&summary{}, holdLimit).Milliseconds(),
 		FloorDBFS: int(math.Round(decibels(d.floor))), LoudnessDBFS: int(math.Round(decibels(d.loudness))),
 	}
 }

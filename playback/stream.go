@@ -42,7 +42,7 @@ func (s *stream) take(now time.Duration, o Observation, continuous bool) {
 		}
 	case gap <= s.slack() || s.clock > now:
 	case continuous:
-		s.dry = true
+		s.ranDry = true
 		s.quiet += max(0, gap-holdLimit)
 		for range frames(min(gap, holdLimit)) {
 			s.add(0, s.clock+FrameLength)

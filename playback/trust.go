@@ -22,8 +22,8 @@ type trust struct {
 	fits    [len(readings)]fit
 	// doubt is added to the first reading's weight after an end that was not foretold, since hindsight fits any few replies.
 	doubt float64
-	// most has the highest of each measure in replies.
-	most summary
+	// highest has the highest of each measure in replies.
+	highest summary
 	// cutOffs counts the replies that stopped dead. Closes counts those in a row that ended with their stream,
 	// and is -1 if the last stream of a reply's own stayed open.
 	cutOffs, closes int
@@ -40,20 +40,23 @@ func (d *Detector) trustOf(r *reply) *trust {
 	return d.trusts[i]
 }
 
-// scale is how a claim's error grows with its length.
-func (c claim) scale() float64 { return math.Sqrt(max(c.length.Seconds(), 1)) }
+// scale is how a forecast's error grows with its length.
+func (c forecast) scale() float64 { return math.Sqrt(max(c.length.Seconds(), 1)) }
 
-// estimates turns a reply's claims into estimates.
+// estimates turns a reply's forecasts into estimates.
 func (t *trust) estimates(sum *summary) (all [len(readings)]estimate) {
 	total := 0.0
-	for i, c := range sum.claims {
+	for i, c := range sum.forecasts {
 		f := t.fits[i]
 		if all[i].spread = f.spread*c.scale() + FrameLength.Seconds(); c.base != 0 {
 			all[i].moment, all[i].weight, total = c.base.Seconds()+f.bias+f.slope*c.length.Seconds(), f.weight, total+f.weight
 		}
 	}
-	rest := sum.claims[0].length.Seconds() / 3
-	all[0] = estimate{sum.lastSound.Seconds() + rest, rest, (t.fits[0].weight + t.doubt) * min(1, total)}
+	rest := sum.forecasts[noGuide].length.Seconds() / 3
+	if t.exact {
+		total *= unlikely
+	}
+	all[noGuide] = estimate{sum.lastSound.Seconds() + rest, rest, (t.fits[noGuide].weight + t.doubt) * min(1, total*total)}
 	return all
 }
 
@@ -74,9 +77,9 @@ func (t *trust) learn(sum summary) {
 	shares, _ := explain(t.estimates(&sum), sum.lastSound)
 	doubt := t.doubt / 2
 	t.replies, t.doubt = append(t.replies[max(0, len(t.replies)+1-memory):], sum), 0
-	t.most, t.cutOffs = summary{}, 0
+	t.highest, t.cutOffs = summary{}, 0
 	for _, r := range t.replies {
-		m := &t.most
+		m := &t.highest
 		m.longestStall, m.longestClosure = max(m.longestStall, r.longestStall), max(m.longestClosure, r.longestClosure)
 		if m.delay, m.restarted = max(m.delay, r.delay), m.restarted || r.restarted; r.cutOff {
 			t.cutOffs++
@@ -88,7 +91,7 @@ func (t *trust) learn(sum summary) {
 		t.closes = -1
 	}
 	t.refit()
-	t.doubt = doubt + shares[0]/float64(len(t.replies))
+	t.doubt = doubt + shares[noGuide]/math.Sqrt(float64(len(t.replies)))
 }
 
 // refit finds each reading's usual error, and then its weight by expectation maximisation.
@@ -113,9 +116,9 @@ func (t *trust) refit() {
 
 // fitReading draws a line through a reading's misses. It uses medians, so that a few wild ones do not move it.
 func (t *trust) fitReading(i int, reading reading) fit {
-	misses, slopes := []claim{{base: reading.bias}}, []float64{1}
+	misses, slopes := []forecast{{base: reading.bias}}, []float64{1}
 	for _, r := range t.replies {
-		if miss := r.claims[i]; miss.base != 0 {
+		if miss := r.forecasts[i]; miss.base != 0 {
 			miss.base = r.lastSound - miss.base
 			for _, other := range misses {
 				if miss.length != other.length {
@@ -126,8 +129,8 @@ func (t *trust) fitReading(i int, reading reading) fit {
 		}
 	}
 	slope := quantile(slopes, 0.5, func(slope float64) float64 { return slope })
-	bias := quantile(misses, 0.5, func(c claim) float64 { return c.base.Seconds() - slope*c.length.Seconds() })
-	spread := quantile(misses, 0.6, func(c claim) float64 { return math.Abs(c.base.Seconds()-slope*c.length.Seconds()-bias) / c.scale() })
+	bias := quantile(misses, 0.5, func(c forecast) float64 { return c.base.Seconds() - slope*c.length.Seconds() })
+	spread := quantile(misses, 0.6, func(c forecast) float64 { return math.Abs(c.base.Seconds()-slope*c.length.Seconds()-bias) / c.scale() })
 	return fit{bias, slope, math.Hypot(spread, reading.spread.Seconds()/float64(len(misses))), reading.weight}
 }
 
@@ -144,9 +147,9 @@ func quantile[T any](items []T, share float64, measure func(T) float64) float64 
 
 // longestPause is the longest that this voice is expected to pause. It starts at unknown, and falls as more of the voice is heard.
 func (t *trust) longestPause(sum *summary, unknown time.Duration) time.Duration {
-	pauses, played := append(make([]time.Duration, 2, memory+3), sum.longestPause), sum.played()
+	pauses, played := append(make([]time.Duration, 2, memory+3), sum.longestPause), sum.heard()
 	for i := range t.replies {
-		pauses, played = append(pauses, t.replies[i].longestPause), played+t.replies[i].played()
+		pauses, played = append(pauses, t.replies[i].longestPause), played+t.replies[i].heard()
 	}
 	slices.Sort(pauses)
 	// The closer together the longest pauses are, the less a new one will outlast them.

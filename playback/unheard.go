@@ -22,40 +22,40 @@ func waitUntil(now, at time.Duration, verdict state.Verdict) state.Verdict {
 // leaveToServer lets the server end the reply. Its speaking=false usually comes early, so under Auto the blind tail is added.
 func (d *Detector) leaveToServer(now time.Duration, why string, reason state.Reason) state.Verdict {
 	d.inUse, d.why = None, why
-	r, at, hearing := &d.reply, d.reply.DoneAt, state.Over
+	r, at := &d.reply, d.reply.DoneAt
 	switch {
-	case !r.Done:
+	case !r.Done && reason == state.Unheard:
 		at = state.Never
 	case d.choice == Auto && !r.Interrupted && !r.NextTurn:
 		at += d.blindTail
 	}
-	if why == whyNothing && d.stateOf(Tap).openStreams() > 0 {
-		hearing = state.Stopped // The voice may yet stand out from the music.
-	}
-	return waitUntil(now, at, r.end(hearing, state.ByServer, reason, 0))
+	return waitUntil(now, at, r.end(state.Over, state.ByServer, reason, 0))
 }
 
-// await waits for the first sound of a reply.
+// await waits for the first sound of a reply, or for the finish of a player that no monitor hears.
 func (d *Detector) await(now time.Duration) state.Verdict {
-	r := &d.reply
-	giveUp := state.Never
-	switch m := d.waitingMonitor(now); {
-	case d.player.reliable, d.choice == Player && !d.player.counts.deaf():
+	r, m, giveUp := &d.reply, d.waitingMonitor(now), state.Never
+	byPlayer := d.player.playing() || d.player.reliable || d.choice == Player && !d.player.counts.deaf()
+	switch {
+	case byPlayer:
 		d.inUse, d.why = Player, whyWaiting
 	case m != nil:
-		d.inUse, d.why, giveUp = m.monitor, whyWaiting, r.BeganAt+unheardLimit
+		d.inUse, d.why = m.monitor, whyWaiting
 	default:
 		return d.leaveToServer(now, whyNothing, state.Unheard)
 	}
-	if t := d.trustOf(r); r.Done {
-		usual := 2 * t.most.delay
-		if len(t.replies) < deafAfter {
-			usual = max(usual, unheardLimit/3)
-		}
-		giveUp = min(giveUp, max(r.DoneAt+resumeWindow, r.BeganAt+usual))
+	// Only a monitor that has heard a reply, or is hearing silence now, can show that a player has failed.
+	if m != nil && (!byPlayer || m.counts.heard > 0 || m.openStreams() > 0) {
+		giveUp = max(r.BeganAt, r.heardAt) + startLimit
 	}
-	if r.Interrupted || r.NextTurn {
-		return r.end(state.Over, state.ByNoAudio, state.NextTurn, 0)
+	switch t := d.trustOf(r); {
+	case d.player.playing() && (giveUp == state.Never || r.Interrupted):
+		d.why = whyPlayer
+		return r.takeWordFor(now)
+	case r.Interrupted, r.NextTurn:
+		giveUp = now
+	case r.Done && !d.player.playing(): // Until a source's delay is known, it may be slow.
+		giveUp = min(giveUp, max(r.DoneAt+resumeWindow, r.BeganAt+max(2*t.highest.delay, startLimit/time.Duration(3+len(t.replies)))))
 	}
 	return waitUntil(now, giveUp, r.end(state.Stopped, state.ByNoAudio, state.NoSound, 0))
 }
@@ -70,36 +70,19 @@ func (d *Detector) waitingMonitor(now time.Duration) *monitorState {
 	return nil
 }
 
-// followPlayer waits for the finish of a player that no monitor can hear.
-func (d *Detector) followPlayer(now time.Duration, h *heard) state.Verdict {
-	r := &d.reply
-	d.inUse, d.why = Player, whyPlayer
-	if h.rank == openStream && h.stream.closed() && !r.stillToCome(h) {
-		return waitUntil(now, h.lastSound()+longPause, r.end(state.Stopped, state.BySilence, state.LongSilence, h.lastSound()))
-	}
-	// A monitor that heard the last reply, or is hearing silence now, shows that the player has failed.
-	m := d.waitingMonitor(now)
-	if h.rank != openStream && !r.Interrupted && m != nil && m.counts.missedInARow == 0 && (m.counts.heard > 0 || m.openStreams() > 0) {
-		return waitUntil(now, r.BeganAt+unheardLimit, r.end(state.Stopped, state.ByNoAudio, state.NoSound, 0))
-	}
-	return r.believe(now)
-}
-
-// believe takes a player's or a stream's word that the reply is playing, for as long as the reply could last.
-func (r *reply) believe(now time.Duration) state.Verdict {
+// takeWordFor believes a player or a stream that says the reply is playing, for as long as the reply could last.
+func (r *reply) takeWordFor(now time.Duration) state.Verdict {
 	at := state.Never
 	switch {
 	case r.Interrupted:
 		at = r.InterruptedAt + longPause/2
-	case r.Audio > 0:
-		at = r.latestEnd(r.BeganAt) + state.PauseLimit
-	case r.Done:
-		at = r.DoneAt + max(state.PauseLimit, 10*r.Length) // No source makes speech at over ten times the rate at which it plays.
+	case r.Done: // No source makes speech at over ten times the rate at which it plays.
+		at = r.DoneAt + max(state.PauseLimit, 10*r.Length-10*r.Audio)
 	}
 	if now < at {
 		return state.Verdict{Hearing: state.Audible, LastSound: now, Recheck: at}
 	}
-	return r.end(state.Over, state.ByTimeout, state.NoFinish, min(now, max(r.InterruptedAt, r.DoneAt)))
+	return r.end(state.Over, state.ByTimeout, state.NoFinish, max(r.InterruptedAt, r.DoneAt))
 }
 
 // followOpenStream decides a reply whose stream is open and has no levels.
@@ -109,8 +92,8 @@ func (d *Detector) followOpenStream(now time.Duration, h *heard) state.Verdict {
 	d.inUse, d.why = h.monitor.monitor, whyStream
 	limit := r.latestEnd(h.onset()) + holdLimit
 	switch {
-	case !r.Done || r.Interrupted || d.trustOf(r).closes > 1:
-		return r.believe(now)
+	case r.Interrupted || d.player.playing() || d.trustOf(r).closes > 1:
+		return r.takeWordFor(now)
 	case now < limit && !r.NextTurn:
 		return state.Verdict{Hearing: state.Audible, LastSound: now, Recheck: limit}
 	}

@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	// UnheardLimit ends a reply whose false was lost, once nothing has been heard of it for this long.
-	UnheardLimit = 3 * time.Minute
+	// LostFalseLimit ends a reply whose false was lost, once nothing has been heard of it for this long.
+	LostFalseLimit = 3 * time.Minute
 	// AudibleLimit is longer than any reply. It ends one whose false was lost while some voice goes on and on.
 	AudibleLimit = time.Hour
 	// PauseLimit is how long a reply that falls silent in mid-turn shows as thinking.
@@ -32,8 +32,8 @@ type reply struct {
 	// verdict is the speaker's last, and spokeAt is when speaking last showed.
 	verdict Verdict
 	spokeAt time.Duration
-	// asked is set once the agent thinks about a new question. No tail outlasts that.
-	asked bool
+	// nextQuestion is set once the agent thinks about a new question. No tail outlasts that.
+	nextQuestion bool
 }
 
 // part is one source's share of the open or the last reply.
@@ -137,11 +137,14 @@ func (r *reply) interrupt(now time.Duration, s *source) {
 
 // flagRose notes that a source has begun to listen or to think.
 func (r *reply) flagRose(now time.Duration, s *source, in Input) {
-	if r.Done && now-r.DoneAt > nextTurnAfter {
-		r.NextTurn, r.asked = true, r.asked || r.Answered && in.Kind == SetThinking && r.isFrom(s)
+	if !r.isFrom(s) || behind(in.Stamp, s.speech.trueStamp, maxLatenessMS) {
+		return
 	}
-	if in.Kind == SetListening && r.isFrom(s) && !behind(in.Stamp, s.speech.trueStamp, maxLatenessMS) {
-		r.Answered = true
+	listened := r.ListenedAt != 0
+	r.NextTurn = r.Done && now-r.DoneAt > nextTurnAfter || !r.Done && listened && now-r.ListenedAt > nextTurnAfter
+	r.nextQuestion = r.NextTurn && listened && in.Kind == SetThinking
+	if in.Kind == SetListening {
+		r.ListenedAt = now
 	}
 }
 
@@ -161,6 +164,7 @@ func (r *reply) judge(now time.Duration) outcome {
 		r.spokeAt = now
 	}
 	r.verdict = r.speaker.Judge(now, r.Reply)
+	r.NextTurn = false
 
 	v := &r.verdict
 	limit, reason := r.limit(now)
@@ -194,7 +198,7 @@ func (r *reply) close(now time.Duration) {
 // limit is when the reply ends whatever the speaker says, and why.
 func (r *reply) limit(now time.Duration) (time.Duration, Reason) {
 	switch {
-	case r.asked:
+	case r.nextQuestion:
 		return now, NextTurn
 	case r.Done:
 		return r.DoneAt + r.maxTail, MaxTail
@@ -203,5 +207,5 @@ func (r *reply) limit(now time.Duration) (time.Duration, Reason) {
 	case r.verdict.Hearing == Audible:
 		return r.BeganAt + AudibleLimit, LostFalse
 	}
-	return max(r.BeganAt, r.verdict.LastSound) + UnheardLimit, LostFalse
+	return max(r.BeganAt, r.verdict.LastSound) + LostFalseLimit, LostFalse
 }

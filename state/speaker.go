@@ -38,9 +38,9 @@ type Reply struct {
 	Abandoned     bool
 	Interrupted   bool
 	InterruptedAt time.Duration
-	// Answered is set once the source listens again or its conversation ends, which shows that a missing false is lost and not late.
-	Answered bool
-	// NextTurn is set once listening or thinking has begun well after Done.
+	// ListenedAt is when the source last began to listen, or zero. That shows that a missing false is lost and not late.
+	ListenedAt time.Duration
+	// NextTurn is set for the one verdict at which the source begins to listen or to think, well after Done or after it last listened.
 	NextTurn bool
 }
 

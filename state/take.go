@@ -155,7 +155,7 @@ func (m *Machine) reportPlayer(now time.Duration, s *source, in Input) {
 func (m *Machine) lowerFlags(now time.Duration, s *source) {
 	s.listening.on, s.thinking.on, s.speech.on = false, false, false
 	if r := &m.reply; !r.Done && r.isFrom(s) && len(r.parts) == 1 {
-		r.Answered, r.Abandoned = true, true
+		r.Abandoned = true
 	}
 	m.reply.serverFalse(now, s, Input{Unmeasured: true})
 }

@@ -57,7 +57,7 @@ func (s *speaker) Judge(now time.Duration, reply state.Reply) state.Verdict {
 		verdict.Hearing = state.Awaited
 	case now < s.until:
 		verdict.Hearing, verdict.LastSound, verdict.Recheck = state.Audible, now, s.until
-	case !reply.Done && !reply.Answered:
+	case !reply.Done && reply.ListenedAt == 0:
 		verdict.Hearing = state.Paused
 	}
 	return verdict
