@@ -109,14 +109,15 @@ func (d *Detector) weigh(now time.Duration, h *heard, quiet time.Duration) (stat
 func (r *reply) oddsOfPause(t *trust, sum *summary, pause, longest time.Duration) (odds float64, reason state.Reason) {
 	estimates := t.estimates(sum)
 	if r.continued || r.Audio > 0 && sum.waited > 0 { // Where the audio began, or went on, is not known exactly.
-		estimates[length].spread, estimates[lengthTrailing].spread = roughSpread.Seconds(), roughSpread.Seconds()
+		rough := readings[falseLeads].spread.Seconds()
+		estimates[length].spread, estimates[lengthTrailing].spread = rough, rough
 	}
 	shares, endsHere := explain(estimates, sum.lastSound)
 	for _, e := range estimates {
 		// A closure is followed by a short sound, and a longer pause by a word at least.
 		odds += e.beyond(sum.lastSound+pause+min(pause, 2*shortestPause)) / endsHere
 	}
-	// A voice falls silent for longer than shortestPause about once a second, and for twice that half as often.
+	// Those odds are in seconds. Multiply by how many pauses of this length a voice makes in one: about shortestPause/pause.
 	odds *= float64(shortestPause) / float64(max(pause, FrameLength))
 	if caution*odds >= 1 && pause >= longest && r.complete() {
 		return odds * math.Pow(unlikely, 4), state.VoicePauses // Only a source that is sure of more can still hold it.

@@ -1,7 +1,6 @@
 package playback
 
 import (
-	"hash/maphash"
 	"time"
 
 	"agentd/state"
@@ -35,7 +34,6 @@ func NewDetector(choice Monitor) *Detector {
 		choice:    choice,
 		blindTail: DefaultBlindTail,
 		monitors:  [...]monitorState{{monitor: Pulse}, {monitor: Tap}, {monitor: ALSA}},
-		player:    player{seed: maphash.MakeSeed()},
 		report:    report{inUse: None},
 	}
 }

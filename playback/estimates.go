@@ -91,10 +91,10 @@ var readings = [...]reading{
 	noGuide:        {state.VoicePauses, 0, 0, unlikely / 4},
 	length:         {state.ServerLength, 0, closeSpread, 1},
 	lengthTrailing: {state.ServerLength, -trailingSilence, closeSpread, 1},
-	falseLeads:     {state.FalseTime, trailingSilence, roughSpread, unlikely},
-	falseFollows:   {state.FalseTime, -trailingSilence / 2, roughSpread, unlikely},
-	rate:           {state.SpeechRate, 0, 2 * roughSpread, unlikely * unlikely},
-	rateOfSpeech:   {state.SpeechRate, 0, 2 * roughSpread, unlikely * unlikely},
+	falseLeads:     {state.FalseTime, trailingSilence, 3 * closeSpread, unlikely},
+	falseFollows:   {state.FalseTime, -trailingSilence / 2, 3 * closeSpread, unlikely},
+	rate:           {state.SpeechRate, 0, 6 * closeSpread, unlikely * unlikely},
+	rateOfSpeech:   {state.SpeechRate, 0, 6 * closeSpread, unlikely * unlikely},
 	wordTimes:      {state.WordsEnded, 0, closeSpread / 2, 1 / (unlikely * unlikely * unlikely)},
 }
 

@@ -75,7 +75,7 @@ func (m *monitorState) open(id uint32, openedAt time.Duration) *stream {
 func (m *monitorState) forget(now time.Duration) {
 	m.streams = slices.DeleteFunc(m.streams, (*stream).closed)
 	for _, s := range m.streams {
-		s.forget(now - resumeWindow)
+		s.segments = slices.DeleteFunc(s.segments, func(old segment) bool { return old.to < now-holdLimit })
 	}
 }
 
@@ -93,7 +93,7 @@ func (m *monitorState) openStreams() int {
 func (m *monitorState) wouldNotice(now time.Duration) bool {
 	// A sound server gives the reply a stream of its own. Elsewhere, what is playing may hide it.
 	return !m.counts.deaf() && (m.monitor == Pulse || m.openStreams() == 0 || slices.ContainsFunc(m.streams, func(s *stream) bool {
-		sounding := s.music() || s.last() != nil && !s.music() && s.silence(now, false) < shortestPause
+		sounding := s.music() || s.last() != nil && s.silence(now, false) < shortestPause
 		return !s.closed() && s.hasLevels() && !sounding
 	}))
 }

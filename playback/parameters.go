@@ -6,10 +6,9 @@ import "time"
 const (
 	// Segments.
 	audible         = 0.00316                 // Above this, anything but noise is sound: -50 dBFS.
-	voiceRange      = 0.005                   // How far below its loudest a quiet voice is still speaking: 46 dB.
-	dipDepth        = 0.063                   // How far speech falls between its syllables, and music does not: 24 dB.
+	farBelow        = 0.063                   // How far below a sound another is no longer part of it: 24 dB.
 	noiseMargin     = 1.4                     // How far one stretch of a background may peak above another: 3 dB.
-	standsOut       = 2.8                     // How far above a background a sound must be to be no part of it: 9 dB.
+	standsOut       = 2.8                     // The least step in level that is more than a sound's own unevenness: 9 dB.
 	toneRipple      = 0.03                    // How far a tone's level strays from a straight line in decibels.
 	fadePerDecibel  = 6 * time.Millisecond    // How quickly a last word dies away.
 	slowestSyllable = time.Second             // The longest that speech takes over a syllable, on average.
@@ -29,7 +28,6 @@ const (
 	// Estimates.
 	memory          = 24                     // How many of a source's replies are learned from.
 	closeSpread     = 70 * time.Millisecond  // How far a good estimate misses by, until a source has shown its own.
-	roughSpread     = 200 * time.Millisecond // The same for a rough one.
 	trailingSilence = 400 * time.Millisecond // What many voices leave after their last word.
 	unlikely        = 0.1                    // The weight of an unusual explanation beside a usual one.
 	learningTime    = 30 * time.Second       // How much of a voice must be heard to know its pauses.

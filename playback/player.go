@@ -1,7 +1,6 @@
 package playback
 
 import (
-	"hash/maphash"
 	"slices"
 	"time"
 
@@ -23,7 +22,7 @@ const (
 
 // sound is one that the app's player reported.
 type sound struct {
-	id        uint64 // a hash, or zero without an id
+	id        string
 	source    state.Source
 	startedAt time.Duration
 	owner     owner
@@ -34,7 +33,6 @@ func (s sound) isReply() bool { return s.owner == own && !s.finished }
 
 // player matches the app's playback.started and playback.finished to replies.
 type player struct {
-	seed   maphash.Seed
 	sounds []sound
 	counts replyCounts
 	// reported is set if the player has reported on the open reply, and reliable if it did on the last.
@@ -66,7 +64,7 @@ func (p *player) begin(now time.Duration, continued bool) {
 // so sounds without an id are forgotten, unless the reply was cut short and its finish may be on its way.
 func (p *player) end(interrupted bool) {
 	p.sounds = slices.DeleteFunc(p.sounds, func(s sound) bool {
-		return s.id == 0 && (s.owner == other || !interrupted)
+		return s.id == "" && (s.owner == other || !interrupted)
 	})
 	for i := range p.sounds {
 		p.sounds[i].owner = other
@@ -75,10 +73,7 @@ func (p *player) end(interrupted bool) {
 
 // report takes one of the player's reports. TooSoon says that the open reply cannot have been played yet.
 func (p *player) report(now time.Duration, in state.Input, r *reply, tooSoon bool) {
-	named := sound{source: in.Source, startedAt: now}
-	if in.Sound != "" {
-		named.id = maphash.String(p.seed, in.Sound) | 1
-	}
+	named := sound{id: in.Sound, source: in.Source, startedAt: now}
 	switch in.Kind {
 	case state.PlayerStarted:
 		p.reporter = in.Source
@@ -87,7 +82,7 @@ func (p *player) report(now time.Duration, in state.Input, r *reply, tooSoon boo
 		p.reporter = in.Source
 		p.stop(now, named, r, tooSoon)
 	case state.PlayerUnsure:
-		p.sounds = slices.DeleteFunc(p.sounds, func(s sound) bool { return s.source == in.Source && (named.id == 0 || s.id == named.id) })
+		p.sounds = slices.DeleteFunc(p.sounds, func(s sound) bool { return s.source == in.Source && (named.id == "" || s.id == named.id) })
 		if p.reporter == in.Source {
 			p.reported, p.reliable = false, false
 		}
@@ -100,7 +95,7 @@ func (p *player) start(s sound, r *reply) {
 	}
 	// Without ids, a second start within one reply is a repeat: nothing says that two finishes will follow.
 	p.sounds = slices.DeleteFunc(p.sounds, func(old sound) bool {
-		return old.source == s.source && old.id == s.id && (s.id != 0 || old.owner == s.owner)
+		return old.source == s.source && old.id == s.id && (s.id != "" || old.owner == s.owner)
 	})
 	if len(p.sounds) == maxSounds {
 		p.sounds = slices.Delete(p.sounds, 0, 1)
@@ -110,9 +105,9 @@ func (p *player) start(s sound, r *reply) {
 
 func (p *player) stop(now time.Duration, named sound, r *reply, tooSoon bool) {
 	id := named.id
-	i := slices.IndexFunc(p.sounds, func(s sound) bool { return s.source == named.source && id != 0 && s.id == id })
+	i := slices.IndexFunc(p.sounds, func(s sound) bool { return s.source == named.source && id != "" && s.id == id })
 	if i < 0 { // With an id missing on either side, sounds finish in the order in which they started.
-		i = slices.IndexFunc(p.sounds, func(s sound) bool { return s.source == named.source && !s.finished && (id == 0 || s.id == 0) })
+		i = slices.IndexFunc(p.sounds, func(s sound) bool { return s.source == named.source && !s.finished && (id == "" || s.id == "") })
 	}
 	switch {
 	case i < 0 && !tooSoon && !p.playing(): // This app reports only ends.
@@ -120,7 +115,7 @@ func (p *player) stop(now time.Duration, named sound, r *reply, tooSoon bool) {
 	case i >= 0 && !p.sounds[i].finished:
 		s := &p.sounds[i]
 		s.finished = true
-		if j := slices.IndexFunc(p.sounds, sound.isReply); j >= 0 && s.owner != own && (id == 0 || s.id == 0) {
+		if j := slices.IndexFunc(p.sounds, sound.isReply); j >= 0 && s.owner != own && (id == "" || s.id == "") {
 			p.finish, p.finishedAt = sound{owner: ambiguous, startedAt: p.sounds[j].startedAt}, now
 		} else if s.owner != other {
 			p.finish, p.finishedAt = *s, now

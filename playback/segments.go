@@ -79,12 +79,15 @@ type segmenter struct {
 // music reports whether the background is louder than any noise.
 func (g *segmenter) music() bool { return g.floor > standsOut*audible }
 
-// threshold separates sound from silence. It follows a quiet voice down, as far as the floor allows.
-func (g *segmenter) threshold() float32 { return max(g.floor, min(g.loudness*voiceRange, audible)) }
+// faintest is the level down to which the voice is still speaking. It follows a quiet voice down.
+func (g *segmenter) faintest() float32 { return min(g.loudness*farBelow*farBelow, audible) }
+
+// threshold separates sound from silence.
+func (g *segmenter) threshold() float32 { return max(g.floor, g.faintest()) }
 
 // hiddenFade is how much of a fading word is played below the floor.
 func (g *segmenter) hiddenFade() time.Duration {
-	return time.Duration(max(0, decibels(g.floor)-decibels(min(g.loudness*voiceRange, audible))) * float64(fadePerDecibel))
+	return time.Duration(max(0, decibels(g.floor)-decibels(g.faintest())) * float64(fadePerDecibel))
 }
 
 // last is the newest segment, or nil.
@@ -99,7 +102,8 @@ func (g *segmenter) last() *segment {
 func (g *segmenter) add(level float32, at time.Duration) {
 	g.recent, g.clock = append(g.recent, level), max(g.clock, at)
 	g.classify(g.recent, g.clock)
-	if g.count++; g.count%blockFrames == 0 {
+	g.count++
+	if g.count%blockFrames == 0 {
 		g.adaptFloor()
 	}
 }
@@ -115,9 +119,9 @@ func (g *segmenter) classify(past levels, at time.Duration) {
 	if g.nextSyllable(past) && !begins && level > g.threshold() {
 		s.syllables, g.run = s.syllables+1, max(0, g.run-slowestSyllable)
 	}
-	tooFaint := g.loudness < max(audible*dipDepth, noiseMargin*g.floor) || g.music() && level < standsOut*g.floor
+	tooFaint := g.loudness < max(audible*farBelow, noiseMargin*g.floor) || g.music() && level < standsOut*g.floor
 	switch {
-	case s != nil && s.steady && g.quiet == 0 && g.music() && tooFaint && level > g.floor*dipDepth:
+	case s != nil && s.steady && g.quiet == 0 && g.music() && tooFaint && level > g.floor*farBelow:
 		s.to = at
 	case level <= g.threshold() || begins && tooFaint:
 		if s != nil && g.quiet == 0 {
@@ -149,7 +153,8 @@ func (g *segmenter) nextSyllable(past levels) bool {
 		g.inDip = level <= standsOut*g.low
 		return !g.inDip
 	}
-	g.inDip, g.low = standsOut*past.last(2*FrameLength).peak() < held || level <= max(held*dipDepth, min(held/standsOut, g.threshold())), level
+	deep := level <= max(held*farBelow, min(held/standsOut, g.threshold())) // One frame of such a dip is enough.
+	g.inDip, g.low = deep || standsOut*past.last(2*FrameLength).peak() < held, level
 	return false
 }
 
@@ -163,7 +168,7 @@ func (g *segmenter) extend(s *segment, past levels, at time.Duration) {
 	if s.frames < 2 {
 		s.first = max(s.first, level)
 	}
-	inNoise := !g.music() && g.loudness*dipDepth < g.floor // Noise hides how a quiet voice begins.
+	inNoise := !g.music() && g.loudness*farBelow < g.floor // Noise hides how a quiet voice begins.
 	s.swelled = s.swelled || inNoise || at-s.from <= 2*shortestPause && level > standsOut*s.first
 	s.to, s.peak, s.frames, g.quiet, g.ranDry = at, max(s.peak, level), s.frames+1, 0, false
 	s.cutOff = g.abrupt(past.last(2*FrameLength).peak(), 0) // It stays so if no more levels come.
@@ -174,16 +179,15 @@ func (g *segmenter) extend(s *segment, past levels, at time.Duration) {
 
 // abrupt reports whether a step between two frames is one that no voice makes: from well above the threshold to nothing.
 func (g *segmenter) abrupt(loud, quiet float32) bool {
-	return loud > max(standsOut*standsOut*g.threshold(), g.floor/dipDepth) && quiet <= max(g.floor, loud*voiceRange)
+	return loud > max(standsOut*standsOut*g.threshold(), g.floor/farBelow) && quiet <= max(g.floor, loud*farBelow*farBelow)
 }
 
-func (g *segmenter) begin(s segment) *segment {
+func (g *segmenter) begin(s segment) {
 	if len(g.segments) == maxSegments {
 		g.segments = slices.Delete(g.segments, 0, maxSegments/2)
 	}
 	s.to, s.pause, s.ranDry = s.from, g.quiet, g.ranDry
 	g.segments, g.run, g.quiet = append(g.segments, s), 0, 0
-	return g.last()
 }
 
 // adaptFloor follows the background down when it falls, and up when what seemed to be a sound proves to be background.
@@ -191,12 +195,12 @@ func (g *segmenter) adaptFloor() {
 	noise, window := g.recent.last(noiseLength), g.recent.last(holdLimit)
 	peak, ceiling := noise.peak(), noiseMargin*window.quietest(holdLimit/2)
 	switch {
-	case peak < min(g.floor*dipDepth, audible):
+	case peak < min(g.floor*farBelow, audible):
 		g.floor = noiseMargin * peak
 	case ceiling < g.floor, g.music() && window.peak() < standsOut*g.floor:
 		g.floor = ceiling
 	}
-	faint := peak < g.loudness*dipDepth || g.loudness < 2*audible && g.loudness < noiseMargin*peak
+	faint := peak < g.loudness*farBelow || g.loudness < 2*audible && g.loudness < noiseMargin*peak
 	switch {
 	case faint && noise.length() == noiseLength && slices.Min(noise) > g.floor && peak < standsOut*slices.Min(noise):
 		g.redo(noiseLength+shortestPause, noiseMargin*peak, false)

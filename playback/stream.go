@@ -1,7 +1,6 @@
 package playback
 
 import (
-	"slices"
 	"time"
 
 	"agentd/state"
@@ -92,11 +91,6 @@ func (s *stream) drained(now time.Duration) bool {
 func (s *stream) close(now time.Duration) {
 	s.closedAt, s.dropped = now, s.last() != nil && s.last().to > now+jitter
 	s.rewind(now)
-}
-
-// forget drops the segments that ended before the given time.
-func (s *stream) forget(before time.Duration) {
-	s.segments = slices.DeleteFunc(s.segments, func(old segment) bool { return old.to < before })
 }
 
 // level is the highest of the frames that are played by the given time, and have not been shown.

@@ -20,7 +20,7 @@ type trust struct {
 	exact   bool
 	replies []summary
 	fits    [len(readings)]fit
-	// doubt is added to the first reading's weight after an end that was not foretold, since hindsight fits any few replies.
+	// doubt is added to the weight of noGuide after an end that was not foretold. Some reading fits any few replies by chance.
 	doubt float64
 	// highest has the highest of each measure in replies.
 	highest summary
@@ -48,14 +48,16 @@ func (t *trust) estimates(sum *summary) (all [len(readings)]estimate) {
 	total := 0.0
 	for i, c := range sum.forecasts {
 		f := t.fits[i]
-		if all[i].spread = f.spread*c.scale() + FrameLength.Seconds(); c.base != 0 {
-			all[i].moment, all[i].weight, total = c.base.Seconds()+f.bias+f.slope*c.length.Seconds(), f.weight, total+f.weight
+		all[i] = estimate{c.base.Seconds() + f.bias + f.slope*c.length.Seconds(), f.spread*c.scale() + FrameLength.Seconds(), 0}
+		if c.base != 0 {
+			all[i].weight, total = f.weight, total+f.weight
 		}
 	}
 	rest := sum.forecasts[noGuide].length.Seconds() / 3
 	if t.exact {
 		total *= unlikely
 	}
+	// The less that a source has said, or the more exactly, the less reason there is to doubt it.
 	all[noGuide] = estimate{sum.lastSound.Seconds() + rest, rest, (t.fits[noGuide].weight + t.doubt) * min(1, total*total)}
 	return all
 }
@@ -81,7 +83,8 @@ func (t *trust) learn(sum summary) {
 	for _, r := range t.replies {
 		m := &t.highest
 		m.longestStall, m.longestClosure = max(m.longestStall, r.longestStall), max(m.longestClosure, r.longestClosure)
-		if m.delay, m.restarted = max(m.delay, r.delay), m.restarted || r.restarted; r.cutOff {
+		m.delay, m.restarted = max(m.delay, r.delay), m.restarted || r.restarted
+		if r.cutOff {
 			t.cutOffs++
 		}
 	}
