@@ -159,7 +159,7 @@ func (h *heard) trim() {
 	}
 	// What follows the speech may be a last word or consonant, unless it is a tone or goes on for too long.
 	if slices.ContainsFunc(h.segments[spoken:], func(s segment) bool {
-		return s.kind() != unclear || s.to-s.from > longestChime || s.from > h.segments[spoken-1].to+holdLimit
+		return s.kind() != unclear || s.to-s.from > longestChime || s.from > h.segments[spoken-1].to+longPause
 	}) {
 		h.after, h.segments = h.last(), h.segments[:spoken]
 	}

@@ -47,7 +47,7 @@ func (d *Detector) followSound(now time.Duration, h *heard) (state.Hearing, stat
 	switch {
 	case r.NextTurn && (h.rank != voice || r.resumed || h.after != nil):
 		return state.Over, state.NextTurn
-	case !s.closed() && (quiet == 0 || now < h.lastSound()+jitter):
+	case !s.closed() && now < h.lastSound()+jitter:
 		// It is sounding.
 	case r.Interrupted:
 		// In a pause, the player gets a moment to flush before the next word.
@@ -108,10 +108,6 @@ func (d *Detector) weigh(now time.Duration, h *heard, quiet time.Duration) (stat
 // oddsOfPause is how much likelier a silence is to be a pause than the end, and the reading that best explains such an end.
 func (r *reply) oddsOfPause(t *trust, sum *summary, pause, longest time.Duration) (odds float64, reason state.Reason) {
 	estimates := t.estimates(sum)
-	if r.continued || r.Audio > 0 && sum.waited > 0 { // Where the audio began, or went on, is not known exactly.
-		rough := readings[falseLeads].spread.Seconds()
-		estimates[length].spread, estimates[lengthTrailing].spread = rough, rough
-	}
 	shares, endsHere := explain(estimates, sum.lastSound)
 	for _, e := range estimates {
 		// A closure is followed by a short sound, and a longer pause by a word at least.

@@ -121,9 +121,6 @@ func (d *Detector) Begin(now time.Duration, said state.Reply) {
 		}
 		return
 	}
-	if last.open && h.rank > earlierSpeech {
-		h.stream.repliedUntil = h.lastSound()
-	}
 	for i := range d.monitors {
 		d.monitors[i].forget(now)
 	}
@@ -164,9 +161,7 @@ func (d *Detector) Judge(now time.Duration, said state.Reply) state.Verdict {
 	case before.Speaking() && !r.verdict.Speaking():
 		r.stoppedAt = now
 		d.noteEnd(now, r.verdict.EndedBy, r.verdict.Reason)
-		if r.verdict.Hearing != state.Over {
-			r.verdict = r.stayStopped(now, &h)
-		}
+		r.verdict = r.stayStopped(now, &h)
 	}
 	if before.Hearing <= state.Paused && !r.playing() {
 		d.player.end(r.Interrupted)
@@ -184,15 +179,13 @@ func (d *Detector) End(now time.Duration, by state.EndedBy, reason state.Reason)
 		d.player.end(r.Interrupted)
 	}
 	r.open = false
-	if h.rank <= earlierSpeech || by == state.ByTimeout && h.rank != openStream {
+	if h.rank <= earlierSpeech {
 		return
 	}
 	for len(h.segments) > 1 && h.last().from > r.stoppedAt+trailingSilence {
 		h.segments = h.segments[:len(h.segments)-1] // It did not resume the reply, so it is no part of it.
 	}
-	if by != state.ByServer {
-		h.stream.repliedUntil = h.lastSound()
-	}
+	h.stream.repliedUntil = h.lastSound()
 	if r.complete() && !r.Interrupted && !r.continued && by != state.ByNoAudio {
 		d.learned, d.floor, d.loudness = d.trustOf(r), h.stream.floor, h.last().peak
 		d.learned.learn(r.summarize(&h))

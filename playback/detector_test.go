@@ -156,6 +156,64 @@ func TestLearning(t *testing.T) {
 	})
 }
 
+func TestLevelsOutrankADeviceThatIsMerelyOpen(t *testing.T) {
+	s := newScene(t, playback.Auto)
+	s.reply(2000, 5000)
+	s.open(playback.ALSA, 2500, always)
+	s.tap(tone(2500, 5500))
+	s.expect(end{state.BySilence, 5500, 250})
+}
+
+func TestASoundServerIsWaitedForBesideMusic(t *testing.T) {
+	s := newScene(t, playback.Auto)
+	s.reply(10_000, 10_500)
+	s.stream(playback.Pulse, always, always, music(0, sceneEnd))
+	s.stream(playback.Pulse, 12_000, 12_500, voiced(12_000, 12_500))
+	s.expect(end{state.ByStream, 12_500, 1})
+}
+
+func TestADeadlineNamesItsReasonInStatus(t *testing.T) {
+	s := newScene(t, playback.Auto)
+	s.reply(2000, 3000)
+	s.tap(speech(2300, sceneEnd))
+	s.run()
+	s.because(state.MaxTail)
+}
+
+func TestNoTimerIsNeededWhileLevelsCome(t *testing.T) {
+	s := newScene(t, playback.Auto)
+	s.batch = 3
+	s.reply(2000, 5000)
+	s.tap(speech(2300, 5300))
+	s.check(4000, func() { assert.Greater(t, s.engine.Snapshot().Deadline, ms(4100)) })
+	s.run()
+}
+
+func TestStreamsThatCloseBetweenRepliesAreForgotten(t *testing.T) {
+	s := newScene(t, playback.Auto)
+	s.open(playback.Pulse, always, always)
+	for at := 100; at < 5000; at += 100 {
+		s.open(playback.Pulse, at, at+50)
+	}
+	s.run()
+	assert.Equal(t, 1, s.engine.Playback().Of(playback.Pulse).Streams)
+}
+
+func TestAStreamsNumberMayBeUsedAgain(t *testing.T) {
+	s := newScene(t, playback.Auto)
+	s.reply(2000, 4000)
+	s.observe(2300, playback.Observation{Monitor: playback.ALSA, Sign: playback.Opened, Stream: s.open(playback.ALSA, always, 6000)})
+	s.expect(end{state.ByStream, 6000, 1})
+}
+
+func TestLevelsOfTheDistantPastDoNotCrashIt(t *testing.T) {
+	s := newScene(t, playback.Auto)
+	for i, gain := range []float64{0.02, 1, 0.02} {
+		s.observe(5000+i, playback.Observation{Monitor: playback.Pulse, Sign: playback.Levels, Timed: true, Ahead: ms(-3500), Peaks: mix(0, 500, []sound{music(0, 500).times(gain)})})
+	}
+	s.expect()
+}
+
 func TestPresentBringsANewDetectorUpToDate(t *testing.T) {
 	d := playback.NewDetector(playback.Auto)
 	d.Observe(0, playback.Observation{Monitor: playback.Tap, Sign: playback.Levels, Stream: 7, Peaks: []float32{0}})

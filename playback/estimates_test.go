@@ -58,6 +58,36 @@ func TestExactEvidence(t *testing.T) {
 			s.expect(end{state.BySilence, 6500, 10}, end{state.BySilence, 11_000, 700})
 			s.because(state.ExactLength)
 		},
+		"an exact length is believed from the first reply, with long trailing silence": func(s *scene) {
+			s.exact(2000, 2300, 3700)
+			s.tap(voiced(2500, 5500))
+			s.expect(end{state.BySilence, 5500, 950})
+		},
+		"a stream that closes short of it has more to come": func(s *scene) {
+			s.exact(2000, 2300, 5000)
+			s.stream(playback.Pulse, 2500, 5000, voiced(2500, 5000))
+			s.stream(playback.Pulse, 5800, 8300, voiced(5800, 8300))
+			s.expect(end{state.ByStream, 8300, 1500})
+		},
+		"after such an end, only plain speech resumes": func(s *scene) {
+			s.exact(2000, 2300, 3000)
+			s.tap(voiced(2500, 5500), voiced(6000, 6300), voiced(7000, 9000))
+			s.expect(end{state.BySilence, 5500, 150}, end{state.BySilence, 9000, 2000})
+			assert.InDelta(s.t, ms(7410), s.spans[1].from, float64(ms(20)))
+		},
+		"word times need no stream to close, and one word resumes nothing": func(s *scene) {
+			s.reply(2000, 3000)
+			s.words(2100, true, [2]int{0, 2500})
+			s.stream(playback.Pulse, 2400, 9000, voiced(2500, 5000), voiced(6000, 6300))
+			s.expect(end{state.BySilence, 5000, 80})
+		},
+		"a queue that ran dry in mid-word is the end after all, if nothing more comes": func(s *scene) {
+			s.reply(2000, 2600)
+			s.report(0, playback.Opened, 0)
+			s.writes(2500, 5150, 20, 500, speech(2500, 9000))
+			s.expect(end{state.BySilence, 5750, 50})
+			s.because(state.QueuePlayed)
+		},
 		"word times": func(s *scene) {
 			s.reply(2000, 3000)
 			s.words(2100, false, [2]int{0, 2500}, [2]int{4000, 5000})
@@ -202,22 +232,58 @@ func TestTrust(t *testing.T) {
 			})[0], 200)
 		},
 		"a click after the last word is waited for, once the voice has made one": func(s *scene) {
-			lateness := s.talk("app", 2000, 6, func(int) turn {
-				return turn{3000, 3300, []sound{voiced(300, 1000), tone(1250, 1260).times(0.02), voiced(1800, 3050), tone(3290, 3300).times(0.02)}}
+			lateness := s.talk("app", 2000, 8, func(i int) turn {
+				if i < 7 {
+					return turn{3000, 3300, []sound{voiced(300, 1000), tone(1250, 1260).times(0.02), voiced(1800, 3300)}}
+				}
+				return turn{3000, 3550, []sound{voiced(300, 3300), tone(3540, 3550).times(0.02)}}
 			})
-			assert.GreaterOrEqual(s.t, lateness[5], 0)
+			assert.GreaterOrEqual(s.t, lateness[7], 0)
 		},
 		"a voice that always stops dead is not taken to be stalling": func(s *scene) {
 			lateness := s.talk("app", 2000, 3, func(int) turn {
-				return turn{3000, 3300, []sound{between(300, 1490, clipped), between(1800, 3300, func(at int) float64 { return clipped(at + 240) })}}
+				return turn{3000, 3200, []sound{between(300, 1490, clipped), between(1800, 3200, clipped)}}
 			})
-			assert.Less(s.t, lateness[2], 200)
+			assert.Less(s.t, lateness[2], 400)
 		},
-		"a source that stalls for long is waited for": func(s *scene) {
-			s.talk("app", 2000, 2, func(i int) turn {
-				cut := 1450 + 1800*i
+		"a source that has stalled for long is waited for as long": func(s *scene) {
+			lateness := s.talk("app", 2000, 2, func(i int) turn {
+				cut := 1450 + 1700*i
 				return turn{3000, 4400, []sound{between(0, cut, voiced(300, 9000)), speech(cut+1100, 4400)}}
 			})
+			assert.Positive(s.t, lateness[1])
+		},
+		"a source that has closed its stream in time is believed at once, whatever its length": func(s *scene) {
+			for i, length := range []int{3000, 3000, 1500} {
+				at := 2000 + 10_000*i
+				s.reply(at, at+3000)
+				s.stream(playback.Pulse, at+2000, at+2000+length, voiced(at+2000, at+2000+length))
+			}
+			s.expect(end{state.ByStream, 7000, 1}, end{state.ByStream, 17_000, 1}, end{state.ByStream, 25_500, 1})
+		},
+		"a player that has once restarted may again, some replies later": func(s *scene) {
+			for i := range 3 {
+				at := 2000 + 20_000*i
+				s.reply(at, at+600)
+				s.stream(playback.Pulse, at+500, at+3000, voiced(at+500, at+3000))
+				if i != 1 {
+					s.stream(playback.Pulse, at+3300, at+6000, voiced(at+3300, at+6000))
+				}
+			}
+			s.run()
+			s.shows(state.Speaking, 42_000, 48_000)
+		},
+		"gaps between sentences teach a voice's pauses within one reply": func(s *scene) {
+			lateness := s.talk("app", 2000, 1, func(int) turn { return turn{300, 8300, []sound{sentences(200, 8300, 1500, 700)}} })
+			assert.Less(s.t, lateness[0], 1700)
+		},
+		"what sounds after the end without resuming it is not learned": func(s *scene) {
+			s.talk("app", 2000, 2, func(int) turn { return turn{3000, 3300, []sound{voiced(300, 3300), music(4500, 4800)}} })
+			assert.Zero(s.t, s.engine.Playback().Learned.BiasMS)
+		},
+		"a silence shorter than any pause ends nothing but word times": func(s *scene) {
+			s.talk("app", 2000, 12, func(int) turn { return turn{3000, 3300, []sound{voiced(300, 3300)}} })
+			s.talk("app", 400_000, 1, func(int) turn { return turn{3000, 4000, []sound{voiced(300, 3300), voiced(3390, 4000)}} })
 		},
 	})
 }
@@ -250,6 +316,11 @@ func TestSegments(t *testing.T) {
 			s.tap(voiced(2500, 5500), chime(5600, 5900))
 			s.expect(end{state.BySilence, 5900, 50})
 			s.because(state.ServerLength)
+		},
+		"an abrupt first word is the reply's start": func(s *scene) {
+			s.reply(2000, 5000)
+			s.tap(music(2500, 2900), voiced(3100, 5500))
+			s.expect(end{state.BySilence, 5500, 250})
 		},
 		"a rattle before the reply is not its start": func(s *scene) {
 			s.reply(2000, 5000)

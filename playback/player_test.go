@@ -38,8 +38,8 @@ func TestPlayerReports(t *testing.T) {
 			s.reply(2000, 5000)
 			s.finished(5900, "")
 			s.reply(12_000, 15_000)
-			s.finished(15_600, "")
-			s.expect(end{state.ByServer, 5700, 0}, end{state.ByPlayer, 15_600, 0})
+			s.finished(16_600, "")
+			s.expect(end{state.ByServer, 5700, 0}, end{state.ByPlayer, 16_600, 0})
 		},
 		"a start after the false": func(s *scene) {
 			s.reply(2000, 5000)
@@ -138,6 +138,135 @@ func TestPlayerReports(t *testing.T) {
 			s.reply(2000, 5000)
 			s.started(2500, "")
 			s.expect(end{state.ByTimeout, 5000 + maxTail, 0})
+		},
+		"a start with the true is the reply's, however short": func(s *scene) {
+			s.started(1980, "")
+			s.reply(2000, 5000)
+			s.finished(2500, "")
+			s.expect(end{state.ByPlayer, 2500, 0})
+		},
+		"one just before it is, once it has fitted the length": func(s *scene) {
+			s.started(1800, "")
+			s.reply(2000, 2500)
+			s.finished(2700, "")
+			s.expect(end{state.ByPlayer, 2700, 0})
+		},
+		"or outlasted any chime": func(s *scene) {
+			s.started(1800, "")
+			s.speaking(2000, true)
+			s.finished(4000, "")
+			s.expect(end{state.ByPlayer, 4000, 0})
+		},
+		"a start in the last reply's resume window": func(s *scene) {
+			s.reply(2000, 3000)
+			s.started(4980, "")
+			s.reply(5000, 6000)
+			s.finished(9000, "")
+			s.tap(voiced(2200, 3200), voiced(5000, 6000), voiced(7500, 8900))
+			s.expect(end{state.BySilence, 3200, 250}, end{state.ByPlayer, 9000, 0})
+		},
+		"a start with an id and a finish without": func(s *scene) {
+			s.reply(2000, 5000)
+			s.started(2500, "a")
+			s.finished(5500, "")
+			s.expect(end{state.ByPlayer, 5500, 0})
+		},
+		"and the other way round": func(s *scene) {
+			s.reply(2000, 5000)
+			s.started(2500, "")
+			s.finished(5500, "a")
+			s.expect(end{state.ByPlayer, 5500, 0})
+		},
+		"a repeated start needs one finish": func(s *scene) {
+			s.speaking(2000, true)
+			s.started(2500, "")
+			s.started(2600, "")
+			s.finished(5500, "")
+			s.expect(end{state.ByPlayer, 5500, 0})
+		},
+		"the reply's finish, with a chime over it still playing": func(s *scene) {
+			s.reply(2000, 5000)
+			s.started(2500, "reply")
+			s.started(5400, "chime")
+			s.finished(5500, "reply")
+			s.expect(end{state.ByPlayer, 5500, 0})
+		},
+		"a finish just after the true is an earlier sound's": func(s *scene) {
+			s.reply(2000, 5000)
+			s.finished(2100, "")
+			s.expect(end{state.ByServer, 5700, 0})
+		},
+		"a lost finish does not swallow the next reply's": func(s *scene) {
+			s.reply(2000, 3000)
+			s.started(2200, "")
+			s.speaking(50_000, true)
+			s.started(50_200, "")
+			s.finished(52_000, "")
+			s.expect(end{state.ByTimeout, 33_000, 0}, end{state.ByPlayer, 52_000, 0})
+		},
+		"a barge-in with no finish and no monitor": func(s *scene) {
+			s.speaking(2000, true)
+			s.started(2300, "")
+			s.interrupt(4000)
+			s.expect(end{state.ByInterrupt, 5000, 0})
+		},
+		"nor with a monitor that hears nothing": func(s *scene) {
+			s.speaking(2000, true)
+			s.started(2300, "")
+			s.interrupt(4000)
+			s.tap()
+			s.expect(end{state.ByInterrupt, 5000, 0})
+		},
+		"a monitor that hears only a chime does not overrule the player": func(s *scene) {
+			s.reply(2000, 2600)
+			s.started(2300, "")
+			s.finished(9000, "")
+			s.tap(chime(2000, 2200))
+			s.expect(end{state.ByPlayer, 9000, 0})
+		},
+		"nor does one that hears only a programme": func(s *scene) {
+			s.reply(10_000, 11_000)
+			s.started(10_300, "")
+			s.finished(19_000, "")
+			s.stream(playback.Pulse, always, always, sentences(0, 12_000, 2500, 300))
+			s.expect(end{state.ByPlayer, 19_000, 0})
+		},
+		"nor a device that stays open": func(s *scene) {
+			s.reply(2000, 3000)
+			s.started(2300, "")
+			s.finished(9000, "")
+			s.open(playback.ALSA, 2300, always)
+			s.expect(end{state.ByPlayer, 9000, 0})
+		},
+		"nor an exact length with more to come": func(s *scene) {
+			s.exact(2000, 2300, 3400)
+			s.started(2300, "")
+			s.finished(6000, "")
+			s.tap(voiced(2500, 5500), voiced(5650, 5900))
+			s.expect(end{state.ByPlayer, 6000, 0})
+		},
+		"a player that fails after a good reply, twice": func(s *scene) {
+			s.reply(2000, 3000)
+			s.started(2200, "")
+			s.finished(3300, "")
+			s.stream(playback.Pulse, 2200, 3400, voiced(2200, 3200))
+			s.speaking(10_000, true)
+			s.speaking(40_000, true)
+			s.started(40_200, "")
+			s.expect(end{state.ByPlayer, 3300, 0}, end{state.ByNoAudio, 24_000, 0}, end{state.ByNoAudio, 54_000, 0})
+		},
+		"a player that is unsure of one sound": func(s *scene) {
+			s.reply(2000, 5000)
+			s.started(2500, "a")
+			s.input(2600, state.Input{Kind: state.PlayerUnsure, Sound: "a"})
+			s.reply(12_000, 15_000)
+			s.expect(end{state.ByServer, 5700, 0}, end{state.ByServer, 15_700, 0})
+		},
+		"or of all": func(s *scene) {
+			s.reply(2000, 5000)
+			s.started(2500, "a")
+			s.input(2600, state.Input{Kind: state.PlayerUnsure})
+			s.expect(end{state.ByServer, 5700, 0})
 		},
 		"a player that is unsure": func(s *scene) {
 			s.reply(2000, 5000)

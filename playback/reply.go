@@ -80,5 +80,5 @@ func (r *reply) stillToCome(h *heard) bool {
 	}
 	played := h.lastSound() - h.onset()
 	matches := (played - r.length()).Abs() < trailingSilence/2
-	return h.rank != voice && played < longestChime && (!r.complete() || !matches && h.onset() < r.DoneAt || h.onset() < r.BeganAt-jitter)
+	return h.rank != voice && played < longestChime && (!r.complete() || !matches && h.onset() < r.DoneAt)
 }

@@ -49,6 +49,56 @@ func TestNeverDarkWhileItTalks(t *testing.T) {
 			s.tap(voiced(2300, 5300), chime(5800, 6100), voiced(6300, 6380), voiced(6600, 7200).times(0.02), music(7500, sceneEnd))
 			s.expect(end{state.BySilence, 5300, 250})
 		},
+		"a voice that starts abruptly resumes it at its first syllable": func(s *scene) {
+			s.reply(2000, 5000)
+			s.tap(voiced(2300, 5300), speech(6000, 8000))
+			s.expect(end{state.BySilence, 5300, 250}, end{state.BySilence, 8000, 2000})
+			assert.Equal(s.t, ms(6210), s.spans[1].from)
+		},
+		"a queued voice resumes it as it begins to play": func(s *scene) {
+			s.reply(2000, 5000)
+			s.report(0, playback.Opened, 0)
+			s.writes(2300, 5300, 20, 500, voiced(2300, 5300))
+			s.report(6000, playback.Levels, 3000, mix(6000, 9000, []sound{voiced(7000, 9000)})...)
+			s.expect(end{state.BySilence, 5300, 80}, end{state.BySilence, 9000, 2500})
+			assert.InDelta(s.t, ms(7000), s.spans[1].from, float64(ms(20)))
+		},
+		"a device that is opened again resumes it": func(s *scene) {
+			s.reply(2000, 2600)
+			s.open(playback.ALSA, 2500, 4500)
+			s.open(playback.ALSA, 4800, 5400)
+			s.expect(end{state.ByStream, 4500, 1}, end{state.ByStream, 5400, 600})
+		},
+		"a filler just before the true is not a programme": func(s *scene) {
+			s.reply(5000, 7000)
+			s.tap(voiced(3000, 4500), voiced(5300, 20_000))
+			s.expect(end{state.BySilence, 20_000, 2000})
+		},
+		"nor is a long one that ended a while before": func(s *scene) {
+			s.reply(9000, 9500)
+			s.tap(voiced(1000, 7500), voiced(8700, 20_000))
+			s.expect(end{state.BySilence, 20_000, 2000})
+		},
+		"nor the reply before": func(s *scene) {
+			s.reply(2000, 6000)
+			s.reply(6600, 7000)
+			s.tap(voiced(2300, 6300), voiced(6700, 20_000))
+			s.expect(end{state.BySilence, 6300, 250}, end{state.BySilence, 20_000, 2000})
+		},
+		"another source's listening changes nothing": func(s *scene) {
+			s.speaking(2000, true)
+			s.speaking(2300, false)
+			s.input(3400, state.Input{Source: "other", Kind: state.SetListening, On: true})
+			s.tap(voiced(3600, 9000))
+			s.expect(end{state.BySilence, 9000, 2000})
+		},
+		"a monitor that is lost late in a reply is waited for": func(s *scene) {
+			s.reply(2000, 30_000)
+			s.ready(playback.ALSA)
+			s.levels(playback.Pulse, 1, 2000, 20_000, voiced(2200, 30_200))
+			s.observe(20_000, playback.Observation{Monitor: playback.Pulse, Sign: playback.Lost})
+			s.expect(end{state.ByNoAudio, 30_200, 3000})
+		},
 		"a player that plays on after a barge-in": func(s *scene) {
 			s.speaking(2000, true)
 			s.interrupt(4100)
@@ -189,6 +239,30 @@ func TestNeverIdleInMidTurn(t *testing.T) {
 			s.run()
 			s.shows(state.Listening, 9000, sceneEnd)
 		},
+		"and a barge-in": func(s *scene) {
+			s.speaking(2000, true)
+			s.interrupt(9000)
+			s.tap(voiced(2500, 4000))
+			s.run()
+			s.shows(state.Idle, 9250, sceneEnd)
+		},
+		"a reply of tones goes on after its pause": func(s *scene) {
+			s.reply(2000, 9500)
+			s.tap(tone(2500, 4000), tone(8000, 10_000))
+			s.expect(end{state.BySilence, 6000, 10}, end{state.BySilence, 10_000, 700})
+		},
+		"a slow word is enough to end the thinking": func(s *scene) {
+			s.reply(2000, 12_000)
+			s.tap(voiced(2500, 4000), music(8000, 8800), speech(8800, 12_000))
+			s.run()
+			s.shows(state.Speaking, 9050, 12_000)
+		},
+		"rattles in the tool call do not hold speaking": func(s *scene) {
+			s.reply(2000, 20_000)
+			s.tap(voiced(2500, 4000), between(4500, 19_000, func(at int) float64 { return music(0, 300)(at % 1000) }))
+			s.run()
+			s.shows(state.Thinking, 7000, 20_000)
+		},
 		"and a lost link": func(s *scene) {
 			s.speaking(2000, true)
 			s.flag(9000, state.SetLink, false)
@@ -266,6 +340,36 @@ func TestNeverHeldByWhatIsNotTheReply(t *testing.T) {
 			s.reply(2000, 2500)
 			s.tap(voiced(2200, 3800), music(4200, sceneEnd))
 			s.expect(end{state.BySilence, 3800, 3000})
+		},
+		"a tone that follows it, at the next turn": func(s *scene) {
+			s.reply(2000, 2500)
+			s.flag(4300, state.SetListening, true)
+			s.tap(voiced(2200, 3800), tone(4000, 5000))
+			s.expect(end{state.BySilence, 4300, 0})
+		},
+		"a programme that resumed it, at the next turn": func(s *scene) {
+			s.reply(2000, 3600)
+			s.flag(20_000, state.SetListening, true)
+			s.tap(voiced(2200, 3800), sentences(5500, sceneEnd, 2500, 300))
+			s.expect(end{state.BySilence, 3800, 250}, end{state.BySilence, 20_000, 0})
+		},
+		"a programme that opens with the confirmation, and talks faster": func(s *scene) {
+			s.reply(2000, 3500)
+			s.stream(playback.Pulse, 2100, always, voiced(2100, sceneEnd))
+			s.stream(playback.Pulse, 2200, 3900, voiced(2200, 2900), voiced(3100, 3800))
+			s.expect(end{state.ByStream, 3900, 1})
+		},
+		"music after a lost false, once the source listens again": func(s *scene) {
+			s.speaking(2000, true)
+			s.flag(6000, state.SetListening, true)
+			s.tap(music(2200, sceneEnd))
+			s.expect(end{state.ByServer, 6000, 3000})
+		},
+		"a chime long after a reply that never sounded": func(s *scene) {
+			s.speaking(2000, true)
+			s.reply(40_000, 41_000)
+			s.tap(chime(16_500, 16_900), chime(46_000, 46_400))
+			s.expect(end{state.ByNoAudio, 16_000, 0}, end{state.ByNoAudio, 44_600, 100})
 		},
 		"beeps that follow it": func(s *scene) {
 			s.reply(2000, 2500)

@@ -219,7 +219,7 @@ func (g *segmenter) redo(span time.Duration, floor float32, steady bool) {
 	all, end, redone := g.recent, g.clock, g.recent.last(span)
 	underway := g.last() != nil && g.last().underway
 	g.rewind(end - redone.length())
-	if s := g.last(); steady && (s == nil || g.quiet > 0 || time.Duration(s.syllables)*slowestSyllable > s.to-s.from+span) {
+	if s := g.last(); steady && (s == nil || time.Duration(s.syllables)*slowestSyllable > s.to-s.from+span) {
 		g.begin(segment{from: g.clock, underway: underway, steady: true})
 	} else if steady {
 		s.steady = true

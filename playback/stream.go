@@ -36,7 +36,7 @@ func (s *stream) take(now time.Duration, o Observation, continuous bool) {
 	switch gap := end - peaks.length() - s.clock; {
 	case s.count == 0:
 		s.clock = end - peaks.length()
-		if s.timed || o.Monitor == Tap || s.openedAt > now-UnknownAge && s.openedAt > s.clock-earlyStart {
+		if o.Monitor == Tap || s.openedAt > now-UnknownAge && s.openedAt > s.clock-earlyStart {
 			s.recent = append(s.recent, 0) // Nothing was playing before.
 		}
 	case gap <= s.slack() || s.clock > now:
