@@ -15,8 +15,12 @@ const (
 	columns = 60
 	// audibleRatio is how far below a turn's loudest frame a frame still counts as audible: 36 dB.
 	audibleRatio = 64
-	// aftermath is how long after a turn's end sound is still drawn, to show whether the end came early.
+	// aftermath is the silence that ends a turn's sound once agentd has ended it. Sound before that shows that the end came early.
 	aftermath = 1500 * time.Millisecond
+	// headStart is how long before its true a reply's sound may begin.
+	headStart = 300 * time.Millisecond
+	// reportDelay is how old a monitor's newest levels may be while the sound goes on.
+	reportDelay = 120 * time.Millisecond
 	// longestBreak is how long a turn is kept in case it resumes. It bounds the memory for what is heard meanwhile.
 	longestBreak = 3 * time.Minute
 )
@@ -35,7 +39,7 @@ type turn struct {
 	peaks []float32
 	// streams are when a monitor with no levels had a stream open.
 	streams []span
-	// later is what was heard after the aftermath. It is the turn's only if speaking resumes.
+	// later is what was heard after the aftermath. It is the turn's only if speaking resumes, or the sound never stopped.
 	later []timedObservation
 }
 
@@ -46,10 +50,14 @@ type timedObservation struct {
 
 func (u *turn) resume(at time.Duration) {
 	u.agentd = append(u.agentd, span{at, state.Never})
-	for _, heard := range u.later {
+	u.hearAll(u.later)
+	u.later = nil
+}
+
+func (u *turn) hearAll(observations []timedObservation) {
+	for _, heard := range observations {
 		u.hear(heard.at, heard.Observation)
 	}
-	u.later = nil
 }
 
 func (u *turn) hear(at time.Duration, observation playback.Observation) {
@@ -72,14 +80,28 @@ func (u *turn) hear(at time.Duration, observation playback.Observation) {
 	}
 }
 
-// audible finds the sound in hindsight, by a plain threshold that owes nothing to the detector.
-func (u *turn) audible() []span {
+// audible is the turn's own sound, up to the start of the next turn at the latest.
+func (u *turn) audible(next time.Duration) (own []span) {
+	ended := end(u.agentd)
+	for _, sound := range u.sounds() {
+		if sound.from-aftermath > max(ended, end(own)) || sound.from >= max(ended, next-headStart) {
+			break
+		}
+		own = append(own, span{sound.from, min(sound.to, next)})
+	}
+	return own
+}
+
+// sounds finds all sound in hindsight, by a plain threshold that owes nothing to the detector, nor to what was heard later.
+func (u *turn) sounds() []span {
 	if len(u.peaks) == 0 {
+		u.hearAll(u.later)
 		return u.streams
 	}
 	sorted := slices.Sorted(slices.Values(u.peaks))
 	noise, loudest := sorted[len(sorted)/20], sorted[len(sorted)-1]
 	threshold := max(loudest/audibleRatio, min(2*noise, loudest/2))
+	u.hearAll(u.later)
 	var spans []span
 	for i, peak := range u.peaks {
 		from := u.from + time.Duration(i)*playback.FrameLength
@@ -103,6 +125,8 @@ type timeline struct {
 	serverSince time.Duration
 	// lastTrue is when the newest true came, even if it was not the first since a false.
 	lastTrue time.Duration
+	// recent is what was heard within the last headStart, which may have queued the next turn's sound.
+	recent []timedObservation
 }
 
 func newTimeline(out io.Writer) *timeline { return &timeline{out: out, serverSince: state.Never} }
@@ -120,17 +144,21 @@ func (t *timeline) input(at time.Duration, input state.Input) {
 	}
 }
 
-// observation collects what was audible during a turn, and for a moment after it.
+// observation collects what was audible during a turn, and after it.
 func (t *timeline) observation(at time.Duration, observation playback.Observation) {
+	observation.Peaks = slices.Clone(observation.Peaks)
+	for len(t.recent) > 0 && t.recent[0].at < at-headStart {
+		t.recent = t.recent[1:]
+	}
+	t.recent = append(t.recent, timedObservation{at, observation})
 	switch u := t.turn; {
 	case u == nil:
 	case at-aftermath <= end(u.agentd):
 		u.hear(at, observation)
 	case at-longestBreak <= end(u.agentd):
-		observation.Peaks = slices.Clone(observation.Peaks)
 		u.later = append(u.later, timedObservation{at, observation})
 	default:
-		t.draw()
+		t.draw(end(u.agentd) + longestBreak)
 	}
 }
 
@@ -145,10 +173,11 @@ func (t *timeline) event(event state.Event) {
 			if since == event.At {
 				t.serverSince = state.Never // this true is the new turn's
 			}
-			t.draw()
+			t.draw(event.At)
 			t.serverSince = since
 		}
 		t.turn = &turn{from: event.At, agentd: []span{{event.At, state.Never}}}
+		t.turn.hearAll(t.recent)
 	case event.Type == state.SpeakingEnded:
 		u.agentd[len(u.agentd)-1].to, u.ends = event.At, append(u.ends, event)
 	}
@@ -157,18 +186,19 @@ func (t *timeline) event(event state.Event) {
 // finish draws the last turn.
 func (t *timeline) finish() {
 	if t.turn != nil {
-		t.draw()
+		t.draw(state.Never)
 	}
 	if t.turns == 0 {
 		fmt.Fprintln(t.out, "The agent never speaks in this recording. Use --json to see its other events.")
 	}
 }
 
-func (t *timeline) draw() {
+// draw shows the turn, whose sound is not followed past next.
+func (t *timeline) draw(next time.Duration) {
 	u := t.turn
 	t.turn = nil
 	t.turns++
-	audible := u.audible()
+	audible := u.audible(next)
 	whole := span{u.from, max(end(u.agentd), end(u.server), end(audible))}
 
 	serverNote := "never said that it was done"
@@ -178,7 +208,11 @@ func (t *timeline) draw() {
 		serverNote = "done at " + seconds(end(u.server))
 	}
 	audibleNote, agentdNote := "nothing heard", ending(u.ends[len(u.ends)-1])
-	if len(audible) > 0 {
+	switch {
+	case len(audible) == 0:
+	case end(audible) > max(end(u.agentd), next-reportDelay):
+		audibleNote = "still sounding at " + seconds(end(audible))
+	default:
 		audibleNote = "stopped at " + seconds(end(audible))
 		agentdNote += fmt.Sprintf(", %+d ms", (end(u.agentd) - end(audible)).Milliseconds())
 	}

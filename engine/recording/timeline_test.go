@@ -87,6 +87,40 @@ turn 2, from 4.50 s
 $`, d.text.String())
 }
 
+func TestSoundQueuedJustBeforeItsTrueIsTheNewTurns(t *testing.T) {
+	d := newDrawing()
+	d.begins(0)
+	d.sounds(0, 1800*ms)
+	d.ends(2900*ms, "", state.Idle)
+	d.observation(3290*ms, playback.Observation{Monitor: playback.Tap, Sign: playback.Levels, Peaks: slices.Repeat([]float32{0.5}, 50), Ahead: 500 * ms})
+	d.begins(3300 * ms)
+	d.ends(3900*ms, "", state.Idle)
+	d.finish()
+	assert.Regexp(t, `(?s)stopped at 1.80 s.*, \+1100 ms\nturn 2.*stopped at 3.79 s.*, \+110 ms`, d.text.String())
+}
+
+func TestAnEarlyEndIsDrawnUntilTheSoundStops(t *testing.T) {
+	d := newDrawing()
+	d.begins(0)
+	d.sounds(0, 1000*ms)
+	d.ends(1000*ms, "", state.Idle)
+	d.sounds(1400*ms, 3000*ms)
+	d.sounds(3900*ms, 6000*ms)
+	d.sounds(8000*ms, 8200*ms)
+	d.finish()
+	assert.Regexp(t, `█  stopped at 6.00 s\n.*, -5000 ms\n$`, d.text.String())
+}
+
+func TestSoundThatRunsIntoTheNextTurnIsGivenNoEnd(t *testing.T) {
+	d := newDrawing()
+	d.begins(0)
+	d.sounds(0, 1000*ms)
+	d.ends(1000*ms, "", state.Idle)
+	d.sounds(1000*ms, 4980*ms)
+	d.begins(5000 * ms)
+	assert.Regexp(t, `still sounding at 4.98 s\n.*ended at 1.00 s by silence\n$`, d.text.String())
+}
+
 func TestATurnIsNotKeptForEver(t *testing.T) {
 	d := newDrawing()
 	d.begins(0)
