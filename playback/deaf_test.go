@@ -66,6 +66,16 @@ func TestAReplyThatNothingCanHear(t *testing.T) {
 			s.deafnessAt(28_001, nil)
 			s.expect(end{state.ByStream, 5500, 1}, end{state.ByStream, 15_500, 1}, end{state.ByNoAudio, 28_000, 0})
 		},
+		"nor a sound that was playing just before it": func(s *scene) {
+			s.tap(music(1500, 3500))
+			s.reply(2000, 2500)
+			s.expect(end{state.ByServer, 3200, 0})
+		},
+		"nor music that an earlier voice spoke over": func(s *scene) {
+			s.tap(music(0, sceneEnd).times(0.1), voiced(4000, 5000))
+			s.reply(9000, 11_000)
+			s.expect(end{state.ByServer, 11_700, 0})
+		},
 		"nor is music over the reply": func(s *scene) {
 			s.tap(music(0, sceneEnd))
 			s.reply(5000, 7000)

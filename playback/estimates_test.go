@@ -95,6 +95,33 @@ func TestExactEvidence(t *testing.T) {
 			s.expect(end{state.BySilence, 7500, 80})
 			s.because(state.WordsEnded)
 		},
+		"they outrank the exact length": func(s *scene) {
+			s.exact(2000, 2300, 3300)
+			s.words(2100, true, [2]int{0, 2500})
+			s.tap(voiced(2500, 5000))
+			s.expect(end{state.BySilence, 5000, 80})
+			s.because(state.WordsEnded)
+		},
+		"a restart early in a reply counts to its end": func(s *scene) {
+			s.reply(2000, 7800)
+			s.stream(playback.Pulse, 2500, 4000, voiced(2500, 4000))
+			s.stream(playback.Pulse, 4300, 8000, voiced(4300, 6000), voiced(6300, 8000))
+			s.stream(playback.Pulse, 8050, 8700, voiced(8050, 8700))
+			s.expect(end{state.ByStream, 8700, 600})
+		},
+		"a tap's levels that stopped were silence, also before the reply": func(s *scene) {
+			s.reply(5000, 5300)
+			s.levels(playback.Tap, 1, 0, 3000, voiced(1000, 3000))
+			s.levels(playback.Tap, 1, 4900, 20_000, voiced(4900, 12_000))
+			s.expect(end{state.BySilence, 12_000, 2000})
+		},
+		"a sound server's levels that stop between sentences teach that pause": func(s *scene) {
+			s.reply(2000, 2300)
+			s.levels(playback.Pulse, 1, 0, 4000, voiced(2500, 4000))
+			s.levels(playback.Pulse, 1, 5900, 20_000, voiced(5900, 7000))
+			s.expect(end{state.BySilence, 7000, 2500})
+			assert.Greater(s.t, s.engine.Playback().Learned.PauseMS, int64(2000))
+		},
 		"final ones need no false": func(s *scene) {
 			s.reply(2000, 6000)
 			s.words(2100, true, [2]int{0, 2500})
@@ -291,9 +318,8 @@ func TestTrust(t *testing.T) {
 func TestSegments(t *testing.T) {
 	timelines(t, map[string]func(*scene){
 		"a quiet voice in noise gets time to fade": func(s *scene) {
-			s.reply(2000, 5000)
-			s.tap(noise(0, sceneEnd), voiced(2800, 5800).times(0.03))
-			s.expect(end{state.BySilence, 6050, 250})
+			lateness := s.talk("app", 2000, 8, func(int) turn { return turn{3000, 3800, []sound{noise(0, 20_000), voiced(800, 3800).times(0.03)}} })
+			assert.InDelta(s.t, 280, lateness[7], 80)
 		},
 		"the voice is heard over music that was playing when the levels began": func(s *scene) {
 			s.reply(2000, 5000)

@@ -49,7 +49,7 @@ func (p *player) begin(now time.Duration, continued bool) {
 	p.finish, p.reported = sound{}, false
 	for i := range p.sounds {
 		switch s := &p.sounds[i]; {
-		case s.finished:
+		case s.finished: // It was an earlier reply's, or no reply's.
 		case continued && s.owner != other:
 			s.owner, s.startedAt = maybeOwn, now
 		case now-s.startedAt <= jitter:
@@ -115,7 +115,7 @@ func (p *player) stop(now time.Duration, named sound, r *reply, tooSoon bool) {
 	case i >= 0 && !p.sounds[i].finished:
 		s := &p.sounds[i]
 		s.finished = true
-		if j := slices.IndexFunc(p.sounds, sound.isReply); j >= 0 && s.owner != own && (id == "" || s.id == "") {
+		if j := slices.IndexFunc(p.sounds, sound.isReply); j >= 0 && s.owner != own && id == "" {
 			p.finish, p.finishedAt = sound{owner: ambiguous, startedAt: p.sounds[j].startedAt}, now
 		} else if s.owner != other {
 			p.finish, p.finishedAt = *s, now
@@ -138,7 +138,7 @@ func (p *player) ended(r *reply) bool {
 	case ambiguous:
 		return r.complete() && played > r.length()/2
 	case maybeOwn:
-		return !p.playing() && (r.fits(played) || r.Interrupted || !r.continued && played > longestChime+earlyStart)
+		return !p.playing() && (r.fits(played) || !r.continued && played > longestChime+earlyStart)
 	}
 	return false
 }

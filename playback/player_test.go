@@ -1,6 +1,7 @@
 package playback_test
 
 import (
+	"fmt"
 	"testing"
 
 	"agentd/playback"
@@ -218,7 +219,7 @@ func TestPlayerReports(t *testing.T) {
 			s.expect(end{state.ByInterrupt, 5000, 0})
 		},
 		"a monitor that hears only a chime does not overrule the player": func(s *scene) {
-			s.reply(2000, 2600)
+			s.reply(2000, 8000)
 			s.started(2300, "")
 			s.finished(9000, "")
 			s.tap(chime(2000, 2200))
@@ -242,8 +243,15 @@ func TestPlayerReports(t *testing.T) {
 			s.exact(2000, 2300, 3400)
 			s.started(2300, "")
 			s.finished(6000, "")
-			s.tap(voiced(2500, 5500), voiced(5650, 5900))
+			s.tap(voiced(2500, 5500), voiced(5650, 5990))
 			s.expect(end{state.ByPlayer, 6000, 0})
+		},
+		"nor a stream that closes a moment before the report": func(s *scene) {
+			s.exact(2000, 2300, 3000)
+			s.started(2300, "")
+			s.finished(5520, "")
+			s.stream(playback.Pulse, 2500, 5500, voiced(2500, 5500))
+			s.expect(end{state.ByPlayer, 5520, 0})
 		},
 		"a player that fails after a good reply, twice": func(s *scene) {
 			s.reply(2000, 3000)
@@ -254,6 +262,53 @@ func TestPlayerReports(t *testing.T) {
 			s.speaking(40_000, true)
 			s.started(40_200, "")
 			s.expect(end{state.ByPlayer, 3300, 0}, end{state.ByNoAudio, 24_000, 0}, end{state.ByNoAudio, 54_000, 0})
+		},
+		"a finish in the resume window is no end, and does not count against the next": func(s *scene) {
+			s.exact(2000, 2300, 3000)
+			s.started(2300, "")
+			s.finished(5800, "")
+			s.finished(9000, "")
+			s.tap(voiced(2500, 5500), voiced(6000, 8900))
+			s.expect(end{state.BySilence, 5500, 150}, end{state.ByPlayer, 9000, 0})
+		},
+		"a sound that a deadline cut is not the next reply's": func(s *scene) {
+			s.reply(2000, 6000)
+			s.started(2200, "lost")
+			s.reply(50_000, 51_000)
+			s.expect(end{state.ByTimeout, 36_000, 0}, end{state.ByNoAudio, 54_000, 700})
+		},
+		"an id that is used again": func(s *scene) {
+			s.started(500, "tts")
+			s.speaking(2000, true)
+			s.started(2200, "tts")
+			s.finished(4000, "tts")
+			s.expect(end{state.ByPlayer, 4000, 0})
+		},
+		"a sound that has finished before the true": func(s *scene) {
+			s.started(1960, "chime")
+			s.finished(1990, "chime")
+			s.reply(2000, 3000)
+			s.reply(12_000, 13_000)
+			s.expect(end{state.ByServer, 3700, 0}, end{state.ByServer, 13_700, 0})
+		},
+		"lost finishes do not pile up": func(s *scene) {
+			s.started(100, "")
+			s.reply(2000, 3000)
+			s.interrupt(2500)
+			s.speaking(12_000, true)
+			s.started(12_200, "")
+			s.finished(12_400, "")
+			s.expect(end{state.ByInterrupt, 2500, 250}, end{state.ByPlayer, 12_400, 0})
+		},
+		"only the latest sounds are remembered": func(s *scene) {
+			s.speaking(2000, true)
+			for i := range 17 {
+				s.started(2200+i, fmt.Sprint(i))
+				if i > 0 {
+					s.finished(3000+i, fmt.Sprint(i))
+				}
+			}
+			s.expect(end{state.ByPlayer, 3016, 0})
 		},
 		"a player that is unsure of one sound": func(s *scene) {
 			s.reply(2000, 5000)

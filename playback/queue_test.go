@@ -104,6 +104,11 @@ func TestQueuedSound(t *testing.T) {
 			s.report(4001, playback.Rewound, 20)
 			s.expect(end{state.ByInterrupt, 4020, 170})
 		},
+		"a device that opens and writes nothing has not begun the reply": func(s *scene) {
+			s.reply(2000, 3000)
+			s.report(2100, playback.Opened, 0)
+			s.expect(end{state.ByNoAudio, 6600, 100})
+		},
 		"an underrun in mid-word": func(s *scene) {
 			s.reply(2000, 5000)
 			s.report(0, playback.Opened, 0)

@@ -16,7 +16,7 @@ func (r *reply) resumes(now time.Duration, h *heard) bool {
 	switch {
 	case h.rank != voice: // A reply of tones may go on after a pause, and a stream without levels may open again.
 		return h.rank == openStream || known && r.verdict.Hearing == state.Paused
-	case s.kind() != speech || !known || s.peak <= h.segments[0].peak*farBelow:
+	case !known || s.peak <= h.segments[0].peak*farBelow:
 		return false
 	case r.verdict.Hearing == state.Paused:
 		return true

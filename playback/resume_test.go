@@ -33,6 +33,17 @@ func TestNeverDarkWhileItTalks(t *testing.T) {
 			s.check(8700, func() { assert.False(s.t, s.engine.Snapshot().ExpectsSound) })
 			s.run()
 		},
+		"also with no listening, or with no false": func(s *scene) {
+			s.speaking(2000, true)
+			s.speaking(5000, false)
+			s.speaking(12_000, true)
+			s.flag(15_000, state.SetListening, true)
+			s.tap(voiced(2300, 5300), voiced(12_300, 15_300))
+			for _, at := range []int{8700, 20_500} {
+				s.check(at, func() { assert.False(s.t, s.engine.Snapshot().ExpectsSound) })
+			}
+			s.run()
+		},
 		"a voice more than 3 s later is something else": func(s *scene) {
 			s.reply(2000, 5000)
 			s.tap(voiced(2300, 5300), voiced(8800, 10_000))
@@ -47,6 +58,11 @@ func TestNeverDarkWhileItTalks(t *testing.T) {
 		"a chime, a click, a murmur or music does not resume it": func(s *scene) {
 			s.reply(2000, 5000)
 			s.tap(voiced(2300, 5300), chime(5800, 6100), voiced(6300, 6380), voiced(6600, 7200).times(0.02), music(7500, sceneEnd))
+			s.expect(end{state.BySilence, 5300, 250})
+		},
+		"nor does a beep that swells, however briefly it is heard": func(s *scene) {
+			s.reply(2000, 5000)
+			s.tap(voiced(2300, 5300), tone(6000, 6020).times(0.1), tone(6020, 6060), tone(7000, 7020).times(0.1), tone(7020, 9000))
 			s.expect(end{state.BySilence, 5300, 250})
 		},
 		"a voice that starts abruptly resumes it at its first syllable": func(s *scene) {
@@ -76,7 +92,7 @@ func TestNeverDarkWhileItTalks(t *testing.T) {
 		},
 		"nor is a long one that ended a while before": func(s *scene) {
 			s.reply(9000, 9500)
-			s.tap(voiced(1000, 7500), voiced(8700, 20_000))
+			s.tap(voiced(1000, 7500), voiced(8200, 8500), voiced(8700, 20_000))
 			s.expect(end{state.BySilence, 20_000, 2000})
 		},
 		"nor the reply before": func(s *scene) {
@@ -335,6 +351,16 @@ func TestNeverHeldByWhatIsNotTheReply(t *testing.T) {
 			s.tap(sentences(0, sceneEnd, 2500, 300))
 			s.expect(end{state.ByServer, 12_000, 3000})
 			s.because(state.OtherSound)
+		},
+		"one that never pauses": func(s *scene) {
+			s.reply(10_000, 12_000)
+			s.tap(voiced(1000, sceneEnd))
+			s.expect(end{state.ByServer, 12_000, 3000})
+		},
+		"a long rattle after the voice is not its last word": func(s *scene) {
+			s.reply(2000, 2500)
+			s.tap(voiced(2200, 3800), music(4200, 6200))
+			s.expect(end{state.BySilence, 3800, 3000})
 		},
 		"music that follows the voice on its stream": func(s *scene) {
 			s.reply(2000, 2500)

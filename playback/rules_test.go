@@ -170,6 +170,12 @@ func TestBargeIn(t *testing.T) {
 			s.open(playback.ALSA, 2300, 4200)
 			s.expect(end{state.ByInterrupt, 4200, 1})
 		},
+		"when a device without levels stays open": func(s *scene) {
+			s.speaking(2000, true)
+			s.interrupt(4000)
+			s.open(playback.ALSA, 2300, always)
+			s.expect(end{state.ByInterrupt, 5000, 0})
+		},
 		"when the player reports it": func(s *scene) {
 			s.speaking(2000, true)
 			s.started(2300, "")

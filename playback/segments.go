@@ -128,9 +128,6 @@ func (g *segmenter) classify(past levels, at time.Duration) {
 			s.cutOff = g.abrupt(earlier.last(2*FrameLength).peak(), level)
 		}
 		g.quiet += FrameLength
-		if g.quiet >= shortestPause {
-			g.run = 0
-		}
 	case begins:
 		// After speech that stopped dead, an abrupt start is the same voice: it has stalled, or it never fades.
 		same := s != nil && s.cutOff && s.kind() == speech && g.abrupt(level, earlier.last(FrameLength).peak())

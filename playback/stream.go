@@ -31,7 +31,7 @@ func (s *stream) hasLevels() bool { return s.timed || s.count > 0 }
 // take adds a batch of levels. Continuous says that the monitor has been reporting, so that a break was silence.
 func (s *stream) take(now time.Duration, o Observation, continuous bool) {
 	peaks := levels(o.Peaks)
-	s.timed = s.timed || o.Timed
+	s.timed = o.Timed
 	end := now + o.Ahead
 	switch gap := end - peaks.length() - s.clock; {
 	case s.count == 0:
