@@ -89,8 +89,8 @@ func (d *Detector) weigh(now time.Duration, h *heard, quiet time.Duration) (stat
 		return state.Paused, state.MidTurn
 	case long:
 		return state.Stopped, state.LongSilence
-	case d.player.playing() && (!exact || !agreed):
-		// The player has yet to say that it is done.
+	case !r.complete() && !r.Words.Final, d.player.playing() && (!exact || !agreed):
+		// The source or the player has yet to say that it is done.
 	case s.closed() && r.playerIsDone(s, t, &sum) && reason != state.VoicePauses && reason != state.SpeechRate && h.syllableRate() > 2:
 		return state.Over, state.StreamClosed // Since the source agrees, what plays next is not this reply.
 	case s.closed() && r.playerIsDone(s, t, &sum):

@@ -215,6 +215,12 @@ func TestNeverIdleInMidTurn(t *testing.T) {
 			assert.Equal(s.t, state.MidTurn, s.spans[0].reason)
 			assert.Zero(s.t, s.engine.Playback().Resumed)
 		},
+		"also after one word, with the silence queued ahead": func(s *scene) {
+			s.reply(2000, 12_000)
+			s.writes(0, 15_000, 20, 500, voiced(2500, 2900), voiced(9000, 12_500))
+			s.run()
+			s.shows(state.Thinking, 4950, 9000)
+		},
 		"the exact length comes as the voice returns": func(s *scene) {
 			s.speaking(2000, true)
 			s.started(9560, "")
