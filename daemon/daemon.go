@@ -186,8 +186,8 @@ func (d *daemon) deliver(result engine.Result) {
 	for _, payload := range d.outputs.show(snapshot, result) {
 		d.clients.watchers.Send(payload)
 	}
-	if slices.Contains(result.Commands, engine.Interrupt) {
-		each(d.parts, source.Interrupter.Interrupt)
+	for _, action := range result.Commands {
+		each(d.parts, func(c source.Commander) { c.Command(action) })
 	}
 	d.mayResume = snapshot.ExpectsSound && (d.mayResume || slices.ContainsFunc(result.Events, soundStopped))
 	d.clients.orderMonitors(snapshot.ExpectsSound)

@@ -131,8 +131,8 @@ type slowPart struct {
 	running, interrupts *atomic.Int32
 }
 
-func (slowPart) Policy() retry.Policy { return retry.Policy{} }
-func (p slowPart) Interrupt()         { p.interrupts.Add(1) }
+func (slowPart) Policy() retry.Policy   { return retry.Policy{} }
+func (p slowPart) Command(state.Action) { p.interrupts.Add(1) }
 
 func (p slowPart) Run(ctx context.Context) error {
 	if p.running.Add(1) > 1 {

@@ -41,16 +41,11 @@ type Message struct {
 	HangUp bool
 }
 
-// Command is what the engine asks of the sources.
-type Command uint8
-
-// Interrupt asks each agent to stop talking.
-const Interrupt Command = iota + 1
-
 // Result is what came of a message. Its slices are valid until the next call.
 type Result struct {
-	Events   []state.Event
-	Commands []Command
+	Events []state.Event
+	// Commands go to every source that can take them.
+	Commands []state.Action
 	// Republish is the decoded message, unless it was a repeat or out of date.
 	Republish protocol.Message
 	// Inputs and Observations are what was taken from the message. Given again, they have the same effect, so they make a recording.
@@ -185,14 +180,7 @@ func (e *Engine) apply(input state.Input) (fresh bool) {
 		return false
 	}
 	e.result.Events, e.result.Inputs = append(e.result.Events, events...), append(e.result.Inputs, input)
-	switch {
-	case input.Kind == state.ButtonPress && e.machine.State() == state.Speaking:
-		events, _ = e.machine.Apply(e.now, state.Input{Source: input.Source, Kind: state.RequestInterrupt})
-		e.result.Events = append(e.result.Events, events...)
-		fallthrough
-	case input.Kind == state.RequestInterrupt:
-		e.result.Commands = append(e.result.Commands, Interrupt)
-	}
+	e.act(input)
 	return true
 }
 
@@ -237,6 +225,9 @@ func (e *Engine) Snapshot() Snapshot {
 	m := e.machine
 	return Snapshot{m.State(), m.Muted(), m.Listening(), m.ExpectsSound(), e.merger.Relayed(), e.detector.InUse(), m.Deadline()}
 }
+
+// Indicators is what the device shows now besides its state.
+func (e *Engine) Indicators(now time.Duration) state.Indicators { return e.machine.Indicators(now) }
 
 // Linked reports whether a source has a link to its agent.
 func (e *Engine) Linked(source state.Source) bool { return e.machine.Linked(source) }

@@ -29,11 +29,15 @@ type Settings struct {
 	Effect Effect `json:"effect"`
 	// Brightness scales every state, from 0 to 255. Listening and muted stay visible at any value.
 	Brightness uint8 `json:"brightness"`
+	// GlowBrightness scales the glow alone, from 1 to 255.
+	GlowBrightness uint8 `json:"glow_brightness"`
+	// Theme names a built-in theme that takes the place of the config's, or is empty.
+	Theme string `json:"theme,omitempty"`
 }
 
 // Default is full brightness and no glow.
 func Default() Settings {
-	return Settings{Color: Color{R: 255, G: 180, B: 107}, Effect: Solid, Brightness: 255}
+	return Settings{Color: Color{R: 255, G: 180, B: 107}, Effect: Solid, Brightness: 255, GlowBrightness: 255}
 }
 
 // Change sets some of the Settings. A nil field is left as it is.

@@ -37,7 +37,7 @@ var lineTypes = []lineType{
 	{"agent.interrupted", state.Interrupt},
 	{"agent.error", state.Error},
 	{"button.pressed", state.ButtonPress},
-	{"interrupt.requested", state.RequestInterrupt},
+	{"interrupt.requested", state.Request},
 }
 
 // Line is the known fields of one of agentd's own lines.
@@ -98,6 +98,8 @@ func DecodeAs(name string, line Object) (Message, error) {
 		in.Audio, skipped = decodeAudio(payload)
 	case in.Kind == state.WordTimes:
 		in.Sound, in.On, in.Words = payload.ID("id"), payload.Bool("final"), decodeWords(payload)
+	case in.Kind == state.Request:
+		in.Action = state.AskInterrupt
 	case in.Kind.FromPlayer():
 		in.Sound = payload.ID("id")
 	case in.Kind == state.Error:

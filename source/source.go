@@ -19,9 +19,9 @@ type Host struct {
 	Health      health.Part
 }
 
-// Interrupter is a source that can ask its agent to stop talking. Interrupt never blocks.
-type Interrupter interface {
-	Interrupt()
+// Commander is a source that can ask things of its agent. Command never blocks, and ignores an action that the source cannot take.
+type Commander interface {
+	Command(state.Action)
 }
 
 // Raise returns the input that sets a flag, the mute or the link.

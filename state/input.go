@@ -30,15 +30,25 @@ const (
 	PlayerFinished
 	// PlayerUnsure withdraws PlayerStarted: this player will not report a true end.
 	PlayerUnsure
+	// ButtonPress is Input.Gesture on the action button.
 	ButtonPress
-	// RequestInterrupt is somebody asking the agent to stop. The reply goes on until the source says otherwise.
-	RequestInterrupt
+	// Request is somebody asking for Input.Action.
+	Request
 	// ReleaseLink is Clear from a source that no longer wants a link, and so neither has one nor misses one.
 	ReleaseLink
 	// Gone is the source's app going away. Its link is lost, and its mute ends.
 	Gone
 	// WordTimes gives Input.Words of the reply that Input.Sound names. On says that no more will follow.
 	WordTimes
+	// SetTimer starts or changes Input.Timer. RingTimer and ClearTimer need only its ID.
+	SetTimer
+	RingTimer
+	ClearTimer
+	// SetVolume gives Input.Volume.
+	SetVolume
+	// ShowNotice gives Input.Notice, and ClearNotice needs only its ID.
+	ShowNotice
+	ClearNotice
 )
 
 // FromPlayer reports whether the kind is one of the player's own reports.
@@ -69,8 +79,13 @@ type Input struct {
 	// Audio goes with a SetSpeaking false. It is the exact length of the reply's audio, or zero if that is not known.
 	Audio time.Duration
 	// Words are in order. They may repeat those of an earlier WordTimes.
-	Words []Word
-	Fault Fault
+	Words   []Word
+	Fault   Fault
+	Gesture Gesture
+	Action  Action
+	Timer   Timer
+	Volume  Volume
+	Notice  Notice
 }
 
 // Word is when one word sounds, on a clock that runs with the reply's audio from any origin.

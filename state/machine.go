@@ -49,6 +49,9 @@ func (m *Machine) Muted() bool { return m.flags.muted }
 // Listening reports whether any source's microphone is open, whatever the state.
 func (m *Machine) Listening() bool { return m.shown == Listening || m.flags.listening }
 
+// Indicators is what the device shows now besides its state.
+func (m *Machine) Indicators(time.Duration) Indicators { return Indicators{} }
+
 // Linked reports whether the source has a link to its agent.
 func (m *Machine) Linked(name Source) bool {
 	s := m.find(name)

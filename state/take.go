@@ -53,8 +53,8 @@ func (m *Machine) take(now time.Duration, in Input) (notice Event, fresh bool) {
 		notice = Event{Type: Failed, Fault: in.Fault}
 	case ButtonPress:
 		notice.Type = ButtonPressed
-	case RequestInterrupt:
-		notice.Type = InterruptRequested
+	case Request:
+		notice.Type = in.Action.Event()
 	}
 	return notice, fresh
 }

@@ -24,8 +24,10 @@ var mqttPart = Part{
 	Changed:  func(a, b Config) bool { return a.MQTT != b.MQTT || differ(mqttDevice)(a, b) },
 	Open: func(c Config, host Host) retry.Task {
 		return mqtt.New(c.MQTT, mqttDevice(c), mqtt.Commands{
-			Light:     host.ChangeLight,
-			Interrupt: func() { host.Emit(protocol.Message{Inputs: []state.Input{{Kind: state.RequestInterrupt}}}) },
+			Light: host.ChangeLight,
+			Interrupt: func() {
+				host.Emit(protocol.Message{Inputs: []state.Input{{Kind: state.Request, Action: state.AskInterrupt}}})
+			},
 		}, host.Health)
 	},
 	Check: func(ctx context.Context, c Config, daemon Daemon) (string, error) {

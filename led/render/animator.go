@@ -16,6 +16,8 @@ type Scene struct {
 	Listening bool
 	Muted     bool
 	Light     light.Settings
+	// Indicators is as of the moment at which the scene is shown.
+	Indicators state.Indicators
 }
 
 // Layout describes the LEDs.

@@ -127,9 +127,9 @@ func (c *Client) setSession(session Session) {
 	}
 }
 
-// Interrupt asks the agent to stop talking. It does nothing unless connected.
-func (c *Client) Interrupt() {
-	if c.Status().Phase == protocol.Connected {
+// Command asks the agent to stop talking, which is the only action that it can take. It does nothing unless connected.
+func (c *Client) Command(action state.Action) {
+	if action == state.AskInterrupt && c.Status().Phase == protocol.Connected {
 		wake.Signal(c.interrupts)
 	}
 }

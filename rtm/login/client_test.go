@@ -13,6 +13,7 @@ import (
 
 	"agentd/protocol"
 	"agentd/rtm/login"
+	"agentd/state"
 	"agentd/test/testbed"
 )
 
@@ -50,7 +51,7 @@ func TestLoginOnEachProcessor(t *testing.T) {
 				require.Equal(t, fmt.Sprint(i), r.next().Inputs[0].ID)
 			}
 
-			r.Interrupt()
+			r.Command(state.AskInterrupt)
 			assert.Equal(t, []testbed.AgoraSent{{
 				To: testbed.AgoraAgent, CustomType: "message.interrupt", Body: `{"customType":"message.interrupt"}`, IsString: true,
 			}}, conn.AwaitSent(1))
@@ -140,7 +141,7 @@ func TestStuckBridgeIsReplaced(t *testing.T) {
 			conn.Hang()
 			conn.Publish(flag("speaking", true))
 			r.expect("+speaking")
-			r.Interrupt()
+			r.Command(state.AskInterrupt)
 		},
 		"never reconnects": func(_ *rig, conn *testbed.AgoraLogin) { conn.Disconnect(8) },
 		"token ran out":    func(_ *rig, conn *testbed.AgoraLogin) { conn.Disconnect(109) },
@@ -212,7 +213,7 @@ func TestJoinAndLeaveNeverLoseTheLink(t *testing.T) {
 	require.NoError(t, r.Join(login.Session{Channel: "one", UserID: "u", Token: secretMark + "-joined", AgentID: "7"}))
 	first := r.awaitLink()
 	assert.Equal(t, []string{"one", "u", secretMark + "-joined"}, []string{first.Channel, first.UserID, first.Token})
-	r.Interrupt()
+	r.Command(state.AskInterrupt)
 	assert.Equal(t, "7", first.AwaitSent(1)[0].To)
 	first.PublishAs("8", flag("thinking", true))
 	first.PublishAs("7", flag("listening", true))

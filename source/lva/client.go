@@ -48,8 +48,12 @@ func New(cfg Config, host source.Host) *Client {
 	return &Client{cfg: cfg, host: host, http: directClient(), interrupts: make(chan struct{}, 1), lostAt: time.Now()}
 }
 
-// Interrupt sends stop_pipeline. Without a connection it is dropped, since it would stop some later reply.
-func (c *Client) Interrupt() { wake.Signal(c.interrupts) }
+// Command sends stop_pipeline for an interrupt. Without a connection it is dropped, since it would stop some later reply.
+func (c *Client) Command(action state.Action) {
+	if action == state.AskInterrupt {
+		wake.Signal(c.interrupts)
+	}
+}
 
 // Policy spaces out the dials.
 func (c *Client) Policy() retry.Policy {

@@ -21,6 +21,7 @@ import (
 	"agentd/protocol"
 	"agentd/source"
 	"agentd/source/lva"
+	"agentd/state"
 	"agentd/test/testbed"
 )
 
@@ -33,8 +34,8 @@ func TestLVAReconnectsAndDropsAStaleInterrupt(t *testing.T) {
 	server.Stop()
 	r, client := runLVA(t, server.URL)
 	r.AwaitProblem("unreachable")
-	client.Interrupt()
-	client.Interrupt()
+	client.Command(state.AskInterrupt)
+	client.Command(state.AskInterrupt)
 
 	server.Resume()
 	r.Await("lva.link", "lva.snapshot")
@@ -46,7 +47,7 @@ func TestLVAReconnectsAndDropsAStaleInterrupt(t *testing.T) {
 	r.Await("lva.link", "lva.snapshot", "gone", "lva.snapshot")
 	assert.Empty(t, server.AwaitCommands(0))
 
-	client.Interrupt()
+	client.Command(state.AskInterrupt)
 	assert.Equal(t, []string{`{"command":"stop_pipeline"}`}, server.AwaitCommands(1))
 }
 

@@ -3,5 +3,5 @@
 //
 //	client := lva.New(lva.Config{URL: "ws://127.0.0.1:6055"}, host)
 //	go retry.Supervise(ctx, client, host.Health)
-//	client.Interrupt()
+//	client.Command(state.AskInterrupt)
 package lva

@@ -1,0 +1,37 @@
+package state
+
+// Action is something that a person asks of the agent. Its event is its name with "_requested".
+type Action string
+
+// The actions. Nothing changes until a source says that it has.
+const (
+	AskInterrupt  Action = "interrupt"
+	AskListen     Action = "listen"
+	AskMute       Action = "mute"
+	AskUnmute     Action = "unmute"
+	AskTimerStop  Action = "timer_stop"
+	AskVolumeUp   Action = "volume_up"
+	AskVolumeDown Action = "volume_down"
+)
+
+// Actions lists every Action.
+func Actions() []Action {
+	return []Action{AskInterrupt, AskListen, AskMute, AskUnmute, AskTimerStop, AskVolumeUp, AskVolumeDown}
+}
+
+// Event is the type of the event that announces the action.
+func (a Action) Event() EventType { return EventType(a + "_requested") }
+
+// Gesture is a way of pressing the action button.
+type Gesture string
+
+// The gestures.
+const (
+	Single Gesture = "single"
+	Double Gesture = "double"
+	Triple Gesture = "triple"
+	Long   Gesture = "long"
+)
+
+// Gestures lists every Gesture.
+func Gestures() []Gesture { return []Gesture{Single, Double, Triple, Long} }
