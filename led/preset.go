@@ -14,6 +14,9 @@ import (
 // Boards lists the names of the board presets.
 func Boards() []string { return presetNames("boards") }
 
+// Themes lists the names of the built-in themes.
+func Themes() []string { return presetNames("themes") }
+
 func presetNames(folder string) []string {
 	files, _ := configs.Presets.ReadDir(folder)
 	names := make([]string, len(files))
