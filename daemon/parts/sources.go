@@ -11,6 +11,7 @@ import (
 	"agentd/source"
 	"agentd/source/lva"
 	"agentd/source/wyoming"
+	"agentd/state"
 )
 
 // Sources are the optional sources, each of which is off unless it is named. The socket is always on.
@@ -72,6 +73,20 @@ func (s Sources) RTMLogin() *login.Config {
 		return nil
 	}
 	return s.RTM
+}
+
+// Can reports whether some configured source takes the action. linux-voice-assistant takes every one, Agora's login
+// only an interrupt, and wyoming-satellite none. With none of those, or with an rtm section that only filters
+// socket lines, the source is an app on the socket, which may take any.
+func (c Config) Can(action state.Action) bool {
+	switch s := c.Sources; {
+	case s.LVA != nil:
+		return true
+	case s.RTMLogin() != nil:
+		return action == state.AskInterrupt
+	default:
+		return s.Wyoming == nil || s.RTM != nil
+	}
 }
 
 // openLogin gives nil for a section that only filters socket lines.
