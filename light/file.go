@@ -15,7 +15,7 @@ import (
 
 const (
 	// fileVersion rises only when an older release would misread the file. A new field does not need that.
-	fileVersion = 1
+	fileVersion = 2
 	maxFileSize = 64 << 10
 	draftSuffix = ".new"
 )
@@ -53,6 +53,10 @@ func readFile(path string) (Settings, error) {
 	}
 	if err != nil {
 		return Settings{}, fmt.Errorf("%s %w (%w)", path, errDamaged, err)
+	}
+	if saved.Version == 1 {
+		// Version 1 had one brightness for everything. With both set to it, the LEDs look as they did.
+		saved.GlowBrightness = saved.Brightness
 	}
 	return saved.Settings, nil
 }

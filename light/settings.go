@@ -27,9 +27,9 @@ type Settings struct {
 	On     bool   `json:"on"`
 	Color  Color  `json:"color"`
 	Effect Effect `json:"effect"`
-	// Brightness scales every state, from 0 to 255. Listening and muted stay visible at any value.
+	// Brightness scales everything but the glow, from 0 to 255. Listening and muted stay visible at any value.
 	Brightness uint8 `json:"brightness"`
-	// GlowBrightness scales the glow alone, from 1 to 255.
+	// GlowBrightness scales the glow alone, from 0 to 255.
 	GlowBrightness uint8 `json:"glow_brightness"`
 	// Theme names a built-in theme that takes the place of the config's, or is empty.
 	Theme string `json:"theme,omitempty"`
@@ -40,29 +40,42 @@ func Default() Settings {
 	return Settings{Color: Color{R: 255, G: 180, B: 107}, Effect: Solid, Brightness: 255, GlowBrightness: 255}
 }
 
+// Glows reports whether the glow gives any light.
+func (s Settings) Glows() bool { return s.On && s.GlowBrightness > 0 }
+
 // Change sets some of the Settings. A nil field is left as it is.
 type Change struct {
-	On         *bool
-	Color      *Color
-	Effect     *Effect
-	Brightness *uint8
+	On *bool
+	// Toggle turns a dark glow on, and a lit one off.
+	Toggle         bool
+	Color          *Color
+	Effect         *Effect
+	Brightness     *uint8
+	GlowBrightness *uint8
+	Theme          *string
 }
 
-// With returns the settings after change.
+// With returns the settings after change. A glow that is turned on at brightness 0 gets full brightness.
 func (s Settings) With(change Change) Settings {
-	if change.On != nil {
-		s.On = *change.On
+	if change.Toggle {
+		change.On = new(!s.Glows())
 	}
-	if change.Color != nil {
-		s.Color = *change.Color
-	}
-	if change.Effect != nil {
-		s.Effect = *change.Effect
-	}
-	if change.Brightness != nil {
-		s.Brightness = *change.Brightness
+	set(&s.On, change.On)
+	set(&s.Color, change.Color)
+	set(&s.Effect, change.Effect)
+	set(&s.Brightness, change.Brightness)
+	set(&s.GlowBrightness, change.GlowBrightness)
+	set(&s.Theme, change.Theme)
+	if change.On != nil && s.On && s.GlowBrightness == 0 {
+		s.GlowBrightness = Default().GlowBrightness
 	}
 	return s
+}
+
+func set[T any](field, value *T) {
+	if value != nil {
+		*field = *value
+	}
 }
 
 // Abilities are what a device's LEDs can honour.

@@ -19,10 +19,10 @@ import (
 	"agentd/light"
 )
 
-var night = light.Settings{On: true, Color: light.Color{R: 255, G: 40}, Effect: light.Breathe, Brightness: 12}
+var night = light.Settings{On: true, Color: light.Color{R: 255, G: 40}, Effect: light.Breathe, Brightness: 200, GlowBrightness: 12, Theme: "calm"}
 
-// nightFile is version 1, which every later release must open.
-const nightFile = `{"version":1,"on":true,"color":{"r":255,"g":40,"b":0},"effect":"breathe","brightness":12}` + "\n"
+// nightFile is version 2, which every later release must open.
+const nightFile = `{"version":2,"on":true,"color":{"r":255,"g":40,"b":0},"effect":"breathe","brightness":200,"glow_brightness":12,"theme":"calm"}` + "\n"
 
 // runningStore is a Store under its supervisor.
 type runningStore struct {
@@ -63,12 +63,52 @@ func pass(d time.Duration) {
 func Example() {
 	settings := light.Default().With(light.Change{On: new(true), Effect: new(light.Breathe)})
 	fmt.Printf("%+v\n", settings)
-	// Output: {On:true Color:{R:255 G:180 B:107} Effect:breathe Brightness:255}
+	// Output: {On:true Color:{R:255 G:180 B:107} Effect:breathe Brightness:255 GlowBrightness:255 Theme:}
 }
 
 func TestAChangeSetsOnlyItsOwnFields(t *testing.T) {
 	assert.Equal(t, night, night.With(light.Change{}))
-	assert.Equal(t, night, light.Default().With(light.Change{On: &night.On, Color: &night.Color, Effect: &night.Effect, Brightness: &night.Brightness}))
+	assert.Equal(t, night, light.Default().With(light.Change{
+		On: &night.On, Color: &night.Color, Effect: &night.Effect,
+		Brightness: &night.Brightness, GlowBrightness: &night.GlowBrightness, Theme: &night.Theme,
+	}))
+}
+
+func TestToggleGoesByWhatIsSeen(t *testing.T) {
+	toggle := light.Change{Toggle: true}
+	assert.False(t, night.With(toggle).Glows())
+	assert.Equal(t, night, night.With(toggle).With(toggle))
+	assert.True(t, night.With(light.Change{GlowBrightness: new(uint8(0))}).With(toggle).Glows())
+}
+
+func TestOnAtBrightnessZeroGivesLight(t *testing.T) {
+	dark := night.With(light.Change{GlowBrightness: new(uint8(0))})
+	assert.False(t, dark.With(light.Change{Effect: new(light.Spin)}).Glows())
+	assert.True(t, dark.With(light.Change{On: new(true)}).Glows())
+}
+
+func TestVersion1LooksAsItDid(t *testing.T) {
+	warm := light.Default().Color
+	for name, want := range map[string]light.Settings{
+		"night-light.json": {On: true, Color: night.Color, Effect: light.Breathe, Brightness: 12, GlowBrightness: 12},
+		"dimmed.json":      {Color: warm, Effect: light.Solid, Brightness: 38, GlowBrightness: 38},
+		"dark.json":        {On: true, Color: warm, Effect: light.Solid},
+	} {
+		old := read("testdata/version1", name)
+		dir := dirWith(t, old)
+		store, settings, board := open(t, dir)
+		store.stop()
+		assert.Equal(t, want, settings, name)
+		assert.Empty(t, board.Problems())
+		assert.Equal(t, old, read(dir, "light.json"), "it is rewritten only by a change")
+
+		want.Brightness = 255
+		store, _, _ = open(t, dir)
+		store.Save(want)
+		store.stop()
+		_, settings, _ = open(t, dir)
+		assert.Equal(t, want, settings, "the two brightnesses are now apart")
+	}
 }
 
 func TestALoneChangeIsWrittenAtOnce(t *testing.T) {
@@ -146,7 +186,7 @@ func TestSavedFilesOpen(t *testing.T) {
 	for _, content := range []string{
 		nightFile,
 		"\ufeff" + nightFile + "\r\n",
-		`{"version":1,"on":true,"color":{"r":255,"g":40,"b":0},"effect":"Breathe","brightness":12,"added_later":1}`,
+		`{"version":2,"on":true,"color":{"r":255,"g":40,"b":0},"effect":"Breathe","brightness":200,"glow_brightness":12,"theme":"calm","added_later":1}`,
 	} {
 		_, settings, board := open(t, dirWith(t, content))
 		assert.Equal(t, night, settings)
@@ -170,7 +210,7 @@ func TestADamagedFileIsSetAsideAndReported(t *testing.T) {
 }
 
 func TestANewerFileIsLeftAsItIs(t *testing.T) {
-	const newer = `{"color":"red","version":2}`
+	const newer = `{"color":"red","version":3}`
 	dir := dirWith(t, newer)
 	store, settings, _ := open(t, dir)
 	assert.Equal(t, light.Default(), settings)
