@@ -82,7 +82,8 @@ func (c *clients) takeLine(client *socket.Client, from engine.Origin, text strin
 		return errLevelsOnly
 	}
 	result, err := c.daemon.handle(from, engine.Message{Line: &line})
-	if len(result.Inputs) > 0 && !c.testers.Has(client) {
+	// A notice comes from any program, and is no sign of an agent.
+	if len(result.Inputs) > 0 && !result.Inputs[0].Kind.OfNotice() && !c.testers.Has(client) {
 		c.daemon.sourceSeen.set()
 	}
 	return err

@@ -108,7 +108,8 @@ func start(options Options, wall func() time.Time) *daemon {
 	d.sourceSeen.load(d.cfg.StateDir)
 	d.parts = new(runningParts)
 	d.clients = &clients{daemon: d, server: socket.Serve(options.Listeners), log: logging.Limit(options.Log, 10, time.Minute)}
-	d.outputs = newOutputs(d.parts, d.board, d.cfg.StateDir, logging.Limit(options.Log, 60, 2*time.Second), wall)
+	indicators := func() state.Indicators { return d.engine.Indicators(d.now()) }
+	d.outputs = newOutputs(d.parts, d.board, d.cfg.StateDir, logging.Limit(options.Log, 60, 2*time.Second), wall, indicators)
 	d.restartParts()
 	return d
 }
@@ -178,8 +179,12 @@ func (d *daemon) handle(from engine.Origin, message engine.Message) (engine.Resu
 	return result, err
 }
 
-// tell is handle for a message that is no line, and so cannot be refused.
-func (d *daemon) tell(from engine.Origin, message engine.Message) { _, _ = d.handle(from, message) }
+// tell is handle for a message that is no line, and so has nobody to answer.
+func (d *daemon) tell(from engine.Origin, message engine.Message) {
+	if _, err := d.handle(from, message); err != nil {
+		d.log.Warn("rejected a message", "part", string(from.Name), "error", err)
+	}
+}
 
 func (d *daemon) deliver(result engine.Result) {
 	snapshot := d.engine.Snapshot()
@@ -247,7 +252,7 @@ func (d *daemon) restartParts() {
 			d.tell(r.origin(), engine.Message{HangUp: true})
 		case parts.Source:
 			// A link that was down stays down until the source's new settings have been tried.
-			forget := []state.Input{{Kind: state.SetMuted}, {Kind: state.Clear}}
+			forget := []state.Input{{Kind: state.SetMuted}, {Kind: state.Clear}, {Kind: state.ClearTimer}}
 			if r.task == nil || d.engine.Linked(r.origin().Name) {
 				forget[1].Kind = state.ReleaseLink
 			}
@@ -289,5 +294,20 @@ func (d *daemon) status() protocol.Status {
 		Playback: d.engine.Playback(), Socket: d.clients.status(), SourceSeen: d.sourceSeen.seen,
 	}
 	d.parts.report(&status, d.engine.Linked)
+	d.reportIndicators(&status)
 	return status
+}
+
+func (d *daemon) reportIndicators(status *protocol.Status) {
+	now := d.now()
+	status.Timers, status.Notices = []protocol.Timer{}, []protocol.Notice{}
+	for _, timer := range d.engine.Timers(now) {
+		status.Timers = append(status.Timers, protocol.NewTimer(timer.Timer))
+	}
+	for _, notice := range d.engine.Notices(now) {
+		status.Notices = append(status.Notices, protocol.NewNotice(notice))
+	}
+	if indicators := d.engine.Indicators(now); indicators.VolumeKnown {
+		status.Volume = new(protocol.Volume(indicators.Volume))
+	}
 }

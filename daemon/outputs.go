@@ -34,6 +34,8 @@ type (
 		CatchingUp() bool
 		Status() protocol.MQTTStatus
 	}
+	// indicator is an output that shows timers, the volume or notices in a way of its own.
+	indicator interface{ SetIndicators(state.Indicators) }
 	// armable is a monitor that works only while a reply is expected.
 	armable interface{ Arm(on bool) }
 	// relayable is a monitor whose work another process can do.
@@ -46,6 +48,8 @@ type outputs struct {
 	board *health.Board
 	log   *slog.Logger
 	wall  func() time.Time
+	// indicators asks the engine afresh for each use, since a timer counts down.
+	indicators func() state.Indicators
 
 	shown       engine.Snapshot
 	state       protocol.State
@@ -56,8 +60,8 @@ type outputs struct {
 	stopStore func()
 }
 
-func newOutputs(parts *runningParts, board *health.Board, stateDir string, log *slog.Logger, wall func() time.Time) *outputs {
-	o := &outputs{parts: parts, board: board, log: log, wall: wall}
+func newOutputs(parts *runningParts, board *health.Board, stateDir string, log *slog.Logger, wall func() time.Time, indicators func() state.Indicators) *outputs {
+	o := &outputs{parts: parts, board: board, log: log, wall: wall, indicators: indicators}
 	part := board.Part("light")
 	o.store, o.light = light.OpenStore(stateDir, part)
 	ctx, cancel := context.WithCancel(context.Background())
@@ -74,8 +78,14 @@ func newOutputs(parts *runningParts, board *health.Board, stateDir string, log *
 func (o *outputs) show(now engine.Snapshot, result engine.Result) (payloads [][]byte) {
 	before := o.shown
 	o.shown = now
-	if len(result.Events) > 0 || now.Listening != before.Listening {
+	stateChanged, indicatorsChanged := len(result.Events) > 0 || now.Listening != before.Listening, now.IndicatorsVersion != before.IndicatorsVersion
+	if stateChanged || indicatorsChanged {
 		o.showScene()
+	}
+	if indicatorsChanged {
+		o.showIndicators()
+	}
+	if stateChanged {
 		if len(result.Events) > 0 {
 			o.state.Seq = result.Events[len(result.Events)-1].Seq
 		}
@@ -106,6 +116,7 @@ func (o *outputs) catchingUp() (behind bool) {
 func (o *outputs) showAll(now engine.Snapshot) {
 	o.shown = now
 	o.showScene()
+	o.showIndicators()
 	o.showState()
 	o.showLight()
 	o.showDiagnostics()
@@ -113,8 +124,12 @@ func (o *outputs) showAll(now engine.Snapshot) {
 }
 
 func (o *outputs) showScene() {
-	scene := led.Scene{State: o.shown.State, Muted: o.shown.Muted, Listening: o.shown.Listening, Light: o.light}
+	scene := led.Scene{State: o.shown.State, Muted: o.shown.Muted, Listening: o.shown.Listening, Light: o.light, Indicators: o.indicators()}
 	each(o.parts, func(d display) { d.Show(scene) })
+}
+
+func (o *outputs) showIndicators() {
+	each(o.parts, func(i indicator) { i.SetIndicators(o.indicators()) })
 }
 
 // showState returns the time that it stamped.
@@ -139,6 +154,10 @@ func (o *outputs) showEvent(event state.Event, at string) (payload []byte) {
 		o.log.Info(string(event.Type), "ended_by", string(event.EndedBy), "reason", string(event.Reason), "tail_ms", event.Tail.Milliseconds())
 		o.diagnostics.Tail, o.diagnostics.EndedBy, o.diagnostics.Reason = event.Tail, event.EndedBy, event.Reason
 		o.showDiagnostics()
+	case state.TimerEnded:
+		o.log.Info(string(event.Type), "reason", string(event.Reason))
+	case state.ButtonPressed:
+		o.log.Info(string(event.Type), "gesture", string(event.Gesture))
 	default:
 		o.log.Info(string(event.Type))
 	}

@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"math"
+	"slices"
 	"time"
 
 	"agentd/playback"
@@ -17,7 +19,7 @@ type Settings struct {
 	Monitor   playback.Monitor
 	MaxTail   time.Duration
 	BlindTail time.Duration
-	// Transcripts and AgentID are for the decoders.
+	// Transcripts and AgentID are for the decoders. Timers keep their names only with Transcripts.
 	Transcripts bool
 	AgentID     string
 }
@@ -68,6 +70,8 @@ type Snapshot struct {
 	InUse playback.Monitor
 	// Deadline is when time must next be let pass, or state.Never.
 	Deadline time.Duration
+	// IndicatorsVersion rises with each change of Engine.Indicators.
+	IndicatorsVersion uint64
 }
 
 // Engine holds all that decides the state.
@@ -93,6 +97,9 @@ func New(settings Settings) *Engine {
 
 // Configure changes the settings, and keeps the state. A turn that is under way ends under the old ones.
 func (e *Engine) Configure(settings Settings) {
+	if e.settings.Transcripts && !settings.Transcripts {
+		e.machine.ForgetTimerNames()
+	}
 	e.settings = settings
 	if !e.machine.ExpectsSound() {
 		e.machine.SetMaxTail(settings.MaxTail)
@@ -101,7 +108,7 @@ func (e *Engine) Configure(settings Settings) {
 	}
 }
 
-// Handle is the one entry point. Its error is that of a line: protocol.ErrUnknown if no decoder knows it, or why it was refused.
+// Handle is the one entry point. Its error is protocol.ErrUnknown for a line that no decoder knows, or why a message was refused.
 func (e *Engine) Handle(now time.Duration, from Origin, message Message) (result Result, err error) {
 	last := e.result
 	e.now, e.result = now, Result{Events: last.Events[:0], Inputs: last.Inputs[:0], Observations: last.Observations[:0]}
@@ -113,7 +120,7 @@ func (e *Engine) Handle(now time.Duration, from Origin, message Message) (result
 	case message.HangUp:
 		e.hangUp(from)
 	case message.Decoded.Type != "" || len(message.Decoded.Inputs) > 0:
-		e.take(from, message.Decoded)
+		err = e.take(from, message.Decoded)
 	default:
 		e.advance()
 	}
@@ -136,13 +143,12 @@ func (e *Engine) takeLine(from Origin, line protocol.Object) error {
 	}
 	message, err := e.decoders[source].decode(e.now, e.settings, line)
 	if err == nil {
-		e.take(from, message)
-		return message.Skipped
+		return cmp.Or(e.take(from, message), message.Skipped)
 	}
 	return err
 }
 
-func (e *Engine) take(from Origin, message protocol.Message) {
+func (e *Engine) take(from Origin, message protocol.Message) (refusal error) {
 	// A vendor's word on the link, forwarded over the socket, does not make the client that forwards it an owner.
 	ownWord := message.Type == protocol.LinkConnected
 	if ownWord && message.Inputs[0].On {
@@ -154,8 +160,12 @@ func (e *Engine) take(from Origin, message protocol.Message) {
 	}
 	fresh := len(message.Inputs) == 0
 	for _, input := range message.Inputs {
-		if input.Source = source; e.apply(input) {
+		if input.Source = source; !e.settings.Transcripts {
+			input.Timer.Name = ""
+		}
+		if refusal = cmp.Or(refusal, e.machine.Check(input)); e.apply(input) {
 			e.clients.note(from, input)
+			e.clients.noteIndicator(from, input, e.exists)
 			fresh = true
 		}
 	}
@@ -166,6 +176,18 @@ func (e *Engine) take(from Origin, message protocol.Message) {
 	if ownWord {
 		e.promote(from)
 	}
+	return refusal
+}
+
+// exists reports whether the timer or notice that a move names is still there.
+func (e *Engine) exists(move state.Input) bool {
+	switch move.Kind {
+	case state.AdoptTimer:
+		return slices.ContainsFunc(e.Timers(e.now), func(t state.SourceTimer) bool { return t.Source == state.Shared && t.ID == move.Timer.ID })
+	case state.AdoptNotice:
+		return slices.ContainsFunc(e.Notices(e.now), func(n state.Notice) bool { return n.ID == move.Notice.ID })
+	}
+	return true
 }
 
 func (e *Engine) promote(from Origin) {
@@ -223,11 +245,17 @@ func (e *Engine) Stop(now time.Duration) Result { return Result{Events: e.machin
 // Snapshot tells what holds now.
 func (e *Engine) Snapshot() Snapshot {
 	m := e.machine
-	return Snapshot{m.State(), m.Muted(), m.Listening(), m.ExpectsSound(), e.merger.Relayed(), e.detector.InUse(), m.Deadline()}
+	return Snapshot{m.State(), m.Muted(), m.Listening(), m.ExpectsSound(), e.merger.Relayed(), e.detector.InUse(), m.Deadline(), m.IndicatorsVersion()}
 }
 
 // Indicators is what the device shows now besides its state.
 func (e *Engine) Indicators(now time.Duration) state.Indicators { return e.machine.Indicators(now) }
+
+// Timers lists every timer, the oldest first.
+func (e *Engine) Timers(now time.Duration) []state.SourceTimer { return e.machine.Timers(now) }
+
+// Notices lists every notice, the one that is shown first, with the time that each has left.
+func (e *Engine) Notices(now time.Duration) []state.Notice { return e.machine.Notices(now) }
 
 // Linked reports whether a source has a link to its agent.
 func (e *Engine) Linked(source state.Source) bool { return e.machine.Linked(source) }

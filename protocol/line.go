@@ -1,8 +1,10 @@
 package protocol
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"agentd/internal/encode"
@@ -11,6 +13,12 @@ import (
 
 // LinkConnected is the line by which a socket client comes to own a link.
 const LinkConnected = "link.connected"
+
+// The lines that show and clear a notice.
+const (
+	NoticeShow  = "notice.show"
+	NoticeClear = "notice.clear"
+)
 
 // maxName is the most of a fault's module or code that is passed on, in bytes.
 const maxName = 128
@@ -21,7 +29,10 @@ type lineType struct {
 	kind state.Kind
 }
 
-var lineTypes = []lineType{
+// requestSuffix follows an action's name in the line that asks for it.
+const requestSuffix = ".requested"
+
+var lineTypes = append([]lineType{
 	{"state.listening", state.SetListening},
 	{"state.thinking", state.SetThinking},
 	{"state.speaking", state.SetSpeaking},
@@ -37,39 +48,74 @@ var lineTypes = []lineType{
 	{"agent.interrupted", state.Interrupt},
 	{"agent.error", state.Error},
 	{"button.pressed", state.ButtonPress},
-	{"interrupt.requested", state.Request},
-}
+	{"timer.set", state.SetTimer},
+	{"timer.ringing", state.RingTimer},
+	{"timer.cleared", state.ClearTimer},
+	{"timer.adopted", state.AdoptTimer},
+	{"device.volume", state.SetVolume},
+	{NoticeShow, state.ShowNotice},
+	{NoticeClear, state.ClearNotice},
+	{"notice.adopted", state.AdoptNotice},
+}, requestLines()...)
 
-// Line is the known fields of one of agentd's own lines.
-type Line struct {
-	ID      string `json:"event_id,omitempty"`
-	Type    string `json:"event_type"`
-	SentMS  int64  `json:"event_ms,omitempty"`
-	Payload struct {
-		Value       *bool      `json:"value,omitempty"`
-		Sound       string     `json:"id,omitempty"`
-		Timestamp   int64      `json:"timestamp,omitempty"`
-		RemainingMS int64      `json:"remaining_ms,omitempty"`
-		Unmeasured  bool       `json:"unmeasured,omitempty"`
-		AudioMS     int64      `json:"audio_ms,omitempty"`
-		Final       bool       `json:"final,omitempty"`
-		OriginMS    int64      `json:"origin_ms,omitempty"`
-		WordsMS     [][2]int64 `json:"words_ms,omitempty"`
-		state.Fault
-	} `json:"payload"`
-}
-
-// LineOf is the line that decodes to the input.
-func LineOf(in state.Input) Line {
-	line := Line{ID: in.ID, Type: lineTypes[slices.IndexFunc(lineTypes, func(t lineType) bool { return t.kind == in.Kind })].name}
-	if hasValue(in.Kind) {
-		line.Payload.Value = &in.On
+func requestLines() (types []lineType) {
+	for _, action := range state.Actions() {
+		types = append(types, lineType{string(action) + requestSuffix, state.Request})
 	}
-	p := &line.Payload
-	p.Sound, p.Timestamp, p.RemainingMS, p.Unmeasured, p.Fault = in.Sound, in.Stamp, in.Remaining.Milliseconds(), in.Unmeasured, in.Fault
-	p.AudioMS, p.Final = in.Audio.Milliseconds(), in.Kind == state.WordTimes && in.On
+	return types
+}
+
+// Line is one of agentd's own lines, whose payload depends on its type.
+type Line[Payload any] struct {
+	ID      string  `json:"event_id,omitempty"`
+	Type    string  `json:"event_type"`
+	SentMS  int64   `json:"event_ms,omitempty"`
+	Payload Payload `json:"payload"`
+}
+
+// commonPayload is the known fields of each line that has no payload type of its own.
+type commonPayload struct {
+	Value       *bool         `json:"value,omitempty"`
+	ID          string        `json:"id,omitempty"`
+	All         bool          `json:"all,omitempty"`
+	Gesture     state.Gesture `json:"gesture,omitempty"`
+	Timestamp   int64         `json:"timestamp,omitempty"`
+	RemainingMS int64         `json:"remaining_ms,omitempty"`
+	Unmeasured  bool          `json:"unmeasured,omitempty"`
+	AudioMS     int64         `json:"audio_ms,omitempty"`
+	Final       bool          `json:"final,omitempty"`
+	OriginMS    int64         `json:"origin_ms,omitempty"`
+	WordsMS     [][2]int64    `json:"words_ms,omitempty"`
+	state.Fault
+}
+
+// LineOf is the line that decodes to the input, less a timer's name and any id of a sound or a timer that is not plain.
+func LineOf(in state.Input) []byte { return encodeLine(in, 0) }
+
+func encodeLine(in state.Input, sentMS int64) []byte {
+	id, name := Clip(in.ID, maxName), string(in.Action)+requestSuffix
+	if in.Kind != state.Request {
+		name = lineTypes[slices.IndexFunc(lineTypes, func(t lineType) bool { return t.kind == in.Kind })].name
+	}
+	switch in.Kind {
+	case state.SetTimer, state.RingTimer:
+		in.Timer.Name, in.Timer.Ringing = "", false
+		return encode.JSON(Line[Timer]{id, name, sentMS, NewTimer(in.Timer)})
+	case state.SetVolume:
+		return encode.JSON(Line[Volume]{id, name, sentMS, Volume(in.Volume)})
+	case state.ShowNotice, state.ClearNotice, state.AdoptNotice:
+		return encode.JSON(Line[Notice]{id, name, sentMS, NewNotice(in.Notice)})
+	}
+	p := commonPayload{
+		ID: PlainID(cmp.Or(in.Sound, in.Timer.ID)), All: in.Kind == state.ClearTimer && in.Timer.ID == "", Gesture: in.Gesture,
+		Timestamp: in.Stamp, RemainingMS: in.Remaining.Milliseconds(), Unmeasured: in.Unmeasured, AudioMS: in.Audio.Milliseconds(),
+		Final: in.Kind == state.WordTimes && in.On, Fault: in.Fault,
+	}
+	if hasValue(in.Kind) {
+		p.Value = &in.On
+	}
 	p.OriginMS, p.WordsMS = encodeWords(in.Words)
-	return line
+	return encode.JSON(Line[commonPayload]{id, name, sentMS, p})
 }
 
 func hasValue(kind state.Kind) bool {
@@ -99,7 +145,17 @@ func DecodeAs(name string, line Object) (Message, error) {
 	case in.Kind == state.WordTimes:
 		in.Sound, in.On, in.Words = payload.ID("id"), payload.Bool("final"), decodeWords(payload)
 	case in.Kind == state.Request:
-		in.Action = state.AskInterrupt
+		in.Action = state.Action(strings.TrimSuffix(lineTypes[i].name, requestSuffix))
+	case in.Kind == state.ButtonPress:
+		in.Gesture = cmp.Or(choice(payload, "gesture", state.Gestures()), state.Single)
+	case in.Kind.OfTimer():
+		in.Timer = decodeTimer(in.Kind, payload)
+	case in.Kind == state.SetVolume:
+		in.Volume = decodeVolume(payload)
+	case in.Kind == state.ShowNotice:
+		in.Notice = decodeNotice(payload)
+	case in.Kind.OfNotice():
+		in.Notice.ID = decodeNoticeID(payload)
 	case in.Kind.FromPlayer():
 		in.Sound = payload.ID("id")
 	case in.Kind == state.Error:
@@ -109,11 +165,7 @@ func DecodeAs(name string, line Object) (Message, error) {
 	if err := line.Err(); err != nil {
 		return Message{}, err
 	}
-	return Message{Type: lineTypes[i].name, Inputs: []state.Input{in}, Skipped: skipped, Echo: func() []byte {
-		echo := LineOf(in)
-		echo.ID, echo.SentMS, echo.Payload.Sound = Clip(in.ID, maxName), sentMS, PlainID(in.Sound)
-		return encode.JSON(echo)
-	}}, nil
+	return Message{Type: lineTypes[i].name, Inputs: []state.Input{in}, Skipped: skipped, Echo: func() []byte { return encodeLine(in, sentMS) }}, nil
 }
 
 // AudioLength turns milliseconds of a reply's audio into a Duration from zero to state.AudibleLimit.

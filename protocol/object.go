@@ -120,6 +120,17 @@ func (o Object) Int(key string) int64 {
 	return o.checked(key, value, value.Type == gjson.Number, "a number").Int()
 }
 
+// Number reads a number from least to most.
+func (o Object) Number(key string, least, most float64) float64 {
+	value := o.Value(key)
+	number := o.checked(key, value, value.Type == gjson.Number, "a number").Num
+	if number < least || number > most {
+		o.Fail(key, fmt.Sprintf("want a number from %.10g to %.10g", least, most))
+		return 0
+	}
+	return number
+}
+
 // Object reads a nested object.
 func (o Object) Object(key string) Object {
 	value := o.Value(key)

@@ -30,6 +30,9 @@ type Event struct {
 	Reason  state.Reason    `json:"reason,omitempty"`
 	TailMS  *int64          `json:"tail_ms,omitempty"`
 	state.Fault
+	Gesture state.Gesture `json:"gesture,omitempty"`
+	Timer   *Timer        `json:"timer,omitempty"`
+	Volume  *Volume       `json:"volume,omitempty"`
 	// AtMS is set only by replay.
 	AtMS *int64 `json:"at_ms,omitempty"`
 }
@@ -37,8 +40,15 @@ type Event struct {
 // NewEvent describes an event that happened at the given wall time.
 func NewEvent(event state.Event, at string) Event {
 	e := Event{Type: event.Type, State: event.State, At: at, Seq: event.Seq, EndedBy: event.EndedBy, Reason: event.Reason, Fault: event.Fault}
-	if event.Type == state.SpeakingEnded {
+	switch event.Type {
+	case state.SpeakingEnded:
 		e.TailMS = new(event.Tail.Milliseconds())
+	case state.ButtonPressed:
+		e.Gesture = event.Gesture
+	case state.TimerStarted, state.TimerRinging, state.TimerEnded:
+		e.Timer = new(NewTimer(event.Timer))
+	case state.VolumeChanged:
+		e.Volume = new(Volume(event.Volume))
 	}
 	return e
 }

@@ -22,6 +22,11 @@ type Status struct {
 	MQTT         MQTTStatus       `json:"mqtt"`
 	Socket       SocketStatus     `json:"socket"`
 	Sources      []SourceStatus   `json:"sources"`
+	Timers       []Timer          `json:"timers"`
+	// Volume is missing until a source has reported it.
+	Volume *Volume `json:"volume,omitempty"`
+	// Notices has the one that is shown first, and the seconds that each has left.
+	Notices []Notice `json:"notices"`
 	// SourceSeen is set once any source has sent an event to this device, also before the daemon last started.
 	SourceSeen bool `json:"source_seen"`
 }

@@ -23,7 +23,7 @@ func (s State) Busy() bool { return s == Listening || s == Thinking || s == Spea
 // EventType names an Event.
 type EventType string
 
-// The event types. Each _started is followed by its _ended.
+// The event types. Each _started is followed by its _ended. Each Action has one more.
 const (
 	ListeningStarted   EventType = "listening_started"
 	ListeningEnded     EventType = "listening_ended"
@@ -39,14 +39,23 @@ const (
 	Disconnected       EventType = "disconnected"
 	ButtonPressed      EventType = "button_pressed"
 	InterruptRequested EventType = "interrupt_requested"
+	TimerStarted       EventType = "timer_started"
+	TimerRinging       EventType = "timer_ringing"
+	TimerEnded         EventType = "timer_ended"
+	VolumeChanged      EventType = "volume_changed"
 )
 
 // EventTypes lists every EventType.
 func EventTypes() []EventType {
-	return []EventType{
+	types := []EventType{
 		ListeningStarted, ListeningEnded, ThinkingStarted, ThinkingEnded, SpeakingStarted, SpeakingEnded,
-		Interrupted, Failed, Muted, Unmuted, Connected, Disconnected, ButtonPressed, InterruptRequested,
+		Interrupted, Failed, Muted, Unmuted, Connected, Disconnected, ButtonPressed,
+		TimerStarted, TimerRinging, TimerEnded, VolumeChanged,
 	}
+	for _, action := range Actions() {
+		types = append(types, action.Event())
+	}
+	return types
 }
 
 // EndedBy is the evidence on which speaking ended.
@@ -68,7 +77,7 @@ func Endings() []EndedBy {
 	return []EndedBy{ByPlayer, ByStream, BySilence, ByInterrupt, ByNoAudio, ByServer, ByTimeout}
 }
 
-// Reason is a short, stable name for the rule or estimate that ended speaking.
+// Reason is a short, stable name for the rule or estimate that ended speaking, or for what ended a timer.
 type Reason string
 
 // The reasons. Those from ExactLength to SpeechRate are estimates that the silence agreed with.
@@ -107,8 +116,12 @@ type Event struct {
 	// EndedBy and Tail belong to SpeakingEnded. Tail is how long the reply stayed audible after the server's false.
 	EndedBy EndedBy
 	Tail    time.Duration
-	// Reason belongs to SpeakingEnded too, and says which rule or estimate decided.
+	// Reason belongs to SpeakingEnded and TimerEnded, and says which rule or estimate decided.
 	Reason Reason
 	// Fault belongs to Failed.
 	Fault Fault
+	// Gesture belongs to ButtonPressed, Timer to the timers' events, and Volume to VolumeChanged.
+	Gesture Gesture
+	Timer   Timer
+	Volume  Volume
 }

@@ -38,6 +38,8 @@ type Indicators struct {
 	// Timer is one that rings, or else the running one nearest its end, or else a paused one. Timers counts them all.
 	Timer  Timer
 	Timers int
+	// Next is the running timer nearest its end, even while another rings. Its ID is empty if there is none.
+	Next Timer
 	// Volume is the latest. VolumeChanges counts the times that it has changed since it was first known.
 	Volume        Volume
 	VolumeKnown   bool

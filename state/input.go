@@ -36,11 +36,11 @@ const (
 	Request
 	// ReleaseLink is Clear from a source that no longer wants a link, and so neither has one nor misses one.
 	ReleaseLink
-	// Gone is the source's app going away. Its link is lost, and its mute ends.
+	// Gone is the source's app going away. Its link is lost, and its mute, timers, volume and notices end.
 	Gone
 	// WordTimes gives Input.Words of the reply that Input.Sound names. On says that no more will follow.
 	WordTimes
-	// SetTimer starts or changes Input.Timer. RingTimer and ClearTimer need only its ID.
+	// SetTimer starts or changes Input.Timer. RingTimer and ClearTimer need only its ID, and ClearTimer without one clears all of the source's.
 	SetTimer
 	RingTimer
 	ClearTimer
@@ -49,7 +49,18 @@ const (
 	// ShowNotice gives Input.Notice, and ClearNotice needs only its ID.
 	ShowNotice
 	ClearNotice
+	// AdoptTimer and AdoptNotice move the one with that ID from Shared to the source, whose app made it before it owned a link.
+	AdoptTimer
+	AdoptNotice
 )
+
+// OfTimer reports whether the kind is about Input.Timer.
+func (k Kind) OfTimer() bool {
+	return k == SetTimer || k == RingTimer || k == ClearTimer || k == AdoptTimer
+}
+
+// OfNotice reports whether the kind is about Input.Notice.
+func (k Kind) OfNotice() bool { return k == ShowNotice || k == ClearNotice || k == AdoptNotice }
 
 // FromPlayer reports whether the kind is one of the player's own reports.
 func (k Kind) FromPlayer() bool {

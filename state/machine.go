@@ -28,13 +28,23 @@ type Machine struct {
 	ending         outcome       // how speaking ended, kept through the gap
 	deadline       time.Duration
 
-	seq    uint64
-	events []Event
+	timers  []timer
+	notices []notice
+	volume  volume
+	// indicators, shownTimer and nextTimer are derived from those, and indicatorsDue is when the first timer or notice ends.
+	indicators            Indicators
+	shownTimer, nextTimer timer
+	indicatorsDue         time.Duration
+
+	// pending are events that wait for the state to settle.
+	pending []Event
+	seq     uint64
+	events  []Event
 }
 
 // New returns an idle machine. Speaking outlasts the server's false by at most maxTail.
 func New(speaker Speaker, maxTail time.Duration) *Machine {
-	return &Machine{reply: reply{speaker: speaker, maxTail: maxTail}, shown: Idle, deadline: Never}
+	return &Machine{reply: reply{speaker: speaker, maxTail: maxTail}, shown: Idle, deadline: Never, indicatorsDue: Never}
 }
 
 // SetMaxTail changes the limit given to New.
@@ -48,9 +58,6 @@ func (m *Machine) Muted() bool { return m.flags.muted }
 
 // Listening reports whether any source's microphone is open, whatever the state.
 func (m *Machine) Listening() bool { return m.shown == Listening || m.flags.listening }
-
-// Indicators is what the device shows now besides its state.
-func (m *Machine) Indicators(time.Duration) Indicators { return Indicators{} }
 
 // Linked reports whether the source has a link to its agent.
 func (m *Machine) Linked(name Source) bool {
@@ -88,21 +95,21 @@ func (m *Machine) Present(now time.Duration) []Input {
 			inputs = append(inputs, Input{Kind: SetLink, On: true})
 		}
 	}
-	return inputs
+	return append(inputs, m.presentIndicators(now)...)
 }
 
 // Deadline is when Advance must next be called, or Never.
 func (m *Machine) Deadline() time.Duration { return m.deadline }
 
-// Apply takes one input. It is not fresh if it was dropped as a repeat or as out of date.
+// Apply takes one input. It is not fresh if it was dropped as a repeat, as out of date, or by Check.
 // The events are valid until the next call.
 func (m *Machine) Apply(now time.Duration, in Input) (events []Event, fresh bool) {
 	m.events = m.events[:0]
-	notice, fresh := m.take(now, in)
+	own, fresh := m.take(now, in)
 	if !fresh {
 		return nil, false
 	}
-	m.settle(now, in.Kind, notice)
+	m.settle(now, in.Kind, own)
 	return m.events, true
 }
 
@@ -123,5 +130,9 @@ func (m *Machine) Stop(now time.Duration) []Event {
 	}
 	m.shown, m.deadline, m.flags.listening = Offline, Never, false
 	m.emitChange(now, previous)
+	m.endTimers(now, Shutdown, func(timer) bool { return true })
+	m.notices = nil
+	m.updateIndicators()
+	m.emitPending(now)
 	return m.events
 }

@@ -3,8 +3,9 @@ package state
 import "time"
 
 // settle derives the state from all flags by priority, so that no order of inputs can leave it wrong.
-// It emits the notice and any change. Cause is the kind of input that led here, or zero for the passing of time.
-func (m *Machine) settle(now time.Duration, cause Kind, notice Event) {
+// It emits the input's own event and any change. Cause is the kind of input that led here, or zero for the passing of time.
+func (m *Machine) settle(now time.Duration, cause Kind, own Event) {
+	m.expireIndicators(now)
 	wasMuted := m.flags.muted
 	m.flags = combine(now, m.sources)
 	out := m.reply.judge(now)
@@ -19,16 +20,17 @@ func (m *Machine) settle(now time.Duration, cause Kind, notice Event) {
 		m.holdUntil = 0
 	}
 
-	m.deadline = min(out.deadline, m.flags.thinkingEndsAt)
+	m.deadline = min(out.deadline, m.flags.thinkingEndsAt, m.indicatorsDue)
 	if m.holdUntil != 0 {
 		m.deadline = min(m.deadline, m.holdUntil)
 	}
 
 	previous := m.shown
 	m.shown = next
-	if notice.Type != "" {
-		m.emit(now, notice)
+	if own.Type != "" {
+		m.emit(now, own)
 	}
+	m.emitPending(now)
 	if m.flags.muted && !wasMuted {
 		m.emit(now, Event{Type: Muted})
 	} else if wasMuted && !m.flags.muted {
@@ -94,6 +96,13 @@ func (m *Machine) emitChange(now time.Duration, previous State) {
 	case Speaking:
 		m.emit(now, Event{Type: SpeakingStarted})
 	}
+}
+
+func (m *Machine) emitPending(now time.Duration) {
+	for _, event := range m.pending {
+		m.emit(now, event)
+	}
+	m.pending = m.pending[:0]
 }
 
 func (m *Machine) emit(now time.Duration, event Event) {

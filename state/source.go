@@ -44,6 +44,9 @@ type source struct {
 	// player is the latest report of its player.
 	player Input
 	words  *wordTimes
+	// volume is its latest report, if volumeKnown.
+	volume      Volume
+	volumeKnown bool
 	// hasSpoken is set once it has begun a reply, and gone from when its app leaves until it is back.
 	hasSpoken, gone bool
 }

@@ -7,7 +7,10 @@ import (
 )
 
 // take records an input, and returns the event that announces it, if it has one of its own.
-func (m *Machine) take(now time.Duration, in Input) (notice Event, fresh bool) {
+func (m *Machine) take(now time.Duration, in Input) (own Event, fresh bool) {
+	if m.Check(in) != nil {
+		return Event{}, false
+	}
 	s := m.source(in.Source)
 	if in.Kind == SetLink && in.On && s.link == linkDown {
 		// The app may have restarted, and count its ids and its time from the beginning again.
@@ -22,7 +25,7 @@ func (m *Machine) take(now time.Duration, in Input) (notice Event, fresh bool) {
 	case SetListening, SetThinking, SetSpeaking:
 		fresh = m.setFlag(now, s, in)
 		if fresh && in.On && (s.link == linkDown || m.link == linkDown) {
-			notice.Type = m.connect(s) // the event came over the link
+			own.Type = m.connect(s) // the event came over the link
 		}
 	case PlayerStarted, PlayerFinished, PlayerUnsure:
 		m.reportPlayer(now, s, in)
@@ -32,31 +35,36 @@ func (m *Machine) take(now time.Duration, in Input) (notice Event, fresh bool) {
 		fresh = s.setMuted(now, in)
 	case SetLink:
 		if in.On {
-			notice.Type = m.connect(s)
+			own.Type = m.connect(s)
 		} else {
-			notice.Type = m.disconnect(now, s)
+			own.Type = m.disconnect(now, s)
 		}
 	case Gone:
 		s.link = linkUnknown // so that its leaving counts even if its link was down already
-		notice.Type = m.disconnect(now, s)
+		own.Type = m.disconnect(now, s)
 		*s = source{name: s.name, link: linkDown, gone: true}
+		m.dropIndicators(now, s.name)
 	case Clear, ReleaseLink:
 		m.lowerFlags(now, s)
 		s.forgetOrder()
 		if in.Kind == ReleaseLink {
-			notice.Type = m.releaseLink(s)
+			own.Type = m.releaseLink(s)
 		}
 	case Interrupt:
 		m.interrupt(now, s, in.Stamp)
-		notice.Type = Interrupted
+		own.Type = Interrupted
 	case Error:
-		notice = Event{Type: Failed, Fault: in.Fault}
+		own = Event{Type: Failed, Fault: in.Fault}
 	case ButtonPress:
-		notice.Type = ButtonPressed
+		if own = (Event{Type: ButtonPressed, Gesture: in.Gesture}); in.Gesture == "" {
+			own.Gesture = Single
+		}
 	case Request:
-		notice.Type = in.Action.Event()
+		own.Type = in.Action.Event()
+	default:
+		m.takeIndicator(now, s, in)
 	}
-	return notice, fresh
+	return own, fresh
 }
 
 // source finds a source, or adds it in the place of those that have gone.

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"agentd/engine"
-	"agentd/internal/encode"
 	"agentd/playback"
 	"agentd/protocol"
 	"agentd/state"
@@ -26,13 +25,14 @@ func Entries(at time.Duration, result engine.Result) (entries [][]byte) {
 	}
 	for _, in := range result.Inputs {
 		in.ID, in.Sound, in.Fault.Message = anonymous(in.ID), anonymous(in.Sound), ""
+		in.Timer.ID, in.Notice.ID = anonymous(in.Timer.ID), anonymous(in.Notice.ID)
 		entries = append(entries, fmt.Appendf(nil, `{"at_ms":%d,"source":"%s","line":%s}`,
-			at.Milliseconds(), cmp.Or(in.Source, sharedName), encode.JSON(protocol.LineOf(in))))
+			at.Milliseconds(), cmp.Or(in.Source, sharedName), protocol.LineOf(in)))
 	}
 	return entries
 }
 
-// anonymous keeps only whether two ids are the same, since an app may name a sound by its text or a signed URL.
+// anonymous keeps only whether two ids are the same, since an app may name a sound by its text or a signed URL, and a timer by its name.
 func anonymous(id string) string {
 	if id == "" {
 		return ""

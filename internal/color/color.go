@@ -8,11 +8,11 @@ import (
 )
 
 // Names lists the names that Parse knows, for error messages.
-const Names = "red, orange, yellow, green, cyan, blue, purple, magenta, white"
+const Names = "red, orange, yellow, green, cyan, blue, purple, magenta, white, black"
 
 var named = map[string]string{
 	"red": "ff0000", "orange": "ff9800", "yellow": "ffff00", "green": "00ff00", "cyan": "00ffff",
-	"blue": "0000ff", "purple": "a000ff", "magenta": "ff00ff", "white": "ffffff",
+	"blue": "0000ff", "purple": "a000ff", "magenta": "ff00ff", "white": "ffffff", "black": "000000",
 }
 
 // Parse reads one of the Names, or six hex digits with or without "#", in any letter case.
