@@ -41,6 +41,7 @@ copy_files() {
 	install -D -m 644 "$tree/systemd/agentd.sysusers" "$to/lib/sysusers.d/agentd.conf"
 	install -D -m 644 -t "$to/lib/udev/rules.d" "$tree/systemd/60-agentd.rules"
 	install -D -m 644 -t "$to/share/agentd" "$tree"/configs/*.yaml
+	install -D -m 644 -t "$to/share/agentd/blueprints" "$tree"/blueprints/*.yaml
 	# The plugin comes before the file that names it, and goes after it.
 	install -D -m 644 -t "$lib" "$BIN/libasound_module_pcm_agentd.so"
 	install -D -m 644 -t "$alsa" "$tree/configs/alsa/50-agentd.conf"

@@ -63,6 +63,7 @@ func TestPackageMakeInstall(t *testing.T) {
 	assert.Contains(t, packageRead(t, root, alsaPluginFile), plugin)
 	assert.NotContains(t, packageRead(t, root, alsaPluginFile), "/usr/")
 	assert.FileExists(t, root+"/opt/voice/include/agentd.h")
+	assert.FileExists(t, root+"/opt/voice/share/agentd/blueprints/duck-media.yaml")
 	// Debian's Python looks for /usr/local's modules in this folder.
 	packageRun(t, "/usr/bin/python3", "-c", `import sys
 sys.path.insert(0, "%s/opt/voice/lib/python%d.%d/dist-packages" % (sys.argv[1], *sys.version_info[:2]))
