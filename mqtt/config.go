@@ -18,8 +18,10 @@ type Config struct {
 	Username     string   `yaml:"username"`
 	PasswordFile string   `yaml:"password_file"`
 	TLS          TLSFiles `yaml:"tls"`
-	// Transcripts lets the sources put what people say in the messages that they hand to Source.
-	Transcripts     bool   `yaml:"transcripts"`
+	// Transcripts lets the sources put what people say in the messages that they hand to Source, and publishes timers' names.
+	Transcripts bool `yaml:"transcripts"`
+	// OpenMicrophone lets commands start listening and unmute.
+	OpenMicrophone  bool   `yaml:"open_microphone"`
 	Discovery       bool   `yaml:"discovery"`
 	DiscoveryPrefix string `yaml:"discovery_prefix"`
 }

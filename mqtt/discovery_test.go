@@ -40,7 +40,7 @@ func TestOnlyHonouredControlsAreOffered(t *testing.T) {
 	} {
 		start(t, configFor(broker.URL), mqtt.Device{ID: id, Light: c.can})
 		payload := subscriber.Await("homeassistant/device/"+id+"/config", "components").Payload
-		controls := gjson.Get(payload, `components.{light.supported_color_modes,light.effect_list,"number":brightness.platform,interrupt}`)
+		controls := gjson.Get(payload, `components.{light.supported_color_modes,light.effect_list,"number":brightness.platform,interrupt,mute,listen,button,theme}`)
 		assert.JSONEq(t, c.want, controls.Raw, id)
 		assert.Regexp(t, `^sensor\.[a-z_]+_state$`, gjson.Get(payload, "components.state.default_entity_id").Str)
 	}
@@ -73,10 +73,15 @@ func TestEntitiesThatAreNoLongerHonouredAreRemoved(t *testing.T) {
 	removal := subscriber.Await(discoveryTopic, `"light":{"platform":"light"}`).Payload
 	assert.Contains(t, removal, `"interrupt":{"platform":"button"}`)
 	assert.Contains(t, removal, `"brightness":{"platform":"number"}`)
+	assert.Contains(t, removal, `"mute":{"platform":"switch"}`)
+	assert.Contains(t, removal, `"theme":{"platform":"select"}`)
+	assert.Contains(t, removal, `"button":{"platform":"event"}`)
 	assert.Contains(t, removal, "agentd_kitchen_state")
 	assert.NotContains(t, subscriber.Await(discoveryTopic, "components").Payload, "light")
 	subscriber.Await(lightTopic, "state")
 	assert.Empty(t, subscriber.Await(lightTopic, "").Payload)
+	subscriber.Await(ledsTopic, "theme")
+	assert.Empty(t, subscriber.Await(ledsTopic, "").Payload)
 }
 
 func TestTurningDiscoveryOffRemovesTheDevice(t *testing.T) {

@@ -9,14 +9,15 @@ import (
 	"agentd/internal/retry"
 	"agentd/light"
 	"agentd/mqtt"
+	"agentd/state"
 )
 
 func Example() {
 	cfg := mqtt.DefaultConfig()
 	cfg.Broker = "" // Or "mqtt://192.168.1.10", to really publish.
 	commands := mqtt.Commands{
-		Light:     func(change light.Change) { fmt.Println(light.Default().With(change)) },
-		Interrupt: func() { fmt.Println("stop talking") },
+		Light: func(change light.Change) { fmt.Println(light.Default().With(change)) },
+		Input: func(input state.Input) { fmt.Println(input.Action) },
 	}
 	part := health.NewBoard(slog.Default()).Part("mqtt")
 	publisher := mqtt.New(cfg, mqtt.Device{ID: "kitchen"}, commands, part)

@@ -17,6 +17,7 @@ import (
 	"agentd/internal/retry"
 	"agentd/light"
 	"agentd/mqtt"
+	"agentd/state"
 	"agentd/test/testbed"
 )
 
@@ -29,6 +30,13 @@ const (
 	lightTopic        = "agentd/kitchen/light"
 	lightSetTopic     = "agentd/kitchen/light/set"
 	interruptTopic    = "agentd/kitchen/interrupt/set"
+	ledsTopic         = "agentd/kitchen/leds"
+	brightnessTopic   = "agentd/kitchen/brightness/set"
+	themeTopic        = "agentd/kitchen/theme/set"
+	muteTopic         = "agentd/kitchen/mute/set"
+	listenTopic       = "agentd/kitchen/listen/set"
+	noticeTopic       = "agentd/kitchen/notice/set"
+	noticeClearTopic  = "agentd/kitchen/notice/clear"
 	diagnosticsTopic  = "agentd/kitchen/diagnostics"
 	discoveryTopic    = "homeassistant/device/kitchen/config"
 
@@ -38,8 +46,9 @@ const (
 
 func ring() mqtt.Device {
 	return mqtt.Device{
-		ID: "kitchen", Name: "Kitchen speaker", Version: "1.2.3", CanInterrupt: true,
-		Light: light.Abilities{Glow: true, Dim: true, Color: true, Effects: light.Effects()},
+		ID: "kitchen", Name: "Kitchen speaker", Version: "1.2.3", CanInterrupt: true, CanListen: true, CanMute: true, HasButton: true,
+		Themes: []string{"calm", "default"},
+		Light:  light.Abilities{Glow: true, Dim: true, Color: true, Effects: light.Effects()},
 	}
 }
 
@@ -52,11 +61,11 @@ func configFor(url string) mqtt.Config {
 // rig is a Publisher with all that it tells its daemon.
 type rig struct {
 	*mqtt.Publisher
-	t          testing.TB
-	board      *health.Board
-	log        testbed.Output
-	changes    chan light.Change
-	interrupts chan struct{}
+	t       testing.TB
+	board   *health.Board
+	log     testbed.Output
+	changes chan light.Change
+	inputs  chan state.Input
 	// stop returns once the publisher has said goodbye.
 	stop func()
 }
@@ -71,11 +80,11 @@ func start(t testing.TB, cfg mqtt.Config, device mqtt.Device) *rig {
 func newRig(t testing.TB, cfg mqtt.Config, device mqtt.Device) *rig {
 	t.Helper()
 	require.NoError(t, cfg.Validate())
-	r := &rig{t: t, changes: make(chan light.Change, 100), interrupts: make(chan struct{}, 100)}
+	r := &rig{t: t, changes: make(chan light.Change, 100), inputs: make(chan state.Input, 100)}
 	r.board = health.NewBoard(slog.New(slog.NewTextHandler(&r.log, nil)))
 	r.Publisher = mqtt.New(cfg, device, mqtt.Commands{
-		Light:     func(change light.Change) { r.changes <- change },
-		Interrupt: func() { r.interrupts <- struct{}{} },
+		Light: func(change light.Change) { r.changes <- change },
+		Input: func(input state.Input) { r.inputs <- input },
 	}, r.board.Part("mqtt"))
 	return r
 }

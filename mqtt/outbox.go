@@ -52,15 +52,17 @@ func newOutbox(t topics) *outbox {
 }
 
 // retain makes payload the topic's value, unless it is already.
-func (o *outbox) retain(topic string, payload []byte) {
+func (o *outbox) retain(topic string, payload []byte) { o.update(retained(topic, payload)) }
+
+// update is retain for any message. Each connection sends the latest again, whether or not the broker keeps it.
+func (o *outbox) update(m message) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	m := retained(topic, payload)
-	sameTopic := func(other message) bool { return other.topic == topic }
+	sameTopic := func(other message) bool { return other.topic == m.topic }
 	switch i := slices.IndexFunc(o.latest, sameTopic); {
 	case i < 0:
 		o.latest = append(o.latest, m)
-	case bytes.Equal(o.latest[i].payload, payload):
+	case bytes.Equal(o.latest[i].payload, m.payload):
 		return
 	default:
 		o.latest[i] = m

@@ -3,6 +3,7 @@ package mqtt
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"agentd/internal/health"
@@ -11,6 +12,7 @@ import (
 	"agentd/mqtt/homeassistant"
 	"agentd/protocol"
 	"agentd/protocol/problem"
+	"agentd/state"
 )
 
 const (
@@ -37,6 +39,10 @@ type Publisher struct {
 	topics   topics
 	clientID string
 	outbox   *outbox
+	timers   *timers
+	handlers map[string]handler
+	// glowColor is the colour of a flash that names none.
+	glowColor atomic.Pointer[light.Color]
 
 	// outageBegan is zero unless the last attempt met an outage.
 	outageBegan time.Time
@@ -47,10 +53,15 @@ type Publisher struct {
 func New(cfg Config, device Device, commands Commands, part health.Part) *Publisher {
 	broker, _ := cfg.endpoint() // Each attempt to connect reports a bad URL.
 	topics := newTopics(cfg.DiscoveryPrefix, device.ID)
-	return &Publisher{
+	device.CanListen = device.CanListen && cfg.OpenMicrophone
+	device.TimerNames = cfg.Transcripts
+	p := &Publisher{
 		cfg: cfg, device: device, commands: commands, part: part,
 		url: broker.String(), topics: topics, clientID: newClientID(device.ID), outbox: newOutbox(topics),
 	}
+	p.timers = &timers{outbox: p.outbox, named: cfg.Transcripts, wall: time.Now}
+	p.handlers = p.commandTable()
+	return p
 }
 
 // Run makes one connection. When ctx ends, it sends what is waiting and then "offline", within goodbyeTimeout.
@@ -103,10 +114,15 @@ func (p *Publisher) SetDiagnostics(d Diagnostics) { p.outbox.retain(p.topics.Dia
 
 // SetLight publishes the light's settings, if they changed and the LEDs can honour any.
 func (p *Publisher) SetLight(settings light.Settings) {
+	p.glowColor.Store(&settings.Color)
 	if p.device.HasLight() {
+		p.outbox.retain(p.topics.LEDs, homeassistant.EncodeLEDs(settings, p.device.Themes))
 		p.outbox.retain(p.topics.Light, homeassistant.EncodeLight(settings, p.device.Light))
 	}
 }
+
+// SetIndicators publishes the timers, if they changed.
+func (p *Publisher) SetIndicators(indicators state.Indicators) { p.timers.set(indicators) }
 
 // Event publishes an event: at least once and in order, unless an outage is long.
 func (p *Publisher) Event(payload []byte) {

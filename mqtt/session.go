@@ -3,8 +3,10 @@ package mqtt
 import (
 	"context"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"time"
 
 	paho "github.com/eclipse/paho.mqtt.golang"
@@ -53,7 +55,7 @@ type pendingMessage struct {
 func (s *session) run(ctx context.Context) error {
 	defer s.client.abort()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(goodbyeTimeout, s.client.abort) })()
-	filters := []string{s.topics.Availability, s.topics.hello, s.topics.discovery, s.topics.LightSet, s.topics.InterruptSet}
+	filters := append(slices.Collect(maps.Keys(s.handlers)), s.topics.Availability, s.topics.hello, s.topics.discovery)
 	if s.cfg.Discovery {
 		// Home Assistant's birth topic is a setting of its own, which does not follow the prefix.
 		filters = append(filters, defaultPrefix+"/status", s.cfg.DiscoveryPrefix+"/status")
@@ -78,6 +80,7 @@ func (s *session) run(ctx context.Context) error {
 			err = s.sendDiscovery()
 		case <-pingDue:
 			s.client.ping()
+			s.timers.refresh() // The wall clock is checked here, so that a timer adds no wake-ups.
 		case <-accessDue:
 			s.quickDrops = 0
 			s.reportAccess()
@@ -120,6 +123,7 @@ func (s *session) sendBatch() error {
 
 // sendRetained publishes every retained topic afresh. "online" follows the values, so that no one acts on an old one.
 func (s *session) sendRetained() error {
+	s.timers.refresh()
 	return s.send(append(s.outbox.snapshot(), retained(s.topics.Availability, []byte(online)), s.hello(true))...)
 }
 
@@ -134,7 +138,7 @@ func (s *session) sendDiscovery() error {
 		messages = append(messages, retained(s.topics.discovery, nil))
 	}
 	if !s.device.HasLight() && homeassistant.OffersLight(s.oldDiscovery) {
-		messages = append(messages, retained(s.topics.Light, nil))
+		messages = append(messages, retained(s.topics.Light, nil), retained(s.topics.LEDs, nil))
 	}
 	s.oldDiscovery = nil
 	if err := s.send(messages...); err != nil || !s.birthSeen {
@@ -189,11 +193,13 @@ func (s *session) collectAcks() error {
 }
 
 func (s *session) receive(m message) error {
-	switch m.topic {
-	case s.topics.LightSet, s.topics.InterruptSet:
-		if err := s.commands.dispatch(m, s.topics, s.device); err != nil {
+	if handle, isCommand := s.handlers[m.topic]; isCommand {
+		if err := handle.dispatch(m); err != nil {
 			s.part.Log.Warn("ignored a command", "topic", m.topic, "why", fmt.Sprintf("%.200s", err.Error()))
 		}
+		return nil
+	}
+	switch m.topic {
 	case s.topics.hello:
 		if other, ok := decodeHello(m); ok {
 			return s.receiveHello(other)

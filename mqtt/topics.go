@@ -18,6 +18,7 @@ const (
 type topics struct {
 	homeassistant.Topics
 	base, hello, discovery string
+	noticeSet, noticeClear string
 }
 
 func newTopics(discoveryPrefix, deviceID string) topics {
@@ -25,8 +26,12 @@ func newTopics(discoveryPrefix, deviceID string) topics {
 	return topics{
 		Topics: homeassistant.Topics{
 			Availability: base + "availability", State: base + "state", Event: base + "event", Diagnostics: base + "diagnostics",
-			Light: base + "light", LightSet: base + "light/set", InterruptSet: base + "interrupt/set",
+			Timer: base + "timer", TimerNames: base + "timer/names",
+			Light: base + "light", LightSet: base + "light/set",
+			LEDs: base + "leds", BrightnessSet: base + "brightness/set", ThemeSet: base + "theme/set",
+			InterruptSet: base + "interrupt/set", ListenSet: base + "listen/set", MuteSet: base + "mute/set",
 		},
+		noticeSet: base + "notice/set", noticeClear: base + "notice/clear",
 		base: base, hello: base + "hello", discovery: discoveryPrefix + "/device/" + deviceID + "/config",
 	}
 }

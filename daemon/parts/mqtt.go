@@ -7,6 +7,7 @@ import (
 	"agentd/internal/retry"
 	"agentd/internal/setting"
 	"agentd/internal/version"
+	"agentd/led"
 	"agentd/mqtt"
 	"agentd/protocol"
 	"agentd/state"
@@ -25,9 +26,7 @@ var mqttPart = Part{
 	Open: func(c Config, host Host) retry.Task {
 		return mqtt.New(c.MQTT, mqttDevice(c), mqtt.Commands{
 			Light: host.ChangeLight,
-			Interrupt: func() {
-				host.Emit(protocol.Message{Inputs: []state.Input{{Kind: state.Request, Action: state.AskInterrupt}}})
-			},
+			Input: func(input state.Input) { host.Emit(protocol.Message{Inputs: []state.Input{input}}) },
 		}, host.Health)
 	},
 	Check: func(ctx context.Context, c Config, daemon Daemon) (string, error) {
@@ -41,11 +40,15 @@ var mqttPart = Part{
 
 func mqttDevice(c Config) mqtt.Device {
 	return mqtt.Device{
-		ID:      c.Device.ID,
-		Name:    cmp.Or(c.Device.Name, c.Device.ID),
-		Version: version.Version,
-		Light:   c.LEDs.Abilities(),
-		// Wyoming's events go one way. An app on the socket can always watch for the request.
-		CanInterrupt: c.Sources.Wyoming == nil || c.Sources.RTM != nil || c.Sources.LVA != nil,
+		ID:           c.Device.ID,
+		Name:         cmp.Or(c.Device.Name, c.Device.ID),
+		Version:      version.Version,
+		Light:        c.LEDs.Abilities(),
+		Themes:       led.Themes(),
+		CanInterrupt: c.Can(state.AskInterrupt),
+		CanListen:    c.Can(state.AskListen),
+		CanMute:      c.Can(state.AskMute),
+		// With no source configured, the app on the socket may have a button of its own.
+		HasButton: c.LEDs.Button.Enabled() || c.Sources == Sources{},
 	}
 }

@@ -8,7 +8,6 @@ import (
 
 	"agentd/internal/encode"
 	"agentd/light"
-	"agentd/state"
 )
 
 // Device is what Home Assistant is told about.
@@ -16,8 +15,14 @@ type Device struct {
 	// ID has only letters, digits, _ and -.
 	ID, Name, Version string
 	Light             light.Abilities
-	CanInterrupt      bool
+	// Themes are the built-in ones.
+	Themes []string
+	// These say what the device can honour. TimerNames is whether they are published.
+	CanInterrupt, CanListen, CanMute, HasButton, TimerNames bool
 }
+
+// HasThemes reports whether there is a choice of theme, and LEDs that show the difference.
+func (d Device) HasThemes() bool { return d.HasLight() && len(d.Themes) > 0 }
 
 // HasLight reports whether the LEDs can honour any of the light's settings.
 func (d Device) HasLight() bool { return d.Light.Glow || d.Light.Dim }
@@ -25,7 +30,10 @@ func (d Device) HasLight() bool { return d.Light.Glow || d.Light.Dim }
 // Topics are where the device's entities read and write.
 type Topics struct {
 	Availability, State, Event, Diagnostics string
-	Light, LightSet, InterruptSet           string
+	Timer, TimerNames                       string
+	Light, LightSet                         string
+	LEDs, BrightnessSet, ThemeSet           string
+	InterruptSet, ListenSet, MuteSet        string
 }
 
 // discovery is Home Assistant's device-based discovery message.
@@ -83,6 +91,8 @@ type component struct {
 // describe lists the entities that the device can honour. Their keys are part of their unique ids: never rename one.
 func describe(device Device, t Topics) discovery {
 	components := readings(t)
+	maps.Copy(components, timerReadings(device, t))
+	maps.Copy(components, ledControls(device, t))
 	maps.Copy(components, controls(device, t))
 	for key, c := range components {
 		c.UniqueID = "agentd_" + device.ID + "_" + key
@@ -97,76 +107,6 @@ func describe(device Device, t Topics) discovery {
 		AvailabilityTopic: t.Availability,
 		Components:        components,
 	}
-}
-
-func readings(t Topics) map[string]component {
-	return map[string]component{
-		"state": {
-			Platform: "sensor", Name: "State", Icon: "mdi:account-voice", DeviceClass: "enum", Options: names(state.States()),
-			StateTopic: t.State, ValueTemplate: "{{ value_json.state }}",
-		},
-		"speaking": {
-			Platform: "binary_sensor", Name: "Speaking", Icon: "mdi:volume-high",
-			StateTopic: t.State, ValueTemplate: "{{ 'ON' if value_json.state == 'speaking' else 'OFF' }}",
-		},
-		"listening": {
-			Platform: "binary_sensor", Name: "Listening", Icon: "mdi:microphone",
-			StateTopic: t.State, ValueTemplate: "{{ 'ON' if value_json.listening else 'OFF' }}",
-		},
-		"muted": {
-			Platform: "binary_sensor", Name: "Muted", Icon: "mdi:microphone-off",
-			StateTopic: t.State, ValueTemplate: "{{ 'ON' if value_json.muted else 'OFF' }}",
-		},
-		"event": {Platform: "event", Name: "Event", StateTopic: t.Event, EventTypes: names(state.EventTypes())},
-		"tail": {
-			Platform: "sensor", Name: "Last reply tail", Category: "diagnostic",
-			DeviceClass: "duration", Unit: "ms", StateClass: "measurement",
-			StateTopic: t.Diagnostics, ValueTemplate: "{{ value_json.tail_ms }}",
-		},
-		"ended_by": {
-			Platform: "sensor", Name: "Last reply ended by", Category: "diagnostic", Icon: "mdi:flag-checkered",
-			DeviceClass: "enum", Options: names(state.Endings()),
-			StateTopic: t.Diagnostics, ValueTemplate: "{{ value_json.ended_by }}",
-		},
-		"monitor": {
-			Platform: "sensor", Name: "Playback monitor", Category: "diagnostic", Icon: "mdi:ear-hearing",
-			StateTopic: t.Diagnostics, ValueTemplate: "{{ value_json.monitor }}",
-		},
-		"problem": {
-			Platform: "binary_sensor", Name: "Problem", Category: "diagnostic", DeviceClass: "problem",
-			StateTopic: t.Diagnostics, ValueTemplate: "{{ 'ON' if value_json.problems else 'OFF' }}",
-			AttributesTopic: t.Diagnostics, AttributesTemplate: "{{ {'problems': value_json.problems} | tojson }}",
-		},
-	}
-}
-
-func controls(device Device, t Topics) map[string]component {
-	components := map[string]component{}
-	can := device.Light
-	if can.Glow {
-		glow := component{
-			Platform: "light", Name: "Light", Schema: "json", StateTopic: t.Light, CommandTopic: t.LightSet,
-			// Without this flag, Home Assistant folds brightness into the colour and never sends it.
-			Brightness: can.Dim || can.Color,
-			ColorModes: []string{colorMode(can)}, Flash: new(false), Transition: new(false),
-		}
-		if len(can.Effects) > 1 {
-			glow.Effect, glow.Effects = true, can.Effects
-		}
-		components["light"] = glow
-	}
-	if can.Dim {
-		// A light's own brightness can be set only by turning it on.
-		components["brightness"] = component{
-			Platform: "number", Name: "LED brightness", Category: "config", Icon: "mdi:brightness-6", Unit: "%", Min: new(0),
-			StateTopic: t.Light, ValueTemplate: "{{ (value_json.brightness / 2.55) | round | int }}",
-			CommandTopic: t.LightSet, CommandTemplate: `{"brightness": {{ (value * 2.55) | round | int }} }`,
-		}
-	}
-	if device.CanInterrupt {
-		components["interrupt"] = component{Platform: "button", Name: "Interrupt", Icon: "mdi:stop", CommandTopic: t.InterruptSet}
-	}
-	return components
 }
 
 // Discovery returns the payloads that replace an earlier discovery message, which may be nil, in the order to send them.
@@ -185,7 +125,7 @@ func Discovery(device Device, t Topics, earlier []byte) [][]byte {
 	return [][]byte{encode.JSON(d), current}
 }
 
-// OffersLight reports whether a discovery message has an entity that reads the light's topic.
+// OffersLight reports whether a discovery message has an entity for the LEDs.
 func OffersLight(payload []byte) bool {
 	components := componentsOf(payload)
 	return components["light"].Platform != "" || components["brightness"].Platform != ""

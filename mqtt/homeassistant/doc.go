@@ -1,2 +1,2 @@
-// Package homeassistant writes and reads Home Assistant's MQTT payloads: discovery, and the JSON light. It does no I/O.
+// Package homeassistant writes and reads Home Assistant's MQTT payloads: discovery, the JSON light and the other settings. It does no I/O.
 package homeassistant

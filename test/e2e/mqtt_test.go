@@ -201,6 +201,50 @@ func TestMQTTLightSurvivesAPowerCutAndCannotHideListening(t *testing.T) {
 	d.AwaitLit(true)
 }
 
+func TestMQTTANightLightLeavesTheAssistantBright(t *testing.T) {
+	t.Parallel()
+	_, subscriber, d := mqttOnline(t)
+	d.Send(`{"event_type":"link.connected","payload":{"value":true}}`)
+	subscriber.Publish(mqttLight+"/set", `{"state":"ON","brightness":13}`)
+	subscriber.Await(mqttLight, `"brightness":13`)
+	subscriber.Publish(mqttLight+"/set", "TOGGLE")
+	subscriber.Await(mqttLight, `"state":"OFF"`)
+	assert.Equal(t, []string{`{"brightness":255,"theme":"configured"}`}, subscriber.Payloads("agentd/test/leds"))
+
+	subscriber.Publish(mqttLight+"/set", `{"brightness":0}`)
+	subscriber.Await(mqttLight, `"brightness":0`)
+	d.AwaitLit(false)
+	subscriber.Publish(mqttLight+"/set", "ON")
+	d.AwaitLit(true)
+}
+
+func TestMQTTShowsNoticesTimersAndGestures(t *testing.T) {
+	t.Parallel()
+	const timer = "agentd/test/timer"
+	_, subscriber, d := mqttOnline(t)
+	d.Send(`{"event_type":"link.connected","payload":{"value":true}}`)
+	d.AwaitLit(false)
+	subscriber.Publish("agentd/test/notice/set", `{"id":"doorbell","color":"#ffc800"}`)
+	d.AwaitLit(true)
+	subscriber.Publish("agentd/test/notice/clear", "doorbell")
+	d.AwaitLit(false)
+	subscriber.Publish(mqttLight+"/set", `{"state":"ON","flash":10}`)
+	d.AwaitLit(true)
+
+	subscriber.Await(timer, `"count":0`)
+	d.Send(`{"event_type":"timer.set","payload":{"id":"a","name":"pasta","total_s":600,"left_s":600}}`)
+	subscriber.Await(timer, `"ends_at":"`)
+	d.Send(`{"event_type":"timer.ringing","payload":{"id":"a"}}`)
+	subscriber.Await(timer, `"ends_at":null,"ringing":true`)
+	d.Send(`{"event_type":"button.pressed","payload":{"gesture":"double"}}`)
+	subscriber.Await(mqttEvent, `"gesture":"double"`)
+	subscriber.Publish("agentd/test/mute/set", "ON")
+	subscriber.Await(mqttEvent, "mute_requested")
+	for _, topic := range []string{timer, timer + "/names", mqttEvent, "agentd/test/source/timer.set"} {
+		assert.NotContains(t, fmt.Sprint(subscriber.Payloads(topic)), "pasta", topic)
+	}
+}
+
 func TestMQTTDamagedLightFileRaisesTheProblemFlag(t *testing.T) {
 	t.Parallel()
 	broker := testbed.StartMosquitto(t)
