@@ -41,10 +41,10 @@ func TestCheckAStripFromBareToWorking(t *testing.T) {
 func TestCheckNamesWhatIsMissing(t *testing.T) {
 	pi := newFakePi(t)
 	for config, code := range map[string]string{
-		"{}":            "",
-		"board: act":    "no_led",
-		"board: blinkt": "no_gpio",
-		"button: 17":    "no_gpio",
+		"{}":                              "",
+		"board: act":                      "no_led",
+		"board: blinkt":                   "no_gpio",
+		"{driver: gpio, pins: {led: 17}}": "no_gpio",
 		"{driver: file, path: " + pi.Root + "/frames}":    "",
 		"{driver: file, path: " + pi.Root + "/no/frames}": "no_file",
 		"{driver: file, path: " + pi.Root + "}":           "no_file",

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
+	"agentd/internal/color"
 	"agentd/internal/retry"
 	"agentd/led/render"
 	"agentd/light"
@@ -15,7 +17,7 @@ import (
 	"agentd/state"
 )
 
-// Check describes the LEDs and the button, and returns the first thing that would keep them from working.
+// Check describes the section, and returns the first thing that would keep the LEDs from working.
 // It takes no pin and writes nothing, so it can run beside the daemon.
 func Check(cfg Config) (summary string, err error) { return realHost().check(cfg) }
 
@@ -26,8 +28,10 @@ func (h host) check(cfg Config) (summary string, err error) {
 	if check := cfg.Driver.spec().check; check != nil {
 		err = check(h, &cfg)
 	}
-	for _, pin := range cfg.takenPins() {
-		err = cmp.Or(err, h.Check(*pin.value))
+	if cfg.enabled() {
+		for _, pin := range cfg.ledPins() {
+			err = cmp.Or(err, h.Check(*pin.value))
+		}
 	}
 	return cfg.describe(), problem.FromPins(err)
 }
@@ -69,7 +73,7 @@ func (h host) test(ctx context.Context, cfg Config, out io.Writer) error {
 	layout.Dim = device.dim
 
 	fmt.Fprintln(out, "Testing", cfg.describe())
-	for _, step := range slices.Concat(wiringSteps(layout), stateSteps(&cfg.Theme, layout)) {
+	for _, step := range slices.Concat(wiringSteps(layout), stateSteps(cfg.Looks(""), layout)) {
 		if ctx.Err() != nil {
 			break
 		}
@@ -129,19 +133,22 @@ func wiringSteps(layout render.Layout) (steps []step) {
 	)
 }
 
-func stateSteps(theme *Theme, layout render.Layout) (steps []step) {
-	for _, look := range theme.looks() {
-		animator := render.New(theme.parsed(), layout)
+func stateSteps(theme render.Theme, layout render.Layout) (steps []step) {
+	for _, look := range []stateLook{
+		{"idle", theme.Idle}, {"listening", theme.Listening}, {"thinking", theme.Thinking}, {"speaking", theme.Speaking},
+		{"muted", theme.Muted}, {"offline", theme.Offline}, {"error", theme.Error},
+	} {
+		animator := render.New(func(string) render.Theme { return theme }, layout)
 		scene := Scene{State: state.State(look.key), Light: light.Default()}
 		length, start := 2500*time.Millisecond, time.Duration(0)
-		switch look.Look {
-		case &theme.Idle:
+		switch look.key {
+		case "idle":
 			length = time.Second
-		case &theme.Offline:
+		case "offline":
 			start = render.OfflineDelay
-		case &theme.Muted:
+		case "muted":
 			scene.State, scene.Muted = state.Idle, true
-		case &theme.Error:
+		case "error":
 			scene.State, length = state.Idle, 1500*time.Millisecond
 			animator.Flash(0)
 		}
@@ -155,8 +162,13 @@ func stateSteps(theme *Theme, layout render.Layout) (steps []step) {
 	return steps
 }
 
+type stateLook struct {
+	key string
+	render.Look
+}
+
 // describe says how a look appears on these LEDs.
-func (l namedLook) describe(layout render.Layout) string {
+func (l stateLook) describe(layout render.Layout) string {
 	if layout.Lamps != nil {
 		switch {
 		case slices.Contains(layout.Lamps, render.Lamp(l.key)):
@@ -172,22 +184,22 @@ func (l namedLook) describe(layout render.Layout) string {
 	}
 	text := pattern.Describe(layout.Count)
 	if layout.Color && pattern != render.Off {
-		text += ", in " + colorName(l.parsed().Color)
+		text += ", in " + colorName(l.Color)
 	}
 	return text
 }
 
 // colorName is the name of the nearest named colour, at full strength.
-func colorName(color light.Color) (nearest string) {
-	peak := max(int(color.R), int(color.G), int(color.B), 1)
+func colorName(c light.Color) (nearest string) {
+	strongest := max(int(peak(c)), 1)
 	apart := func(have, named uint8) int {
-		difference := int(have)*255/peak - int(named)
+		difference := int(have)*255/strongest - int(named)
 		return difference * difference
 	}
 	least := 1 << 30
-	for name := range namedColors {
-		named, _ := parseColor(name)
-		if distance := apart(color.R, named.R) + apart(color.G, named.G) + apart(color.B, named.B); distance < least {
+	for name := range strings.SplitSeq(color.Names, ", ") {
+		named := colorOf(name)
+		if distance := apart(c.R, named.R) + apart(c.G, named.G) + apart(c.B, named.B); distance < least {
 			nearest, least = name, distance
 		}
 	}

@@ -45,6 +45,9 @@ type Config struct {
 	// I2S says that GPIO18 to GPIO21 carry audio.
 	I2S *bool `yaml:"i2s"`
 
+	// TimerArc is false where a running timer must stay dark.
+	TimerArc *bool `yaml:"timer_arc"`
+
 	Theme  Theme         `yaml:"theme"`
 	Button button.Config `yaml:"button"`
 }
@@ -85,7 +88,22 @@ func (c *Config) layout() render.Layout {
 }
 
 // Animator returns what draws the pictures of a valid Config that has LEDs.
-func (c *Config) Animator() *render.Animator { return render.New(c.Theme.parsed(), c.layout()) }
+func (c *Config) Animator() *render.Animator { return render.New(c.Looks, c.layout()) }
+
+// Looks is a built-in theme under the changes of a valid Config. A name that is not known stands for the Config's own.
+func (c Config) Looks(name string) render.Theme {
+	own := c.Theme
+	if slices.Contains(Themes(), name) {
+		own.Name = name
+	}
+	// Validate has seen that the Config's own name loads.
+	merged, _ := own.merged()
+	theme := merged.parsed()
+	if c.TimerArc != nil && !*c.TimerArc {
+		theme.Timer.Pattern, theme.Paused.Pattern = render.Off, render.Off
+	}
+	return theme
+}
 
 // describe says in a line what a valid Config drives.
 func (c *Config) describe() string {

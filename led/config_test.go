@@ -8,7 +8,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"agentd/internal/pins"
 	"agentd/internal/setting"
+	"agentd/led/render"
 	"agentd/light"
 )
 
@@ -25,7 +27,7 @@ func valid(t *testing.T, text string) Config {
 func TestEveryPresetIsValid(t *testing.T) {
 	require.NotEmpty(t, Boards())
 	for _, board := range Boards() {
-		for _, theme := range presetNames("themes") {
+		for _, theme := range Themes() {
 			cfg := valid(t, "{board: "+board+", theme: "+theme+"}")
 			assert.True(t, cfg.enabled())
 		}
@@ -70,9 +72,10 @@ func TestBoardsAndOverrides(t *testing.T) {
 }
 
 func TestThemeOverrides(t *testing.T) {
-	theme := valid(t, "{driver: terminal, theme: {name: Calm, thinking: {pattern: BLINK}, speaking: {color: White}, idle: {color: '#102030'}}}").Theme
-	assert.Equal(t, Look{Pattern: "blink", Color: "#a050b0", Period: 1200 * time.Millisecond}, theme.Thinking)
-	assert.Equal(t, light.Color{R: 255, G: 255, B: 255}, theme.parsed().Speaking.Color)
+	cfg := valid(t, "{driver: terminal, theme: {name: Calm, thinking: {pattern: BLINK}, speaking: {color: White}, idle: {color: '#102030'}}}")
+	theme := cfg.Looks("")
+	assert.Equal(t, render.Look{Pattern: "blink", Color: light.Color{R: 0xa0, G: 0x50, B: 0xb0}, Period: 1200 * time.Millisecond}, theme.Thinking)
+	assert.Equal(t, light.Color{R: 255, G: 255, B: 255}, theme.Speaking.Color)
 	assert.EqualValues(t, "solid", theme.Idle.Pattern)
 }
 
@@ -112,12 +115,52 @@ func TestRefusals(t *testing.T) {
 		"{board: act, theme: {listening: {pattern: off}}}":    "theme.listening.pattern: this tells people",
 		"{board: act, theme: {muted: {color: '#100000'}}}":    `theme.muted.color: "#100000" is too dark`,
 		"{board: act, theme: {thinking: {pattern: rainbow}}}": `theme.thinking.pattern: "rainbow" is not known`,
+
+		"theme: {thinking: {color2: mauve}}":        `theme.thinking.color2: "mauve" is not a colour`,
+		"theme: {listening: {color2: cyan}}":        "theme.listening.color2: this tells people",
+		"theme: {timer: {color: red}}":              `theme.timer.color: "red" would be taken for muted`,
+		"theme: {ringing: {color2: blue}}":          `theme.ringing.color2: "blue" would be taken for listening`,
+		"theme: {speaker_muted: {pattern: spin}}":   "theme.speaker_muted.pattern: this is one steady LED",
+		"theme: {notices: {door: {pattern: dots}}}": "theme.notices.door.pattern: dots would look like muted",
+		"theme: {notices: {Door: {}, door: {}}}":    `theme.notices: "Door" and "door" are the same id`,
+
+		"theme: {idle: {keyframes: []}}":                                      "theme.idle.keyframes: 0 is out of range",
+		"theme: {idle: {keyframes: [{hold: 1s}]}}":                            "keyframe 1: it has 0 colors",
+		"theme: {idle: {keyframes: [{colors: [red]}]}}":                       "keyframe 1: a hold of 0s and a fade of 0s are out of range",
+		"theme: {idle: {keyframes: [{colors: [red], hold: 2s, fade: -1s}]}}":  "keyframe 1: a hold of 2s",
+		"theme: {idle: {keyframes: [{colors: [red], hold: 1m, fade: 1s}]}}":   "together they last 1m1s",
+		"theme: {idle: {keyframes: [{colors: [rde], hold: 1s}]}}":             `keyframe 1: colors: "rde" is not a colour`,
+		"theme: {idle: {period: 1s, keyframes: [{colors: [red], hold: 1s}]}}": "they take the place of pattern",
+		"theme: {muted: {keyframes: [{colors: [red, green], hold: 1s}]}}":     `replace "green" by black or a shade`,
 	} {
 		cfg := parse(t, text)
 		err := cfg.Validate()
 		assert.ErrorContains(t, err, want, text)
 		_, traceable := errors.AsType[*setting.Error](err)
 		assert.True(t, traceable, text)
+	}
+}
+
+func TestCheckFree(t *testing.T) {
+	cfg := valid(t, "board: respeaker-6mic")
+	assert.NoError(t, cfg.CheckFree("GPIO16"))
+	for pin, want := range map[pins.Pin]string{"GPIO10": "leds.spi", "GPIO5": "leds.power_pin", "GPIO26": "leds.button.pin", "GPIO18": "I2S"} {
+		assert.ErrorContains(t, cfg.CheckFree(pin), want)
+	}
+}
+
+func TestEveryThemeShipsEveryLook(t *testing.T) {
+	for _, name := range Themes() {
+		theme, err := loadPreset[Theme]("themes", "name", &name)
+		require.NoError(t, err)
+		assert.NoError(t, theme.validate(), name)
+		for _, look := range theme.looks() {
+			assert.NotZero(t, *look.Look, "%s: %s", name, look.key)
+		}
+		for _, id := range []string{"booting", "setup", "updating", "low_battery", "message"} {
+			require.Contains(t, theme.Notices, id, name)
+			assert.NoError(t, theme.Notices[id].avoids(theme.Listening, theme.Muted), "%s: %s", name, id)
+		}
 	}
 }
 

@@ -57,13 +57,19 @@ type Display struct {
 	animator *render.Animator
 	latest   Scene
 	// pending holds the scenes that have yet to get a frame, oldest first.
-	pending []Scene
+	pending []timedScene
 	// nextSlot is when the next write is due at the steady rate. A burst moves it into the future.
 	nextSlot time.Duration
 	// writingSince is when the write now under way began, or render.Never.
 	writingSince time.Duration
 	hung         bool
 	status       protocol.LEDStatus
+}
+
+// timedScene keeps the moment of a Show, since a timer runs on while its scene waits for LEDs that have failed.
+type timedScene struct {
+	Scene
+	at time.Duration
 }
 
 // New returns the display for cfg's LEDs, which reports to part.
@@ -74,7 +80,7 @@ func New(cfg Config, part health.Part) *Display { return newDisplay(cfg, realHos
 func NewOn(cfg Config, strip Strip, part health.Part) *Display {
 	view := Config{Driver: "terminal"}
 	if cfg.Validate() == nil {
-		view.Theme, view.Count = cfg.Theme, cfg.Count
+		view.Theme, view.TimerArc, view.Count = cfg.Theme, cfg.TimerArc, cfg.Count
 	}
 	return newDisplay(view, func(*Config) (*device, error) { return &device{Strip: strip, dim: true}, nil }, part)
 }
@@ -82,7 +88,7 @@ func NewOn(cfg Config, strip Strip, part health.Part) *Display {
 func newDisplay(cfg Config, open func(*Config) (*device, error), part health.Part) *Display {
 	d := &Display{
 		health: part, epoch: time.Now(), wake: make(chan struct{}, 1), handOver: make(chan struct{}), handedOver: make(chan struct{}),
-		pending: make([]Scene, 0, burst), writingSince: render.Never, status: protocol.LEDStatus{Driver: string(None)},
+		pending: make([]timedScene, 0, burst), writingSince: render.Never, status: protocol.LEDStatus{Driver: string(None)},
 	}
 	if err := cfg.Validate(); err != nil {
 		d.open = func() (*device, error) { return nil, err }
@@ -117,7 +123,7 @@ func (d *Display) enqueue(scene Scene) (first bool) {
 		return false
 	}
 	d.latest = scene
-	d.pending = append(d.pending[:min(len(d.pending), burst-1)], scene)
+	d.pending = append(d.pending[:min(len(d.pending), burst-1)], timedScene{scene, d.now()})
 	d.reportHang()
 	return len(d.pending) == 1
 }
@@ -247,7 +253,7 @@ func (d *Display) draw() (changed bool, wait time.Duration) {
 	case len(d.pending) > 0 && ahead > burst*frameInterval:
 		return false, ahead - burst*frameInterval
 	case len(d.pending) > 0:
-		d.animator.Show(now, d.pending[0])
+		d.animator.Show(d.pending[0].at, d.pending[0].Scene)
 		d.pending = slices.Delete(d.pending, 0, 1)
 	case ahead > 0:
 		return false, ahead

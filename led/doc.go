@@ -17,4 +17,4 @@
 // The table of drivers is in drivers.go.
 package led
 
-//go:generate sh -c "go run ./internal/picture | rsvg-convert -o ../docs/states.png"
+//go:generate go run ../cmd/agentd leds preview ../docs/states.png

@@ -70,7 +70,7 @@ func (c *Config) fillFromBoard() error {
 	fill(&c.Button.Pin, board.Button.Pin)
 	fill(&c.Button.ActiveLow, board.Button.ActiveLow)
 	fill(&c.Theme.Name, board.Theme.Name)
-	c.Theme.fillFrom(&board.Theme)
+	c.Theme = c.Theme.over(board.Theme)
 	return nil
 }
 

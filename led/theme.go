@@ -1,17 +1,17 @@
 package led
 
 import (
-	"cmp"
-	"encoding/hex"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
 	"agentd/internal/setting"
 	"agentd/led/render"
-	"agentd/light"
 )
 
 // Theme is the leds.theme section: the name of a theme, and what to change in it.
+// Validate leaves the changes as they are, so that they can be laid over another theme.
 type Theme struct {
 	Name      string `yaml:"name"`
 	Idle      Look   `yaml:"idle"`
@@ -21,22 +21,17 @@ type Theme struct {
 	Muted     Look   `yaml:"muted"`
 	Offline   Look   `yaml:"offline"`
 	Error     Look   `yaml:"error"`
+
+	Timer        Look `yaml:"timer"`
+	Paused       Look `yaml:"paused"`
+	Ringing      Look `yaml:"ringing"`
+	Volume       Look `yaml:"volume"`
+	SpeakerMuted Look `yaml:"speaker_muted"`
+	// Notices holds a look for each notice's ID, in any letter case.
+	Notices map[string]Look `yaml:"notices"`
 }
 
-// Look is how one state appears.
-type Look struct {
-	Pattern render.Pattern `yaml:"pattern"`
-	// Color is "#rrggbb" or a name such as blue.
-	Color  string        `yaml:"color"`
-	Period time.Duration `yaml:"period"`
-}
-
-const (
-	shortestPeriod = 100 * time.Millisecond
-	longestPeriod  = time.Minute
-	// dimmestSignal is the least that the strongest channel of a privacy signal's colour may be.
-	dimmestSignal = 0x60
-)
+const maxNoticeLooks = 64
 
 // UnmarshalText lets "theme: calm" stand for "theme: {name: calm}".
 func (t *Theme) UnmarshalText(name []byte) error {
@@ -45,85 +40,104 @@ func (t *Theme) UnmarshalText(name []byte) error {
 }
 
 type namedLook struct {
-	key string
+	key  string
+	kind lookKind
 	*Look
 }
 
+// looks lists all but the notices.
 func (t *Theme) looks() []namedLook {
 	return []namedLook{
-		{"idle", &t.Idle}, {"listening", &t.Listening}, {"thinking", &t.Thinking}, {"speaking", &t.Speaking},
-		{"muted", &t.Muted}, {"offline", &t.Offline}, {"error", &t.Error},
+		{"idle", stateKind, &t.Idle}, {"listening", privateKind, &t.Listening}, {"thinking", stateKind, &t.Thinking},
+		{"speaking", stateKind, &t.Speaking}, {"muted", privateKind, &t.Muted}, {"offline", stateKind, &t.Offline},
+		{"error", stateKind, &t.Error}, {"timer", indicatorKind, &t.Timer}, {"paused", indicatorKind, &t.Paused},
+		{"ringing", indicatorKind, &t.Ringing}, {"volume", indicatorKind, &t.Volume}, {"speaker_muted", markKind, &t.SpeakerMuted},
 	}
 }
 
-func (t *Theme) fillFrom(base *Theme) {
+// over returns t with what it leaves out taken from base.
+func (t Theme) over(base Theme) Theme {
 	presets := base.looks()
 	for i, look := range t.looks() {
-		if look.Color != "" && presets[i].Pattern == render.Off {
-			fill(&look.Pattern, render.Solid) // A colour would have no effect on a look that is off.
-		}
-		fill(&look.Pattern, presets[i].Pattern)
-		fill(&look.Color, presets[i].Color)
-		fill(&look.Period, presets[i].Period)
+		*look.Look = look.over(*presets[i].Look)
 	}
+	own := t.Notices
+	t.Notices = maps.Clone(base.Notices)
+	if t.Notices == nil {
+		t.Notices = own
+		return t
+	}
+	for id, look := range own {
+		id = strings.ToLower(id)
+		preset, builtIn := base.Notices[id]
+		if !builtIn {
+			preset = Look{Pattern: render.Solid, Color: "white", Period: 1200 * time.Millisecond}
+		}
+		t.Notices[id] = look.over(preset)
+	}
+	return t
+}
+
+// merged returns the built-in theme that t names, with t's changes.
+func (t Theme) merged() (Theme, error) {
+	fill(&t.Name, "default")
+	base, err := loadPreset[Theme]("themes", "name", &t.Name)
+	return t.over(base), err
 }
 
 func (t *Theme) validate() error {
-	fill(&t.Name, "default")
-	base, err := loadPreset[Theme]("themes", "name", &t.Name)
+	merged, err := t.merged()
 	if err != nil {
 		return err
 	}
-	t.fillFrom(&base)
-	for _, look := range t.looks() {
-		if err := look.validate(look.key == "listening" || look.key == "muted"); err != nil {
-			return setting.Under(look.key, err)
+	t.Name = merged.Name
+	whole := merged.looks()
+	for i, own := range t.looks() {
+		if err := own.validate(own.kind, *whole[i].Look); err != nil {
+			return setting.Under(own.key, err)
+		}
+	}
+	for _, own := range t.looks() {
+		if own.kind != indicatorKind && own.kind != markKind {
+			continue
+		}
+		if err := own.avoids(merged.Listening, merged.Muted); err != nil {
+			return setting.Under(own.key, err)
+		}
+	}
+	return t.validateNotices(merged.Notices)
+}
+
+func (t *Theme) validateNotices(merged map[string]Look) error {
+	if len(t.Notices) > maxNoticeLooks {
+		return setting.Errorf("notices", "%d looks are too many; give at most %d", len(t.Notices), maxNoticeLooks)
+	}
+	seen := map[string]string{}
+	for _, id := range slices.Sorted(maps.Keys(t.Notices)) {
+		lower, own := strings.ToLower(id), t.Notices[id]
+		if first, repeated := seen[lower]; repeated {
+			return setting.Errorf("notices", "%q and %q are the same id; keep one of them", first, id)
+		}
+		seen[lower] = id
+		if err := own.validate(indicatorKind, merged[lower]); err != nil {
+			return setting.Under("notices."+id, err)
 		}
 	}
 	return nil
 }
 
-func (l *Look) validate(private bool) error {
-	if err := setting.OneOf("pattern", &l.Pattern, render.Patterns()...); err != nil {
-		return err
-	}
-	color, ok := parseColor(l.Color)
-	switch {
-	case !ok:
-		return setting.Errorf("color", `%q is not a colour; write "#rrggbb" in quotes, or one of red, orange, yellow, green, cyan, blue, purple, magenta, white`, l.Color)
-	case l.Period < shortestPeriod || l.Period > longestPeriod:
-		return setting.Errorf("period", "%v is out of range; use %v to %v", l.Period, shortestPeriod, longestPeriod)
-	case private && l.Pattern == render.Off:
-		return setting.Errorf("pattern", "this tells people whether the microphone is live, so it cannot be off; choose another pattern")
-	case private && max(color.R, color.G, color.B) < dimmestSignal:
-		return setting.Errorf("color", "%q is too dark to tell people whether the microphone is live; raise one channel to %x or more", l.Color, dimmestSignal)
-	}
-	return nil
-}
-
-var namedColors = map[string]string{
-	"red": "ff0000", "orange": "ff9800", "yellow": "ffff00", "green": "00ff00", "cyan": "00ffff",
-	"blue": "0000ff", "purple": "a000ff", "magenta": "ff00ff", "white": "ffffff",
-}
-
-func parseColor(text string) (light.Color, bool) {
-	text = strings.ToLower(strings.TrimSpace(text))
-	digits := cmp.Or(namedColors[text], strings.TrimPrefix(text, "#"))
-	rgb, err := hex.DecodeString(digits)
-	if err != nil || len(rgb) != 3 {
-		return light.Color{}, false
-	}
-	return light.Color{R: rgb[0], G: rgb[1], B: rgb[2]}, true
-}
-
+// parsed takes a merged theme.
 func (t *Theme) parsed() render.Theme {
-	return render.Theme{
-		Idle: t.Idle.parsed(), Listening: t.Listening.parsed(), Thinking: t.Thinking.parsed(), Speaking: t.Speaking.parsed(),
-		Muted: t.Muted.parsed(), Offline: t.Offline.parsed(), Error: t.Error.parsed(),
+	theme := render.Theme{
+		Idle: t.Idle.parsed(), Thinking: t.Thinking.parsed(), Speaking: t.Speaking.parsed(), Offline: t.Offline.parsed(), Error: t.Error.parsed(),
+		Listening: t.Listening.parsed(), Muted: t.Muted.parsed(),
+		Timer: t.Timer.parsed(), Paused: t.Paused.parsed(), Ringing: t.Ringing.parsed(),
+		Volume: t.Volume.parsed(), SpeakerMuted: t.SpeakerMuted.parsed(), Notices: map[string]render.Look{},
 	}
-}
-
-func (l Look) parsed() render.Look {
-	color, _ := parseColor(l.Color)
-	return render.Look{Pattern: l.Pattern, Color: color, Period: l.Period}
+	// These two keep their colour under keyframes.
+	theme.Listening.Color, theme.Muted.Color = colorOf(t.Listening.Color), colorOf(t.Muted.Color)
+	for id, look := range t.Notices {
+		theme.Notices[id] = look.parsed()
+	}
+	return theme
 }

@@ -1,6 +1,8 @@
 package led
 
 import (
+	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -19,7 +21,7 @@ func (c *Config) Validate() error {
 	if b := value(c.Brightness); !(b >= 0 && b <= 1) {
 		return setting.Errorf("brightness", "%v is out of range; use 0 to 1, such as 0.5 for half", b)
 	}
-	if !c.enabled() && c.Theme == (Theme{}) {
+	if !c.enabled() && reflect.ValueOf(c.Theme).IsZero() {
 		return nil
 	}
 	return setting.Under("theme", c.Theme.validate())
@@ -101,20 +103,34 @@ func validateCount(c *Config) error {
 	return nil
 }
 
-// validatePins refuses a pin that has two jobs.
-func (c *Config) validatePins() error {
-	var all []role[pins.Pin]
+// busyPins lists every pin that has a job, those of the SPI bus first.
+func (c *Config) busyPins() (all []role[pins.Pin]) {
 	for _, pin := range spiPins(c.SPI) {
 		all = append(all, role[pins.Pin]{"spi", &pin})
 	}
-	all = append(all, c.takenPins()...)
+	return append(all, c.takenPins()...)
+}
+
+// validatePins refuses a pin that has two jobs.
+func (c *Config) validatePins() error {
+	all := c.busyPins()
 	for i, pin := range all {
-		if j := slices.IndexFunc(all, pin.sameValue); j < i {
-			return setting.Errorf(pin.key, "%s is already used by %s; choose another pin", *pin.value, all[j].key)
+		if err := c.checkFree(*pin.value, all[:i], ""); err != nil {
+			return setting.Under(pin.key, err)
 		}
-		if pin.value.I2S() && value(c.I2S) {
-			return setting.Errorf(pin.key, "%s carries I2S audio, and taking it would silence the sound card; choose a pin outside GPIO18 to GPIO21", *pin.value)
-		}
+	}
+	return nil
+}
+
+// CheckFree refuses a pin that the LEDs, the button or the sound card of a valid Config use.
+func (c *Config) CheckFree(pin pins.Pin) error { return c.checkFree(pin, c.busyPins(), "leds.") }
+
+func (c *Config) checkFree(pin pins.Pin, busy []role[pins.Pin], section string) error {
+	if i := slices.IndexFunc(busy, role[pins.Pin]{value: &pin}.sameValue); i >= 0 {
+		return fmt.Errorf("%s is already used by %s%s; choose another pin", pin, section, busy[i].key)
+	}
+	if pin.I2S() && value(c.I2S) {
+		return fmt.Errorf("%s carries I2S audio, and taking it would silence the sound card; choose a pin outside GPIO18 to GPIO21", pin)
 	}
 	return nil
 }

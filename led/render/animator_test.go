@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -13,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"agentd/configs"
 	"agentd/led"
 	"agentd/led/render"
 	"agentd/light"
@@ -24,14 +22,6 @@ var (
 	busy = []state.State{state.Listening, state.Thinking, state.Speaking}
 	red  = render.Pixel{R: 255}
 )
-
-func themes() (names []string) {
-	files, _ := configs.Presets.ReadDir("themes")
-	for _, file := range files {
-		names = append(names, strings.TrimSuffix(file.Name(), ".yaml"))
-	}
-	return names
-}
 
 func pixels(count int) led.Config { return led.Config{Driver: "terminal", Count: count} }
 
@@ -127,7 +117,7 @@ func TestIdleFadesToExactlyDarkAndRests(t *testing.T) {
 
 func TestEveryStateMovesDifferently(t *testing.T) {
 	layouts := []led.Config{pixels(1), pixels(3), pixels(24), {Board: "aiy-v1"}, {Driver: "sysfs", Names: led.Roles[string]{LED: "a"}}}
-	for _, theme := range themes() {
+	for _, theme := range led.Themes() {
 		for _, cfg := range layouts {
 			cfg.Theme.Name = theme
 			motions := map[string][]bool{}
@@ -337,11 +327,11 @@ func TestSpeakingFollowsLoudnessAtAnyGain(t *testing.T) {
 
 func TestGlow(t *testing.T) {
 	glow := scene(state.Idle)
-	glow.Light = light.Settings{On: true, Color: light.Color{R: 255, G: 128}, Effect: light.Solid, Brightness: 255}
+	glow.Light = light.Settings{On: true, Color: light.Color{R: 255, G: 128}, Effect: light.Solid, Brightness: 255, GlowBrightness: 255}
 	s := newStage(t, pixels(2))
 	assert.Equal(t, render.Frame{{R: 255, G: 58}, {R: 255, G: 58}}, s.show(glow), "gamma-corrected")
 	assert.True(t, s.still())
-	glow.Light.Brightness = 51
+	glow.Light.GlowBrightness = 51
 	s.show(glow)
 	assert.Equal(t, render.Pixel{R: 51, G: 12}, s.after(render.FadeTime)[0])
 
@@ -360,7 +350,7 @@ func TestAGlowStartsLit(t *testing.T) {
 		for wait := time.Duration(0); wait < 6*time.Second; wait += 500 * time.Millisecond {
 			s, glow := newStage(t, pixels(1)), scene(state.Idle)
 			s.now += wait
-			glow.Light = light.Settings{On: true, Color: light.Color{R: 255}, Effect: effect, Brightness: 255}
+			glow.Light = light.Settings{On: true, Color: light.Color{R: 255}, Effect: effect, Brightness: 255, GlowBrightness: 255}
 			assert.Equal(t, render.Frame{red}, s.show(glow), "%s after %s", effect, wait)
 		}
 	}
@@ -391,7 +381,7 @@ func TestNoGlowPassesForListeningOrMuted(t *testing.T) {
 		for color, signal := range map[light.Color]render.Scene{{R: 255}: muted(state.Idle), {G: 0x70, B: 255}: scene(state.Listening)} {
 			for _, effect := range light.Effects() {
 				glow := scene(state.Idle)
-				glow.Light = light.Settings{On: true, Color: color, Effect: effect, Brightness: 255}
+				glow.Light = light.Settings{On: true, Color: color, Effect: effect, Brightness: 255, GlowBrightness: 255}
 				signal.Light = glow.Light
 				s := newStage(t, pixels(count))
 				s.show(glow)
@@ -420,7 +410,7 @@ func TestAnySequenceKeepsThePromises(t *testing.T) {
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		cfg := pixels(rapid.IntRange(1, 24).Draw(t, "count"))
-		cfg.Theme.Name = rapid.SampledFrom(themes()).Draw(t, "theme")
+		cfg.Theme.Name = rapid.SampledFrom(led.Themes()).Draw(t, "theme")
 		cfg.Brightness = new(rapid.SampledFrom([]float64{0, 0.01, 1}).Draw(t, "brightness"))
 		s := newStage(t, cfg)
 		for range 20 {
@@ -430,6 +420,7 @@ func TestAnySequenceKeepsThePromises(t *testing.T) {
 				Light: light.Settings{
 					On: rapid.Bool().Draw(t, "on"), Color: light.Color{B: rapid.Uint8().Draw(t, "blue")},
 					Effect: rapid.SampledFrom(light.Effects()).Draw(t, "effect"), Brightness: rapid.Uint8().Draw(t, "level"),
+					GlowBrightness: rapid.Uint8().Draw(t, "glow"),
 				},
 			}
 			s.Show(s.now, next)

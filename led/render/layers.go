@@ -1,6 +1,7 @@
 package render
 
 import (
+	"slices"
 	"time"
 
 	"agentd/light"
@@ -20,14 +21,25 @@ type layer struct {
 	// A layer is active while when holds, between from and until. Its pattern starts at from, and an until of 0 is no end.
 	when        bool
 	from, until time.Duration
-	// The active layer with the highest priority is the picture.
+	// The active layer with the highest priority is the picture. One of priority 0 is only ever a mark.
 	priority int
 	// floor is the perceived level under which the pattern does not sink.
 	floor float32
 	// private layers say whether the microphone is live, so no brightness setting may hide them.
 	private bool
+	// guarded layers cannot show the colours of listening and muted.
+	guarded bool
+	// oneColor makes keyframes give only the levels of Color.
+	oneColor bool
+	// glow layers take the glow's brightness.
+	glow bool
+	// arc, if set, is the part of the LEDs that the pattern keeps to. With countdown, it is the timer's time left.
+	arc       arc
+	countdown bool
 	// mark, if set, gives the LEDs that the layer keeps on a strip while another layer covers it.
 	mark func(count int) [2]int
+	// roomy layers can spare an LED of a short strip for a mark that is not private.
+	roomy bool
 	// lamp is the LED of its own that the layer may have. Without that LED, all lamps show the pattern allLamps, if set.
 	lamp     Lamp
 	allLamps Pattern
@@ -35,47 +47,156 @@ type layer struct {
 
 // updateLayers is the table of layers. The picture depends on nothing else, so no order of events can leave it wrong.
 func (a *Animator) updateLayers() {
+	a.layers = a.layers[:0]
+	// Marks are drawn in the table's order, so those of listening and muted come last.
+	a.addIndicatorLayers()
+	a.addStateLayers()
+	a.layers = slices.DeleteFunc(a.layers, func(l layer) bool { return !l.when })
+}
+
+func (a *Animator) addStateLayers() {
 	scene, theme, layout := a.scene, &a.theme, a.layout
 	pixels := layout.Lamps == nil
-	strip, single := pixels && layout.Count > 1, pixels && layout.Count == 1
 	listening := scene.State == state.Listening
 	alsoListening := scene.Listening && !listening
 	private := listening || alsoListening || scene.Muted
 
 	// A single LED has no room for the mark of listening, so it moves like the state in the colour of listening.
-	thinking, speaking, tinted := theme.Thinking, theme.Speaking, single && alsoListening
+	thinking, speaking, tinted := theme.Thinking, theme.Speaking, layout.single() && alsoListening
 	if tinted {
 		thinking.Color, speaking.Color = theme.Listening.Color, theme.Listening.Color
+		thinking.Color2, speaking.Color2 = light.Color{}, light.Color{}
+	}
+	// Keyframes mean little without colour and dimming, so there these two keep the patterns that people know.
+	open, muted := theme.Listening, theme.Muted
+	if open.Pattern == Keyframes && !layout.Glows() {
+		open.Pattern = Breathe
+	}
+	if muted.Pattern == Keyframes && !layout.Glows() {
+		muted.Pattern, muted.Period = Dots, 5*time.Second
 	}
 
-	a.layers = append(a.layers[:0], []layer{{
-		priority: 70, Look: theme.Error, when: a.flash.until > 0 && (theme.Error.Pattern != Off || !pixels),
+	a.layers = append(a.layers, []layer{{
+		priority: 100, Look: theme.Error, when: a.flash.until > 0 && (theme.Error.Pattern != Off || !pixels),
 		from: a.flash.from, until: a.flash.until, lamp: ErrorLamp, allLamps: Blink,
 		floor: choose[float32](scene.State.Busy() || private, busyFloor, 0), private: pixels && private,
 	}, {
-		priority: 60, Look: theme.Listening, when: listening, from: a.stateSince,
-		floor: listeningFloor, private: true, mark: listeningMark, lamp: Lamp(state.Listening),
+		priority: 90, Look: open, when: listening, from: a.stateSince,
+		floor: listeningFloor, private: true, oneColor: true, mark: listeningMark, lamp: Lamp(state.Listening),
 	}, {
-		priority: 60, Look: thinking, when: scene.State == state.Thinking, from: a.stateSince,
-		floor: busyFloor, private: tinted, lamp: Lamp(state.Thinking),
+		priority: 80, Look: thinking, when: scene.State == state.Thinking, from: a.stateSince,
+		floor: busyFloor, private: tinted, oneColor: tinted, lamp: Lamp(state.Thinking),
 	}, {
-		priority: 60, Look: speaking, when: scene.State == state.Speaking, from: a.stateSince,
-		floor: busyFloor, private: tinted, lamp: Lamp(state.Speaking),
+		priority: 80, Look: speaking, when: scene.State == state.Speaking, from: a.stateSince,
+		floor: busyFloor, private: tinted, oneColor: tinted, lamp: Lamp(state.Speaking),
 	}, {
-		priority: 50, Look: theme.Listening, when: alsoListening, from: a.stateSince,
-		floor: listeningFloor, private: true, mark: listeningMark, lamp: Lamp(state.Listening),
+		priority: 70, Look: open, when: alsoListening, from: a.stateSince,
+		floor: listeningFloor, private: true, oneColor: true, mark: listeningMark, lamp: Lamp(state.Listening),
 	}, {
-		// Offline covers muted only where muted keeps its mark.
-		priority: choose(strip, 40, 20), Look: theme.Offline, when: scene.State == state.Offline, from: a.stateSince + OfflineDelay,
-		floor: standbyFloor, lamp: Lamp(state.Offline), allLamps: Beacon,
+		priority: 40, Look: theme.Offline, when: scene.State == state.Offline, from: a.stateSince + OfflineDelay,
+		floor: standbyFloor, roomy: true, lamp: Lamp(state.Offline), allLamps: Beacon,
 	}, {
-		priority: 30, Look: theme.Muted, when: scene.Muted, from: a.mutedSince, mark: mutedMark,
-		floor: choose[float32](strip && theme.Muted.Pattern == Dots, 0, listeningFloor), private: true, lamp: MutedLamp, allLamps: Dots,
+		// Only a turn covers muted where it cannot keep its mark.
+		priority: choose(layout.strip(), 30, 68), Look: muted, when: scene.Muted, from: a.mutedSince, mark: mutedMark,
+		floor: choose[float32](layout.strip() && muted.Pattern == Dots, 0, listeningFloor), private: true, oneColor: true,
+		roomy: muted.Pattern == Dots, lamp: MutedLamp, allLamps: Dots,
 	}, {
-		priority: 10, Look: glow(scene.Light), when: scene.Light.On && layout.Glows(), from: a.glowSince,
+		priority: 10, Look: glow(scene.Light), when: scene.Light.On && layout.Glows(), from: a.glowSince, glow: true, roomy: true,
 	}, {
-		priority: 1, Look: theme.Idle, when: pixels || scene.State == state.Idle, from: a.stateSince, lamp: Lamp(state.Idle),
+		priority: 1, Look: theme.Idle, when: pixels || scene.State == state.Idle, from: a.stateSince, roomy: true, lamp: Lamp(state.Idle),
 	}}...)
+}
+
+func (a *Animator) addIndicatorLayers() {
+	shown, theme, layout, times := &a.scene.Indicators, &a.theme, a.layout, &a.times
+	// An indicator that is dimmed to nothing must not darken what is under it.
+	if a.gain(&layer{}) == 0 {
+		return
+	}
+	ringing := shown.Timers > 0 && shown.Timer.Ringing
+	silent := shown.VolumeKnown && (shown.Volume.Muted || shown.Volume.Value == 0)
+	_, arcCount := a.arcLEDs()
+
+	volume := shareArc(shown.Volume.Value, arcCount)
+	if silent {
+		volume.lit = 0
+	}
+	speakerMuted := theme.SpeakerMuted
+	if layout.single() && speakerMuted.Pattern != Off {
+		speakerMuted.Pattern = Beacon
+	}
+	notice := a.noticeLayer(arcCount)
+	standing := shown.Notice.Lasts == 0 && !shown.Notice.HasProgress
+
+	for _, l := range [...]layer{{
+		// People change the volume while the agent speaks, so it covers a turn where the marks can stay.
+		priority: choose(layout.strip(), 85, 65), Look: theme.Volume, when: times.volume.happened && !(silent && layout.single() && layout.Glows()),
+		from: times.volume.start, until: times.volume.at + VolumeTime, arc: volume, roomy: silent, guarded: true, allLamps: Beacon,
+	}, {
+		priority: 60, Look: theme.Ringing, when: ringing, from: times.timer.start, guarded: true, allLamps: Blink,
+	},
+		notice.ranked(50, choose(standing, times.notice.at+noticeLead, 0)),
+		{
+			priority: 46, Look: choose(shown.Timer.Paused, theme.Paused, theme.Timer), when: shown.Timers > 0 && !ringing,
+			from: times.timer.start, countdown: true, guarded: true,
+		},
+		notice.ranked(43, 0),
+		{
+			priority: choose(layout.single(), 5, 0), Look: speakerMuted, when: silent, from: times.volume.start, guarded: true,
+			mark: speakerMark,
+		},
+	} {
+		if l.when = l.when && l.Pattern != Off; !layout.Glows() {
+			a.makePlain(&l)
+		}
+		a.layers = append(a.layers, l)
+	}
+}
+
+func (l layer) ranked(priority int, until time.Duration) layer {
+	l.priority, l.until = priority, until
+	return l
+}
+
+// alertPeriod is that of a notice in the colour of listening or muted.
+const alertPeriod = 600 * time.Millisecond
+
+func (a *Animator) noticeLayer(arcCount int) layer {
+	notice := a.scene.Indicators.Notice
+	if notice.ID == "" {
+		return layer{}
+	}
+	l := layer{
+		Look: a.theme.notice(notice), when: true, from: a.times.notice.start, guarded: true, oneColor: notice.HasColor, allLamps: triple,
+	}
+	if notice.HasProgress {
+		l.arc = shareArc(notice.Progress, arcCount)
+		return l
+	}
+	// An alarm should be able to be red. It may blink all the LEDs fully dark, which listening and muted never do,
+	// unless the theme has one of those blink too.
+	alert := l.Pattern != Off && (l.Pattern != Keyframes || l.oneColor) && peak(l.Color) > 0 && a.reserved.has(colorTint(l.Color))
+	if alert && !blinks(&a.theme.Listening) && !blinks(&a.theme.Muted) {
+		l.Look, l.guarded = Look{Pattern: Blink, Color: l.Color, Period: alertPeriod}, false
+	}
+	return l
+}
+
+func blinks(look *Look) bool { return look.Pattern == Blink || look.Pattern == Keyframes }
+
+// makePlain fits an indicator to LEDs without colour or dimming. There a steady light means listening, so the indicator
+// blinks as its allLamps says, or is left out if that is not set.
+func (a *Animator) makePlain(l *layer) {
+	period := 3 * time.Second
+	switch pattern := l.allLamps; {
+	case pattern == "":
+		l.when = false
+	case pattern == a.theme.Listening.Pattern.Switched() || pattern == a.theme.Muted.Pattern.Switched():
+		l.allLamps = triple
+	case pattern == Blink:
+		period = 400 * time.Millisecond
+	}
+	l.Look, l.arc, l.guarded = Look{Pattern: l.allLamps, Color: l.Color, Period: period}, arc{}, true
 }
 
 func choose[T any](condition bool, yes, no T) T {
@@ -111,6 +232,12 @@ func listeningMark(count int) [2]int {
 		return [2]int{count / 4, count/4 + count/2}
 	}
 	return [2]int{(count + 1) / 2, (count + 1) / 2}
+}
+
+// speakerMark lies where an arc ends. On a short strip it lies between the other two marks.
+func speakerMark(count int) [2]int {
+	place := choose(count >= ringCount, count-1, 1)
+	return [2]int{place, place}
 }
 
 // glow moves more slowly than any state, so that it is not taken for one.

@@ -3,8 +3,6 @@ package render
 import (
 	"math"
 	"time"
-
-	"agentd/light"
 )
 
 // Pattern is how a Look moves.
@@ -24,17 +22,26 @@ const (
 	Beacon Pattern = "beacon"
 	// Dots lights every other LED, which no idle glow does. One LED blinks twice in each period.
 	Dots Pattern = "dots"
+	// Keyframes plays a Look's own pictures.
+	Keyframes Pattern = "keyframes"
+	// triple is three short blinks in each period. No theme can name it, so it is never that of listening or muted.
+	triple Pattern = "triple"
 )
 
-// Patterns lists every Pattern.
+// Patterns lists those that a theme can name.
 func Patterns() []Pattern { return []Pattern{Off, Solid, Breathe, Blink, Spin, Level, Beacon, Dots} }
+
+// drawsNotice reports whether a notice may ask for the pattern.
+func (p Pattern) drawsNotice() bool {
+	return p == Solid || p == Breathe || p == Blink || p == Spin || p == Beacon
+}
 
 // Switched is the nearest pattern for LEDs that are only on or off.
 func (p Pattern) Switched() Pattern {
 	switch p {
 	case Breathe:
 		return Solid
-	case Spin:
+	case Spin, Keyframes:
 		return Blink
 	}
 	return p
@@ -51,19 +58,8 @@ func (p Pattern) Describe(count int) string {
 	return map[Pattern]string{
 		Off: "dark", Solid: "steady", Breathe: "breathing", Blink: "blinking", Spin: "going round",
 		Level: "flickering like speech", Beacon: "one short blink, then a pause", Dots: "every other LED, steady",
+		Keyframes: "the theme's own animation",
 	}[p]
-}
-
-// Look is how one state appears.
-type Look struct {
-	Pattern Pattern
-	Color   light.Color
-	Period  time.Duration
-}
-
-// Theme is a Look for everything that the LEDs show.
-type Theme struct {
-	Idle, Listening, Thinking, Speaking, Muted, Offline, Error Look
 }
 
 const (
@@ -82,12 +78,14 @@ type motion struct {
 	level float32
 	// turn is how far round its period the pattern is, from 0 to 1.
 	turn float32
+	// keyframe is the one that shows, or that is fading.
+	keyframe int
 	// holds is how long this picture lasts.
 	holds time.Duration
 }
 
 // at works out what a look does at an age, on count LEDs. voice is the reply's loudness, or negative if unknown.
-func (l Look) at(age time.Duration, count int, voice float32) motion {
+func (l *Look) at(age time.Duration, count int, voice float32) motion {
 	if l.Pattern == Off {
 		return motion{holds: Never}
 	}
@@ -104,6 +102,10 @@ func (l Look) at(age time.Duration, count int, voice float32) motion {
 		return toggle(phase, short, l.Period)
 	case Dots:
 		return toggle(phase, short, 2*short, 3*short, l.Period)
+	case triple:
+		return toggle(phase, short, 2*short, 3*short, 4*short, 5*short, l.Period)
+	case Keyframes:
+		return l.keyframeAt(phase)
 	case Breathe:
 		return motion{level: wave(turn), holds: step}
 	case Level:
@@ -120,7 +122,7 @@ func (l Look) at(age time.Duration, count int, voice float32) motion {
 }
 
 // shape is the level of LED i of count, from 0 to 1.
-func (l Look) shape(m motion, i, count int) float32 {
+func (l *Look) shape(m motion, i, count int) float32 {
 	place := float32(i) / float32(count)
 	switch {
 	case l.Pattern == Dots && i%2 == 1:
