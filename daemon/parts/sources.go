@@ -75,17 +75,18 @@ func (s Sources) RTMLogin() *login.Config {
 	return s.RTM
 }
 
-// Can reports whether some configured source takes the action. linux-voice-assistant takes every one, Agora's login
-// only an interrupt, and wyoming-satellite none. With none of those, or with an rtm section that only filters
-// socket lines, the source is an app on the socket, which may take any.
+// Can reports whether some configured source takes the action. wyoming-satellite takes none.
+// With no source, or with an rtm section that only filters socket lines, the source is an app on the socket, which may take any.
 func (c Config) Can(action state.Action) bool {
 	switch s := c.Sources; {
-	case s.LVA != nil:
+	case s.RTM != nil && !s.RTM.LogsIn():
 		return true
-	case s.RTMLogin() != nil:
+	case s.LVA != nil:
+		return lva.Takes(action)
+	case s.RTM != nil:
 		return action == state.AskInterrupt
 	default:
-		return s.Wyoming == nil || s.RTM != nil
+		return s.Wyoming == nil
 	}
 }
 

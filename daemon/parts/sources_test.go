@@ -23,7 +23,9 @@ func TestOnlyWhatASourceTakesCanBeAskedFor(t *testing.T) {
 		"Agora's login":             {Sources{RTM: agora}, []state.Action{state.AskInterrupt}},
 		"wyoming-satellite":         {Sources{Wyoming: &wyoming.Config{}}, []state.Action{}},
 		"wyoming-satellite and app": {Sources{Wyoming: &wyoming.Config{}, RTM: filter}, state.Actions()},
-		"all three":                 {Sources{LVA: &lva.Config{}, Wyoming: &wyoming.Config{}, RTM: agora}, state.Actions()},
+		"all three": {Sources{LVA: &lva.Config{}, Wyoming: &wyoming.Config{}, RTM: agora}, []state.Action{
+			state.AskInterrupt, state.AskListen, state.AskMute, state.AskUnmute, state.AskTimerStop, state.AskVolumeUp, state.AskVolumeDown,
+		}},
 	} {
 		cannot := func(action state.Action) bool { return !Config{Sources: c.sources}.Can(action) }
 		assert.Equal(t, c.want, slices.DeleteFunc(state.Actions(), cannot), name)

@@ -11,7 +11,6 @@ import (
 	"github.com/coder/websocket"
 
 	"agentd/internal/retry"
-	"agentd/internal/wake"
 	"agentd/protocol"
 	"agentd/protocol/problem"
 	"agentd/source"
@@ -28,30 +27,40 @@ const (
 	restartTime = time.Minute
 	fastRetry   = 2 * time.Second
 	slowRetry   = 15 * time.Second
+	// maxCommands bounds the commands that wait to be written.
+	maxCommands = 32
 )
 
 // Client is a retry.Task whose every attempt is one connection to the peripheral API.
 type Client struct {
-	cfg        Config
-	host       source.Host
-	http       *http.Client
-	interrupts chan struct{}
+	cfg     Config
+	host    source.Host
+	http    *http.Client
+	actions chan state.Action
+	began   time.Time
 	// lostAt is when the last connection that worked ended.
 	lostAt time.Time
 
-	mu      sync.Mutex
+	mu      sync.Mutex // held through Emit, so that messages keep the decoder's order
 	decoder decoder
+	alarm   *time.Timer
 }
 
 // New takes a valid config, and does nothing until Run.
 func New(cfg Config, host source.Host) *Client {
-	return &Client{cfg: cfg, host: host, http: directClient(), interrupts: make(chan struct{}, 1), lostAt: time.Now()}
+	c := &Client{cfg: cfg, host: host, http: directClient(), actions: make(chan state.Action, maxCommands), began: time.Now(), lostAt: time.Now()}
+	c.alarm = time.AfterFunc(state.Never, c.expire)
+	return c
 }
 
-// Command sends stop_pipeline for an interrupt. Without a connection it is dropped, since it would stop some later reply.
+// Command sends the action's command, in order. Without a connection it is dropped, since later it would come as a surprise.
 func (c *Client) Command(action state.Action) {
-	if action == state.AskInterrupt {
-		wake.Signal(c.interrupts)
+	if !Takes(action) {
+		return
+	}
+	select {
+	case c.actions <- action:
+	default: // nothing is taking them
 	}
 }
 
@@ -78,10 +87,8 @@ func (c *Client) Run(ctx context.Context) error {
 		c.host.Emit(protocol.Message{Type: "lva.link", Inputs: []state.Input{source.Lower(state.SetLink)}})
 		return err
 	}
-	c.decoder = decoder{}
-	select {
-	case <-c.interrupts: // it came while there was no connection
-	default:
+	for range len(c.actions) {
+		<-c.actions // it came while there was no connection
 	}
 
 	ctx, end := context.WithCancelCause(ctx)
@@ -90,7 +97,7 @@ func (c *Client) Run(ctx context.Context) error {
 	end(c.write(ctx, conn, quiet.C))
 	_ = conn.CloseNow() // ends the read, which has no deadline of its own
 	reader.Wait()
-	c.host.Emit(protocol.Message{Type: "lva.link", Inputs: []state.Input{{Kind: state.Gone}}})
+	c.hangUp()
 	return problem.LVAUnreachable.With(c.cfg.URL, context.Cause(ctx).Error())
 }
 
@@ -105,19 +112,50 @@ func (c *Client) read(conn *websocket.Conn) error {
 			}
 			return err
 		}
-		c.mu.Lock()
-		c.decoder.transcripts = c.host.Transcripts()
-		message, err := c.decoder.decode(time.Since(began), string(text))
-		c.mu.Unlock()
-		switch {
+		switch err := c.handleEvent(string(text)); {
 		case err == nil:
 			heard = true
-			c.host.Health.OK()
-			c.host.Emit(message)
 		case !errors.Is(err, protocol.ErrUnknown):
 			c.host.Health.Log.Warn("skipped an event", "error", err)
 		}
 	}
+}
+
+func (c *Client) handleEvent(text string) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.decoder.transcripts = c.host.Transcripts()
+	message, err := c.decoder.decode(time.Since(c.began), text)
+	if err != nil {
+		return err
+	}
+	c.host.Health.OK()
+	c.deliver(message)
+	if c.decoder.replyUnwanted() {
+		c.Command(state.AskInterrupt)
+	}
+	return nil
+}
+
+func (c *Client) expire() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if now := time.Since(c.began); now >= c.decoder.timers.all.Deadline() {
+		c.deliver(c.decoder.expire(now))
+	}
+}
+
+// hangUp forgets the connection. Its timers go with it, since their ends would be missed.
+func (c *Client) hangUp() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.decoder = decoder{}
+	c.deliver(protocol.Message{Type: "lva.link", Inputs: []state.Input{{Kind: state.Gone}}})
+}
+
+func (c *Client) deliver(message protocol.Message) {
+	c.host.Emit(message)
+	source.Schedule(c.alarm, time.Since(c.began), c.decoder.timers.all.Deadline())
 }
 
 // write sends commands and pings until one fails or ctx ends.
@@ -128,8 +166,9 @@ func (c *Client) write(ctx context.Context, conn *websocket.Conn, pings <-chan t
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-pings:
-		case <-c.interrupts:
-			send = func(ctx context.Context) error { return c.stopPipeline(ctx, conn) }
+		case action := <-c.actions:
+			text := c.encode(action)
+			send = func(ctx context.Context) error { return conn.Write(ctx, websocket.MessageText, text) }
 		}
 		bounded, cancel := context.WithTimeout(ctx, answerWait)
 		err := send(bounded)
@@ -140,9 +179,13 @@ func (c *Client) write(ctx context.Context, conn *websocket.Conn, pings <-chan t
 	}
 }
 
-func (c *Client) stopPipeline(ctx context.Context, conn *websocket.Conn) error {
+// encode tells the decoder of a command that is about to be written, and returns its text.
+func (c *Client) encode(action state.Action) []byte {
 	c.mu.Lock()
-	c.decoder.stopRequested()
-	c.mu.Unlock()
-	return conn.Write(ctx, websocket.MessageText, []byte(`{"command":"stop_pipeline"}`))
+	defer c.mu.Unlock()
+	name, message := c.decoder.command(time.Since(c.began), action)
+	if len(message.Inputs) > 0 {
+		c.deliver(message)
+	}
+	return fmt.Appendf(nil, `{"command":%q}`, name)
 }

@@ -29,13 +29,14 @@ func runLVA(t *testing.T, url string) (*testbed.SourceHost, *lva.Client) {
 	return testbed.RunSource(t, func(host source.Host) *lva.Client { return lva.New(lva.Config{URL: url}, host) })
 }
 
-func TestLVAReconnectsAndDropsAStaleInterrupt(t *testing.T) {
+func TestLVAReconnectsAndDropsStaleCommands(t *testing.T) {
 	server := testbed.StartLVA(t)
 	server.Stop()
 	r, client := runLVA(t, server.URL)
 	r.AwaitProblem("unreachable")
-	client.Command(state.AskInterrupt)
-	client.Command(state.AskInterrupt)
+	for range 100 {
+		client.Command(state.AskListen)
+	}
 
 	server.Resume()
 	r.Await("lva.link", "lva.snapshot")
@@ -51,11 +52,57 @@ func TestLVAReconnectsAndDropsAStaleInterrupt(t *testing.T) {
 	assert.Equal(t, []string{`{"command":"stop_pipeline"}`}, server.AwaitCommands(1))
 }
 
+func TestEveryActionIsSentInOrder(t *testing.T) {
+	server := testbed.StartLVA(t)
+	r, client := runLVA(t, server.URL)
+	r.Await("lva.snapshot")
+	client.Command("dance")
+	for _, action := range append(state.Actions(), state.AskVolumeDown) {
+		client.Command(action)
+	}
+	assert.Equal(t, testbed.LVACommands("stop_pipeline", "start_listening", "mute_mic", "unmute_mic", "stop_timer_ringing",
+		"volume_up", "volume_down", "volume_down"), server.AwaitCommands(8))
+}
+
+func TestAnInterruptWhileThinkingStopsOnlyThatTurnsReply(t *testing.T) {
+	server := testbed.StartLVA(t)
+	r, client := runLVA(t, server.URL)
+	send := func(events ...string) {
+		want := r.Types()
+		for _, event := range events {
+			want = append(want, "lva."+event)
+		}
+		server.Send(events...)
+		r.Await(want...)
+	}
+	r.Await("lva.snapshot")
+	send("thinking")
+	client.Command(state.AskInterrupt)
+	server.AwaitCommands(1)
+	send("tts_text", "tts_speaking")
+	server.AwaitCommands(2)
+
+	send("tts_finished", "thinking")
+	client.Command(state.AskInterrupt)
+	server.AwaitCommands(3)
+	send("tts_finished", "thinking", "tts_speaking", "tts_finished")
+	client.Command(state.AskMute)
+	assert.Equal(t, testbed.LVACommands("stop_pipeline", "stop_pipeline", "stop_pipeline", "mute_mic"), server.AwaitCommands(4))
+}
+
+func TestTheClientEndsATimerThatNeverRings(t *testing.T) {
+	server := testbed.StartLVA(t)
+	r, _ := runLVA(t, server.URL)
+	server.Send(ticking("a", 0))
+	r.Await("lva.snapshot", "lva.timer_ticking", "lva.timeout")
+	assert.Equal(t, state.ClearTimer, r.Messages()[2].Inputs[0].Kind)
+}
+
 func TestLVAGoesOnAfterBadMessages(t *testing.T) {
 	server := testbed.StartLVA(t)
 	r, _ := runLVA(t, server.URL)
 	server.SendRaw("junk")
-	server.Send(`volume_changed {"volume": 0.5}`, `tts_text {"text": "`+strings.Repeat("a", protocol.MaxLine-100)+`"}`)
+	server.Send("media_player_playing", `tts_text {"text": "`+strings.Repeat("a", protocol.MaxLine-100)+`"}`)
 	r.Await("lva.snapshot", "lva.tts_text")
 	assert.Contains(t, r.Log.String(), "malformed JSON")
 

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"agentd/protocol"
 	"agentd/source"
 	"agentd/state"
@@ -19,11 +21,16 @@ type event struct {
 }
 
 type eventData struct {
-	Muted       *bool  `json:"muted,omitempty"`
-	HAConnected *bool  `json:"ha_connected,omitempty"`
-	Status      string `json:"status,omitempty"`
-	Text        string `json:"text,omitempty"`
-	Reason      string `json:"reason,omitempty"`
+	Muted        *bool    `json:"muted,omitempty"`
+	HAConnected  *bool    `json:"ha_connected,omitempty"`
+	Status       string   `json:"status,omitempty"`
+	Text         string   `json:"text,omitempty"`
+	Reason       string   `json:"reason,omitempty"`
+	Volume       *float64 `json:"volume,omitempty"`
+	ID           string   `json:"id,omitempty"`
+	Name         string   `json:"name,omitempty"`
+	TotalSeconds int64    `json:"total_seconds,omitempty"`
+	SecondsLeft  *int64   `json:"seconds_left,omitempty"`
 }
 
 // decoder turns the events of one connection into messages. It is pure: time is given to it.
@@ -32,8 +39,17 @@ type decoder struct {
 
 	replayUntil time.Duration
 	muted       bool
+	chiming     bool // the wake chime plays, and listening has yet to come
+	thinking    bool
 	speaking    bool
 	stopping    bool // stop_pipeline was sent during this reply
+	stopReply   bool // stop_pipeline was sent while thinking
+	turnCut     bool // a bell took the player from a turn, which the assistant then never ends
+
+	timers timers
+	// idleDue is set when the next idle belongs to a turn's end or an unmute, and so says nothing of timers.
+	idleDue         bool
+	stopAnswerUntil time.Duration
 }
 
 // decode returns protocol.ErrUnknown for an event that means nothing here.
@@ -52,7 +68,31 @@ func (d *decoder) decode(now time.Duration, text string) (protocol.Message, erro
 	case e.Type == "wake_word_detected" && !replayed:
 		d.muted = false // a muted assistant hears no wake word
 	}
-	return protocol.Message{Type: "lva." + e.Type, Inputs: d.inputs(e), Echo: protocol.Echo(e)}, nil
+	inputs := append(d.timerInputs(now, e, replayed), d.inputs(e)...)
+	if e.Data.Volume != nil {
+		inputs = append(inputs, state.Input{Kind: state.SetVolume, Volume: state.Volume{Value: float32(*e.Data.Volume)}})
+	}
+	d.followTurn(e.Type, inputs)
+	return protocol.Message{Type: "lva." + e.Type, Inputs: inputs, Echo: protocol.Echo(e)}, nil
+}
+
+// followTurn remembers how far the turn has come.
+func (d *decoder) followTurn(eventType string, inputs []state.Input) {
+	for _, input := range inputs {
+		switch {
+		case input.Kind == state.SetListening:
+			d.chiming = input.On && eventType == "wake_word_detected"
+		case input.Kind == state.SetThinking:
+			d.thinking = input.On
+		case input.Kind == state.SetLink && !input.On:
+			d.chiming, d.thinking = false, false
+		}
+	}
+}
+
+// expire gives up on the timers whose next event has not come.
+func (d *decoder) expire(now time.Duration) protocol.Message {
+	return protocol.Message{Type: "lva.timeout", Inputs: d.timers.expire(now)}
 }
 
 func (d *decoder) read(text string) (event, error) {
@@ -65,10 +105,18 @@ func (d *decoder) read(text string) (event, error) {
 		return event{}, err
 	}
 	switch data := line.Object("data"); e.Type {
-	case "wake_word_detected", "listening", "thinking", "tts_speaking", "tts_finished", "idle", "timer_ringing", "disconnected":
+	case "wake_word_detected", "listening", "thinking", "tts_speaking", "tts_finished", "idle", "disconnected":
 	case "snapshot":
 		e.Data.Muted = new(data.Bool("muted"))
 		e.Data.HAConnected = new(data.Bool("ha_connected") || !data.Has("ha_connected"))
+		e.Data.Volume = readVolume(data)
+	case "volume_changed":
+		if e.Data.Volume = readVolume(data); e.Data.Volume == nil {
+			data.Fail("volume", "want a number from 0 to 1")
+		}
+	case "timer_ticking", "timer_updated", "timer_ringing":
+		e.Data.ID, e.Data.Name = source.TimerID(data), source.TimerName(data, d.transcripts)
+		e.Data.TotalSeconds, e.Data.SecondsLeft = source.Seconds(data, "total_seconds"), new(source.Seconds(data, "seconds_left"))
 	case "muted":
 		e.Data.Muted = new(data.Bool("muted") || !data.Has("muted"))
 	case "zeroconf":
@@ -84,6 +132,61 @@ func (d *decoder) read(text string) (event, error) {
 		return event{}, fmt.Errorf("%s: %w", e.Type, err)
 	}
 	return e, nil
+}
+
+// readVolume gives nil for anything but a number from 0 to 1.
+func readVolume(data protocol.Object) *float64 {
+	if volume := data.Value("volume"); volume.Type == gjson.Number && volume.Num >= 0 && volume.Num <= 1 {
+		return &volume.Num
+	}
+	return nil
+}
+
+func (data eventData) timer() state.Timer {
+	left := time.Duration(*data.SecondsLeft) * time.Second
+	return state.Timer{ID: data.ID, Name: data.Name, Total: max(time.Duration(data.TotalSeconds)*time.Second, left), Left: left}
+}
+
+// timerInputs is what an event means for the timers. Whatever takes the player from a bell ends it, with no word of that.
+func (d *decoder) timerInputs(now time.Duration, e event, replayed bool) []state.Input {
+	switch e.Type {
+	case "timer_ticking", "timer_updated":
+		return d.timers.set(now, e.Data.timer(), e.Type == "timer_updated")
+	case "timer_ringing":
+		d.turnCut = d.speaking || d.chiming
+		if replayed {
+			return d.timers.ring(e.Data.timer(), now+replayedRingLimit)
+		}
+		return d.timers.ring(e.Data.timer(), now+ringLimit)
+	case "tts_finished":
+		d.idleDue = true
+	case "muted":
+		d.idleDue = !*e.Data.Muted
+		return d.timers.endBell()
+	case "wake_word_detected", "listening", "tts_speaking":
+		d.idleDue = false
+		return d.timers.endBell()
+	case "disconnected":
+		return d.timers.disconnect()
+	case "idle":
+		return d.idle(now)
+	}
+	return nil
+}
+
+// idle works out which of its four meanings an idle has. None of them changes the turn, which tts_finished ends.
+func (d *decoder) idle(now time.Duration) []state.Input {
+	switch {
+	case d.idleDue:
+		d.idleDue = false
+	case now < d.stopAnswerUntil:
+		d.stopAnswerUntil = 0
+	case d.timers.ringing():
+		return d.timers.endBell()
+	default:
+		return d.timers.cancel()
+	}
+	return nil
 }
 
 func (d *decoder) inputs(e event) []state.Input {
@@ -116,11 +219,11 @@ func (d *decoder) inputs(e event) []state.Input {
 		// It can come before the sound ends, so it is the server's word and no player's report.
 		return d.endReply([]state.Input{source.Lower(state.SetListening), source.Lower(state.SetThinking)}, d.stopping)
 	case "timer_ringing":
-		// The bell takes the player, and no tts_finished follows.
+		// The bell takes the player, and no tts_finished follows. After the wake chime, no microphone opens.
+		if d.chiming {
+			return []state.Input{source.Lower(state.SetListening)}
+		}
 		return d.endReply(nil, false)
-	case "idle":
-		// Cancelling a timer says idle in the middle of a reply, so speaking is left to tts_finished.
-		return []state.Input{source.Lower(state.SetListening), source.Lower(state.SetThinking)}
 	case "pipeline_error":
 		fault := state.Fault{Module: "lva", Code: "pipeline_error", Message: e.Data.Reason}
 		return d.endReply([]state.Input{{Kind: state.Error, Fault: fault}, source.Lower(state.SetListening), source.Lower(state.SetThinking)}, false)
@@ -140,6 +243,3 @@ func (d *decoder) endReply(inputs []state.Input, cutShort bool) []state.Input {
 	// tts_speaking comes before the audio is even fetched, and tts_finished before the player's buffer has run out.
 	return append(inputs, state.Input{Kind: state.SetSpeaking, Unmeasured: true})
 }
-
-// stopRequested notes that stop_pipeline is being sent, since the server confirms it with a plain tts_finished.
-func (d *decoder) stopRequested() { d.stopping = d.speaking }

@@ -2,6 +2,7 @@ package lva_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -28,7 +29,7 @@ type cue struct {
 func (c cue) at() time.Duration { return time.Duration(c.ms) * time.Millisecond }
 
 const (
-	stopPipeline = "(stop_pipeline is sent)"
+	stopPipeline = "ask interrupt"
 	mute         = `muted {"muted": true}`
 	unmute       = `muted {"muted": false}`
 )
@@ -41,11 +42,18 @@ var (
 	}
 )
 
-func playLVA(t *testing.T, cues []cue) string {
+func playLVA(t *testing.T, cues []cue) *testbed.Stage {
 	s, decoder := testbed.NewStage(), lva.NewDecoder(false)
+	expireUntil := func(now time.Duration) {
+		for due := decoder.Deadline(); due <= now && due != state.Never; due = decoder.Deadline() {
+			s.Apply(due, decoder.Expire(due))
+		}
+	}
 	for _, c := range cues {
-		if c.event == stopPipeline {
-			decoder.StopRequested()
+		expireUntil(c.at())
+		if action, ok := strings.CutPrefix(c.event, "ask "); ok {
+			_, message := decoder.Command(c.at(), state.Action(action))
+			s.Apply(c.at(), message)
 			continue
 		}
 		message, err := decoder.Decode(c.at(), testbed.LVAEvent(c.event))
@@ -54,7 +62,8 @@ func playLVA(t *testing.T, cues []cue) string {
 		}
 		s.Apply(c.at(), message)
 	}
-	return s.Story()
+	expireUntil(state.Never)
+	return s
 }
 
 func TestLVAReplies(t *testing.T) {
@@ -63,11 +72,19 @@ func TestLVAReplies(t *testing.T) {
 		cues []cue
 		want string
 	}{
-		"a reply":                  {[]cue{speaks, {6000, "tts_finished"}, {6000, "idle"}}, "3000 speaking, 6250 by server"},
-		"the conversation goes on": {[]cue{speaks, {6000, "tts_finished"}, {6000, "listening"}}, "3000 speaking, 6000 by server, 6000 listening"},
-		"nothing to say":           {[]cue{{3000, "tts_finished"}, {3000, "idle"}}, "3250 idle"},
-		"an error":                 {[]cue{{3000, "pipeline_error"}}, "3000 error, 3250 idle"},
-		"a timer is cancelled":     {[]cue{speaks, {4000, "idle"}, {6000, "tts_finished"}}, "3000 speaking, 6250 by server"},
+		"a reply":                              {[]cue{speaks, {6000, "tts_finished"}, {6000, "idle"}}, "3000 speaking, 6250 by server"},
+		"the conversation goes on":             {[]cue{speaks, {6000, "tts_finished"}, {6000, "listening"}}, "3000 speaking, 6000 by server, 6000 listening"},
+		"nothing to say":                       {[]cue{{3000, "tts_finished"}, {3000, "idle"}}, "3250 idle"},
+		"an error":                             {[]cue{{3000, "pipeline_error"}}, "3000 error, 3250 idle"},
+		"a timer is cancelled":                 {[]cue{speaks, {4000, "idle"}, {6000, "tts_finished"}}, "3000 speaking, 6250 by server"},
+		"a timer is cancelled while it thinks": {[]cue{{2600, "idle"}, speaks, {6000, "tts_finished"}}, "3000 speaking, 6250 by server"},
+		"a timer is cancelled while it listens": {
+			[]cue{{3000, "listening"}, {4000, "idle"}, {6000, "tts_finished"}}, "3000 listening, 6250 idle",
+		},
+		"a bell cuts the wake chime": {[]cue{{3000, "wake_word_detected"}, {3100, ringing("a")}}, "3000 listening, 3350 idle"},
+		"a bell leaves the microphone open": {
+			[]cue{{3000, "wake_word_detected"}, {3050, "listening"}, {3100, ringing("a")}, {6000, "tts_finished"}}, "3000 listening, 6250 idle",
+		},
 		"a timer takes the player": {[]cue{speaks, {4000, `timer_ringing {"id": "t"}`}}, "3000 speaking, 4250 by server"},
 		"stop_pipeline": {
 			[]cue{speaks, {4000, stopPipeline}, {4010, "tts_finished"}, {4010, "idle"}}, "3000 speaking, 4010 interrupted, 4260 by interrupt",
@@ -88,7 +105,7 @@ func TestLVAReplies(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			assert.Equal(t, "0 connected, 1000 listening, 2000 thinking, "+c.want, playLVA(t, slices.Concat(lvaQuestion, c.cues)))
+			assert.Equal(t, "0 connected, 1000 listening, 2000 thinking, "+c.want, playLVA(t, slices.Concat(lvaQuestion, c.cues)).Story())
 		})
 	}
 }
@@ -100,7 +117,7 @@ func TestLVAOnConnecting(t *testing.T) {
 	}{
 		"an old error is replayed": {[]cue{{0, snapshot}, {1, "pipeline_error"}}, "0 connected"},
 		"an error follows a replay": {
-			[]cue{{0, snapshot}, {1, "timer_ticking"}, {2, "pipeline_error"}}, "0 connected, 2 error",
+			[]cue{{0, snapshot}, {1, "media_player_playing"}, {2, "pipeline_error"}}, "0 connected, 2 error",
 		},
 		"an error comes later": {[]cue{{0, snapshot}, {2000, "pipeline_error"}}, "0 connected, 2000 error"},
 		"a turn is under way":  {[]cue{{0, snapshot}, {1, "listening"}}, "0 connected, 1 listening"},
@@ -112,7 +129,7 @@ func TestLVAOnConnecting(t *testing.T) {
 		},
 		"muted, and not connected": {[]cue{{0, testbed.LVASnapshot(false, true)}, {1, "disconnected"}}, "0 disconnected, 0 muted"},
 	} {
-		t.Run(name, func(t *testing.T) { assert.Equal(t, c.want, playLVA(t, c.cues)) })
+		t.Run(name, func(t *testing.T) { assert.Equal(t, c.want, playLVA(t, c.cues).Story()) })
 	}
 }
 
@@ -120,7 +137,10 @@ func TestBadLVAEventsNameTheirCause(t *testing.T) {
 	for text, cause := range map[string]string{
 		`{"event":`:   "malformed JSON",
 		`{"data":{}}`: "event: missing",
-		`{"event":"muted","data":{"muted":"yes"}}`: "muted: data.muted: want true or false",
+		`{"event":"muted","data":{"muted":"yes"}}`:                        "muted: data.muted: want true or false",
+		`{"event":"volume_changed","data":{"volume":50}}`:                 "data.volume: want a number from 0 to 1",
+		`{"event":"timer_ticking","data":{"seconds_left":5}}`:             "data.id: missing",
+		`{"event":"timer_updated","data":{"id":"a","seconds_left":1e12}}`: "data.seconds_left: want a number from 0 to",
 	} {
 		_, err := lva.NewDecoder(false).Decode(0, text)
 		assert.ErrorContains(t, err, cause)
@@ -132,14 +152,19 @@ func TestLVAWordsNeedTranscripts(t *testing.T) {
 		`stt_text {"text": "hi"}`: {`{"event":"stt_text"}`, `{"event":"stt_text","data":{"text":"hi"}}`},
 		`tts_text {"text": "hi"}`: {`{"event":"tts_text"}`, `{"event":"tts_text","data":{"text":"hi"}}`},
 		snapshot: {
-			`{"event":"snapshot","data":{"muted":false,"ha_connected":true}}`,
-			`{"event":"snapshot","data":{"muted":false,"ha_connected":true}}`,
+			`{"event":"snapshot","data":{"muted":false,"ha_connected":true,"volume":1}}`,
+			`{"event":"snapshot","data":{"muted":false,"ha_connected":true,"volume":1}}`,
+		},
+		`timer_ticking {"id": "a", "name": "pills", "total_seconds": 9, "seconds_left": 8}`: {
+			`{"event":"timer_ticking","data":{"id":"a","total_seconds":9,"seconds_left":8}}`,
+			`{"event":"timer_ticking","data":{"id":"a","name":"pills","total_seconds":9,"seconds_left":8}}`,
 		},
 	} {
 		for i, transcripts := range []bool{false, true} {
 			message, err := lva.NewDecoder(transcripts).Decode(0, testbed.LVAEvent(event))
 			require.NoError(t, err)
 			assert.JSONEq(t, want[i], string(message.Echo()))
+			assert.True(t, transcripts || !strings.Contains(fmt.Sprint(message.Inputs), "pills"))
 		}
 	}
 }
@@ -150,7 +175,7 @@ func FuzzLVA(f *testing.F) {
 	for _, c := range lvaQuestion {
 		turn += testbed.LVAEvent(c.event) + "\n"
 	}
-	for _, event := range []string{mute, "pipeline_error", "disconnected", "timer_ringing", `zeroconf {"status":"connected"}`} {
+	for _, event := range []string{mute, "pipeline_error", "disconnected", ringing("a"), ticking("a", 1), `zeroconf {"status":"connected"}`} {
 		f.Add(turn + testbed.LVAEvent("tts_speaking") + "\n\n" + testbed.LVAEvent(event))
 	}
 	f.Fuzz(func(t *testing.T, events string) {
@@ -158,7 +183,7 @@ func FuzzLVA(f *testing.F) {
 		var now time.Duration
 		for text := range strings.Lines(events + "\n" + testbed.LVAEvent("tts_finished")) {
 			if text == "\n" {
-				decoder.StopRequested()
+				decoder.Command(now, state.AskInterrupt)
 			}
 			now += 100 * time.Millisecond
 			message, err := decoder.Decode(now, text)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"agentd/protocol"
+	"agentd/state"
 )
 
 // Decoder is the pure decoder.
@@ -20,7 +21,12 @@ func (d *Decoder) Decode(now time.Duration, text string) (protocol.Message, erro
 	return d.decoder.decode(now, text)
 }
 
-func (d *Decoder) StopRequested() { d.decoder.stopRequested() }
+func (d *Decoder) Command(now time.Duration, action state.Action) (string, protocol.Message) {
+	return d.decoder.command(now, action)
+}
+
+func (d *Decoder) Deadline() time.Duration                   { return d.decoder.timers.all.Deadline() }
+func (d *Decoder) Expire(now time.Duration) protocol.Message { return d.decoder.expire(now) }
 
 // DialWith replaces the network, for tests in virtual time.
 func (c *Client) DialWith(dial func() (net.Conn, error)) {

@@ -32,7 +32,11 @@ type eventData struct {
 	Code     string `json:"code,omitempty"`
 	EndStage string `json:"end_stage,omitempty"`
 	// Timestamp is in milliseconds of audio. That of audio-stop is the reply's length.
-	Timestamp int64 `json:"timestamp,omitempty"`
+	Timestamp int64  `json:"timestamp,omitempty"`
+	ID        string `json:"id,omitempty"`
+	// TotalSeconds is the time that is left, in timer-updated too.
+	TotalSeconds int64 `json:"total_seconds,omitempty"`
+	IsActive     *bool `json:"is_active,omitempty"`
 }
 
 // decoder turns a satellite's frames into messages. It is pure: time is given to it.
@@ -46,6 +50,7 @@ type decoder struct {
 	thinkUntil   time.Duration
 	synthesizing bool
 	player       player
+	timers       timers
 }
 
 // decode returns protocol.ErrUnknown for an event that means nothing here.
@@ -78,6 +83,14 @@ func (d *decoder) read(f frame) (event, error) {
 	case "error":
 		data.Code = source.Name(f.holder("code"), "code")
 		data.Text = protocol.ErrorText(f.holder("text").String("text"))
+	case "timer-started":
+		data.ID, data.TotalSeconds = source.TimerID(f.holder("id")), readTimerSeconds(f)
+		data.Name = source.TimerName(f.holder("name"), d.transcripts)
+	case "timer-updated":
+		data.ID, data.TotalSeconds = source.TimerID(f.holder("id")), readTimerSeconds(f)
+		data.IsActive = new(f.holder("is_active").Require("is_active").Bool("is_active"))
+	case "timer-cancelled", "timer-finished":
+		data.ID = source.TimerID(f.holder("id"))
 	default:
 		return event{}, protocol.ErrUnknown
 	}
@@ -90,7 +103,13 @@ func (d *decoder) read(f frame) (event, error) {
 func (d *decoder) inputs(now time.Duration, e event) []state.Input {
 	switch e.Type {
 	case "satellite-disconnected":
-		return d.disconnect(now)
+		return append(d.disconnect(now), d.timers.disconnect()...)
+	case "timer-started", "timer-updated":
+		return d.timers.set(now, e.Data)
+	case "timer-cancelled":
+		return d.timers.cancel(e.Data.ID)
+	case "timer-finished":
+		return d.timers.finish(now, e.Data.ID)
 	case "run-satellite":
 		d.paused = false
 		return []state.Input{source.Lower(state.SetMuted)}
@@ -169,10 +188,11 @@ func (d *decoder) hangUp() protocol.Message {
 
 // deadline is when expire must be called, or state.Never.
 func (d *decoder) deadline() time.Duration {
+	deadline := min(d.player.deadline(), d.timers.all.Deadline())
 	if d.thinking {
-		return min(d.thinkUntil, d.player.deadline())
+		return min(d.thinkUntil, deadline)
 	}
-	return d.player.deadline()
+	return deadline
 }
 
 // expire gives up on the events that have not come.
@@ -184,6 +204,7 @@ func (d *decoder) expire(now time.Duration) protocol.Message {
 	if d.thinking && now >= d.thinkUntil {
 		message.Inputs = append(message.Inputs, d.stopThinking())
 	}
+	message.Inputs = append(message.Inputs, d.timers.expire(now)...)
 	return message
 }
 

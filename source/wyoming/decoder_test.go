@@ -49,7 +49,9 @@ func (s wyomingStage) expireUntil(now time.Duration) {
 	}
 }
 
-func playWyoming(t *testing.T, cues []cue) string {
+func playWyoming(t *testing.T, cues []cue) string { return stageWyoming(t, cues).Story() }
+
+func stageWyoming(t *testing.T, cues []cue) wyomingStage {
 	s := newWyomingStage()
 	for _, c := range cues {
 		s.expireUntil(c.at())
@@ -62,7 +64,7 @@ func playWyoming(t *testing.T, cues []cue) string {
 		s.Apply(c.at(), message)
 	}
 	s.expireUntil(state.Never)
-	return s.Story()
+	return s
 }
 
 func frames(text string) *lines.Reader {

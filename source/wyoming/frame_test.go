@@ -37,11 +37,11 @@ func TestWyomingFramesInEveryForm(t *testing.T) {
 
 func TestABadWyomingFrameSpoilsOnlyItself(t *testing.T) {
 	for frame, cause := range map[string]string{
-		"GET / HTTP/1.1\r\n":                           "malformed JSON",
-		`{"data_length":2}` + "\n{}":                   "type: missing",
-		testbed.WyomingFrame(`transcript {"text":`):    "malformed JSON",
-		testbed.WyomingFrame(`transcript {"text":1}`):  "transcript: text: want a string",
-		testbed.WyomingFrame(`timer-started {"id":1}`): protocol.ErrUnknown.Error(),
+		"GET / HTTP/1.1\r\n":                          "malformed JSON",
+		`{"data_length":2}` + "\n{}":                  "type: missing",
+		testbed.WyomingFrame(`transcript {"text":`):   "malformed JSON",
+		testbed.WyomingFrame(`transcript {"text":1}`): "transcript: text: want a string",
+		testbed.WyomingFrame(`describe {"id":1}`):     protocol.ErrUnknown.Error(),
 	} {
 		decoder, reader := wyoming.NewDecoder(false), frames(frame+testbed.WyomingFrame("detection"))
 		_, closed, err := decoder.Next(0, reader)

@@ -19,7 +19,7 @@ import (
 const maxConnections = 8
 
 // Server is a retry.Task that listens for the events of one wyoming-satellite. It feeds one decoder from every connection.
-// It cannot interrupt, because the satellite never reads from its connection.
+// It takes no commands, because the satellite never reads from its connection.
 type Server struct {
 	cfg     Config
 	host    source.Host
@@ -141,11 +141,7 @@ func (s *Server) expire() {
 
 func (s *Server) deliver(message protocol.Message) {
 	s.host.Emit(message)
-	if deadline := s.decoder.deadline(); deadline == state.Never {
-		s.timer.Stop()
-	} else {
-		s.timer.Reset(deadline - time.Since(s.began))
-	}
+	source.Schedule(s.timer, time.Since(s.began), s.decoder.deadline())
 }
 
 func (s *Server) closePeers() {

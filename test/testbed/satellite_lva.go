@@ -29,6 +29,14 @@ func LVASnapshot(haConnected, muted bool) string {
 	return fmt.Sprintf(`snapshot {"muted": %t, "volume": 1.0, "ha_connected": %t, "last_stt_text": "old question", "last_tts_text": null}`, muted, haConnected)
 }
 
+// LVACommands encodes commands as agentd does.
+func LVACommands(names ...string) (commands []string) {
+	for _, name := range names {
+		commands = append(commands, fmt.Sprintf(`{"command":%q}`, name))
+	}
+	return commands
+}
+
 // LVA is a stand-in for the peripheral API of linux-voice-assistant.
 type LVA struct {
 	// URL is for sources.lva.url.

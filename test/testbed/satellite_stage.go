@@ -14,6 +14,8 @@ import (
 type Stage struct {
 	Machine *state.Machine
 	Seen    []string
+	// Timers has each input about a timer, as "1000 set a 5s/1m0s". Those are kept out of the story.
+	Timers []string
 }
 
 // NewStage returns an idle stage at time zero.
@@ -27,9 +29,27 @@ func NewStage() *Stage {
 func (s *Stage) Apply(now time.Duration, message protocol.Message) {
 	s.RunUntil(now)
 	for _, input := range message.Inputs {
-		events, _ := s.Machine.Apply(now, input)
-		s.note(events)
+		if text := describeTimer(input); text != "" {
+			s.Timers = append(s.Timers, fmt.Sprintf("%d %s", now.Milliseconds(), text))
+		} else if input.Kind != state.SetVolume {
+			events, _ := s.Machine.Apply(now, input)
+			s.note(events)
+		}
 	}
+}
+
+func describeTimer(input state.Input) string {
+	switch timer := input.Timer; {
+	case input.Kind == state.SetTimer && timer.Paused:
+		return fmt.Sprintf("pause %s %v/%v", timer.ID, timer.Left, timer.Total)
+	case input.Kind == state.SetTimer:
+		return fmt.Sprintf("set %s %v/%v", timer.ID, timer.Left, timer.Total)
+	case input.Kind == state.RingTimer:
+		return "ring " + timer.ID
+	case input.Kind == state.ClearTimer:
+		return "clear " + timer.ID
+	}
+	return ""
 }
 
 // RunUntil lets the deadlines up to now pass.

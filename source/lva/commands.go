@@ -1,0 +1,52 @@
+package lva
+
+import (
+	"time"
+
+	"agentd/protocol"
+	"agentd/state"
+)
+
+// stopAnswerWait is how long the idle that answers a stop may take. The assistant sleeps for 1 s before it sends that.
+const stopAnswerWait = 3 * time.Second
+
+// commands has the assistant's name for each action. It has none that ends listening early and keeps the answer.
+var commands = map[state.Action]string{
+	state.AskInterrupt:  "stop_pipeline",
+	state.AskListen:     "start_listening",
+	state.AskMute:       "mute_mic",
+	state.AskUnmute:     "unmute_mic",
+	state.AskTimerStop:  "stop_timer_ringing",
+	state.AskVolumeUp:   "volume_up",
+	state.AskVolumeDown: "volume_down",
+}
+
+// Takes reports whether the assistant has a command for the action.
+func Takes(action state.Action) bool { return commands[action] != "" }
+
+// command notes that an action is being sent. It returns the command's name, and what sending it means at once.
+func (d *decoder) command(now time.Duration, action state.Action) (name string, message protocol.Message) {
+	if action == state.AskTimerStop && d.turnCut && d.timers.ringing() {
+		// After stop_timer_ringing the assistant would still be in the turn that its bell cut, and deaf to its wake word.
+		action = state.AskInterrupt
+	}
+	if action == state.AskInterrupt {
+		// The assistant confirms it with a plain tts_finished, and cannot stop a reply that has not begun.
+		d.stopping, d.stopReply, d.turnCut = d.speaking, d.thinking, false
+	}
+	if action == state.AskInterrupt || action == state.AskTimerStop {
+		// Either stops a bell at once. The idle that says so is late, and never comes if the bell had timed out.
+		message = protocol.Message{Type: "lva.stop", Inputs: d.timers.endBell()}
+		if len(message.Inputs) > 0 {
+			d.stopAnswerUntil = now + stopAnswerWait
+		}
+	}
+	return commands[action], message
+}
+
+// replyUnwanted reports whether the reply that has just begun was interrupted while the assistant was thinking.
+func (d *decoder) replyUnwanted() bool {
+	unwanted := d.stopReply && d.speaking
+	d.stopReply = d.stopReply && d.thinking
+	return unwanted
+}
