@@ -89,7 +89,7 @@ type commonPayload struct {
 	state.Fault
 }
 
-// LineOf is the line that decodes to the input, less a timer's name and any id of a sound or a timer that is not plain.
+// LineOf is the line that decodes to the input, less a timer's name and any id in its payload that is not plain.
 func LineOf(in state.Input) []byte { return encodeLine(in, 0) }
 
 func encodeLine(in state.Input, sentMS int64) []byte {
@@ -104,6 +104,7 @@ func encodeLine(in state.Input, sentMS int64) []byte {
 	case state.SetVolume:
 		return encode.JSON(Line[Volume]{id, name, sentMS, Volume(in.Volume)})
 	case state.ShowNotice, state.ClearNotice, state.AdoptNotice:
+		in.Notice.ID = PlainID(in.Notice.ID)
 		return encode.JSON(Line[Notice]{id, name, sentMS, NewNotice(in.Notice)})
 	}
 	p := commonPayload{

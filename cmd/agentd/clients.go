@@ -7,6 +7,7 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -15,6 +16,7 @@ import (
 	"agentd/daemon/socket"
 	"agentd/playback"
 	"agentd/playback/tap"
+	"agentd/state"
 )
 
 // clientCommand is a command that is given a connection to the daemon.
@@ -60,6 +62,35 @@ func sendCommand() *cobra.Command {
 			}
 			return client.Send(conn, inputs, os.Stdout, os.Stderr)
 		})
+}
+
+func noticeCommand() *cobra.Command {
+	var notice client.NoticeFlags
+	var wait time.Duration
+	cmd := command("notice ID", "Show a notice on the LEDs, or clear it", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
+		line, err := notice.Line(args[0])
+		if err != nil {
+			return err
+		}
+		exitOnSignal(cmd.Context())
+		conn, err := client.Await(cmd.Context(), wait, func() (*net.UnixConn, error) { return config.Dial(flag(cmd, "socket")) })
+		if err != nil {
+			return err
+		}
+		defer conn.Close()
+		return client.Notice(conn, line)
+	})
+	cmd.Example = "  agentd notice booting\n  agentd notice updating --progress 40%\n" +
+		"  agentd notice doorbell --pattern blink --color yellow --seconds 10\n  agentd notice --clear booting"
+	flags := cmd.Flags()
+	flags.StringVar(&notice.Pattern, "pattern", "", "the `PATTERN`: "+strings.Join(state.NoticePatterns(), ", "))
+	flags.StringVar(&notice.Color, "color", "", "the `COLOR`, as a name or six hex digits")
+	flags.StringVar(&notice.Progress, "progress", "", "draw an arc of this `SHARE`, from 0 to 1 or as a percentage")
+	flags.StringVar(&notice.Seconds, "seconds", "", "end after `N` seconds, instead of when it is cleared")
+	flags.IntVar(&notice.Priority, "priority", 0, "the notice with the highest `N` is shown, and the newest among equals")
+	flags.BoolVar(&notice.Clear, "clear", false, "clear the notice")
+	flags.DurationVar(&wait, "wait", 5*time.Second, "how long to wait for a daemon that is not up yet")
+	return cmd
 }
 
 func recordCommand() *cobra.Command {

@@ -49,8 +49,8 @@ func rootCommand() *cobra.Command {
 	})
 	root.PersistentFlags().String("socket", os.Getenv("AGENTD_SOCKET"), "the daemon's socket; $AGENTD_SOCKET sets this `PATH` too")
 	root.AddCommand(
-		setupCommand(), runCommand(), demoCommand(), sendCommand(), statusCommand(), watchCommand(), monitorCommand(), tapCommand(),
-		recordCommand(), replayCommand(), checkCommand(), doctorCommand(),
+		setupCommand(), runCommand(), demoCommand(), sendCommand(), noticeCommand(), statusCommand(), watchCommand(),
+		monitorCommand(), tapCommand(), recordCommand(), replayCommand(), checkCommand(), doctorCommand(),
 		group("leds", "Drive the LEDs while the daemon is stopped", ledsTestCommand(), ledsOffCommand()),
 		group("mqtt", "Manage this device on the MQTT broker", mqttRemoveCommand()),
 		command("version", "Print the version", cobra.NoArgs, func(*cobra.Command, []string) error {

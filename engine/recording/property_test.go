@@ -55,6 +55,10 @@ func anyLine(t *rapid.T) string {
 		`{"type":1010}`,
 		fmt.Sprintf(`{"event_type":"aichat.engine_state","payload":{"value":%d}}`, n+1),
 		fmt.Sprintf(`{"event_type":"aichat.play_state","payload":{"value":%d}}`, n),
+		fmt.Sprintf(`{"event_type":"timer.set","payload":{"id":%d,"total_s":9,"left_s":%[1]d.5,"paused":%t}}`, n, on),
+		fmt.Sprintf(`{"event_type":"timer.%s","payload":{"id":%d}}`, rapid.SampledFrom([]string{"ringing", "cleared"}).Draw(t, "timer"), n),
+		fmt.Sprintf(`{"event_type":"device.volume","payload":{"value":0.%d,"muted":%t}}`, n, on),
+		fmt.Sprintf(`{"event_type":"notice.show","payload":{"id":%d,"seconds":%[1]d}}`, n),
 		report + `}}`,
 		report + `,"ahead_ms":300}}`,
 	}).Draw(t, "line")
@@ -77,6 +81,7 @@ func TestReplayEqualsTheLiveEngineOnEveryInput(t *testing.T) {
 			result, _ := e.Handle(now, from, message)
 			for _, event := range result.Events {
 				event.Fault.Message = "" // a recording holds no texts
+				event.Timer.ID = anonymous(event.Timer.ID)
 				live = append(live, event)
 			}
 			for _, entry := range Entries(now, result) {

@@ -65,7 +65,7 @@ func TestBadLinesAreNamedAndTheRestIsReplayed(t *testing.T) {
 }
 
 func TestEveryInputSurvivesBeingRecorded(t *testing.T) {
-	for kind := state.SetListening; kind <= state.WordTimes; kind++ {
+	for kind := state.SetListening; kind <= state.AdoptNotice; kind++ {
 		input := state.Input{Source: "lva", Kind: kind, ID: "private", Stamp: 5}
 		switch {
 		case kind == state.SetSpeaking:
@@ -77,6 +77,22 @@ func TestEveryInputSurvivesBeingRecorded(t *testing.T) {
 			input.On = true
 		case kind.FromPlayer():
 			input.Sound = "private sound"
+		case kind == state.ButtonPress:
+			input.Gesture = state.Long
+		case kind == state.Request:
+			input.Action = state.AskVolumeDown
+		case kind == state.SetTimer:
+			input.Stamp, input.Timer = 0, state.Timer{ID: "private", Name: "private", Total: time.Hour, Left: 1234 * time.Millisecond, Paused: true}
+		case kind == state.RingTimer:
+			input.Stamp, input.Timer = 0, state.Timer{ID: "private", Name: "private", Total: time.Hour}
+		case kind.OfTimer():
+			input.Timer.ID = "private"
+		case kind == state.SetVolume:
+			input.Stamp, input.Volume = 0, state.Volume{Value: 0.35, Muted: true}
+		case kind == state.ShowNotice:
+			input.Stamp, input.Notice = 0, state.Notice{ID: "private", Pattern: "spin", HasColor: true, HasProgress: true, Lasts: time.Second, Priority: -3}
+		case kind.OfNotice():
+			input.Stamp, input.Notice.ID = 0, "private"
 		case kind == state.Error:
 			input.Fault = state.Fault{Module: "tts", Code: "7", Message: "private text"}
 		}
@@ -88,6 +104,7 @@ func TestEveryInputSurvivesBeingRecorded(t *testing.T) {
 		require.NoError(t, err)
 		message.Inputs[0].Source = entry.source
 		input.ID, input.Sound, input.Fault.Message = anonymous(input.ID), anonymous(input.Sound), ""
+		input.Timer.ID, input.Timer.Name, input.Notice.ID = anonymous(input.Timer.ID), "", anonymous(input.Notice.ID)
 		assert.Equal(t, []state.Input{input}, message.Inputs)
 	}
 }

@@ -63,7 +63,14 @@ func describe(event protocol.Event) string {
 	if event.TailMS != nil {
 		text += fmt.Sprintf("  (ended by %s; audible for %d ms after the server was done)", event.EndedBy, *event.TailMS)
 	}
-	if event.Type == state.Failed {
+	switch {
+	case event.Gesture != "":
+		text += "  " + Plain(string(event.Gesture))
+	case event.Volume != nil:
+		text += "  " + describeVolume(*event.Volume)
+	case event.Timer != nil:
+		text += "  " + Plain(describeTimer(*event.Timer)+either(event.Reason == "", "", " ("+string(event.Reason)+")"))
+	case event.Type == state.Failed:
 		text += "  " + Plain(strings.Join(strings.Fields(event.Module+" "+event.Code+" "+event.Message), " "))
 	}
 	return text

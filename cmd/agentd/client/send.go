@@ -23,16 +23,15 @@ const answerTimeout = 10 * time.Second
 func Send(conn *net.UnixConn, inputs []io.Reader, out, errOut io.Writer) error {
 	s := &sender{socket: conn, errOut: errOut}
 	answered := make(chan error, 1)
-	go func() { answered <- s.readAnswers(conn, out) }()
+	go func() { answered <- readAnswers(conn, out, s.reject) }()
 
 	for _, input := range inputs {
 		if err := s.sendAll(input); err != nil {
 			return err
 		}
 	}
-	// The daemon hangs up once it has dealt with every line, so silence until then means that all were accepted.
-	if err := errors.Join(conn.CloseWrite(), conn.SetReadDeadline(time.Now().Add(answerTimeout))); err != nil {
-		return fmt.Errorf("the daemon hung up: %w", err)
+	if err := finishWriting(conn); err != nil {
+		return err
 	}
 	if err := <-answered; err != nil {
 		return fmt.Errorf("the daemon did not confirm the messages: %w", err)
@@ -42,6 +41,14 @@ func Send(conn *net.UnixConn, inputs []io.Reader, out, errOut io.Writer) error {
 		return fmt.Errorf("%d of %d messages rejected", s.rejected, s.sent)
 	case s.sent == 0:
 		return errors.New("nothing to send; give JSON as arguments or on stdin")
+	}
+	return nil
+}
+
+// finishWriting has the daemon hang up once it has dealt with every line, so silence until then means that all were accepted.
+func finishWriting(conn *net.UnixConn) error {
+	if err := errors.Join(conn.CloseWrite(), conn.SetReadDeadline(time.Now().Add(answerTimeout))); err != nil {
+		return fmt.Errorf("the daemon hung up: %w", err)
 	}
 	return nil
 }
@@ -77,7 +84,7 @@ func (s *sender) sendAll(input io.Reader) error {
 	}
 }
 
-func (s *sender) readAnswers(conn io.Reader, out io.Writer) error {
+func readAnswers(conn io.Reader, out io.Writer, reject func(line uint64, cause string)) error {
 	answers := lines.NewReader(conn, protocol.MaxLine)
 	for {
 		answer, err := answers.Read()
@@ -89,7 +96,7 @@ func (s *sender) readAnswers(conn io.Reader, out io.Writer) error {
 		}
 		var rejection protocol.Rejection
 		if json.Unmarshal([]byte(answer), &rejection) == nil && rejection.Error != "" {
-			s.reject(rejection.Line, rejection.Error)
+			reject(rejection.Line, rejection.Error)
 		} else {
 			fmt.Fprintln(out, answer)
 		}

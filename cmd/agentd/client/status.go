@@ -1,12 +1,16 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net"
+	"slices"
+	"strings"
 	"time"
 
 	"agentd/led"
@@ -44,6 +48,15 @@ func Status(ctx context.Context, conn *net.UnixConn, asJSON bool, out io.Writer)
 func printStatus(s protocol.Status, out io.Writer) {
 	row := func(name, text string) { fmt.Fprintf(out, "%-9s %s\n", name, Plain(text)) }
 	row("state", fmt.Sprintf("%s%s, since %s", s.State.State, either(s.Muted, " and muted", ""), s.Since))
+	for _, timer := range s.Timers {
+		row("timer", describeTimer(timer))
+	}
+	if s.Volume != nil {
+		row("volume", describeVolume(*s.Volume))
+	}
+	for i, notice := range s.Notices {
+		row("notice", describeNotice(notice)+either(i == 0, "", ", waiting"))
+	}
 	row("daemon", fmt.Sprintf("agentd %s as %s, up %s", s.Version, s.Device, time.Duration(s.UptimeS)*time.Second))
 	row("monitor", fmt.Sprintf("%s: %s", s.Playback.Monitor, s.Playback.Why))
 	for _, m := range s.Playback.Monitors {
@@ -78,6 +91,28 @@ func printStatus(s protocol.Status, out io.Writer) {
 		}
 	}
 }
+
+func describeTimer(t protocol.Timer) string {
+	text := fmt.Sprintf("%s left of %s%s", wholeSeconds(t.LeftS), wholeSeconds(t.TotalS), either(t.Paused, ", paused", ""))
+	return cmp.Or(t.Name, t.ID, "unnamed") + ": " + either(t.Ringing, "ringing", text)
+}
+
+func describeVolume(v protocol.Volume) string {
+	return percent(v.Value) + either(v.Muted, ", muted", "")
+}
+
+func describeNotice(n protocol.Notice) string {
+	facts := []string{n.Pattern, n.Color}
+	if n.Progress != nil {
+		facts = append(facts, percent(*n.Progress))
+	}
+	facts = append(facts, fmt.Sprint("priority ", n.Priority), either(n.Seconds == 0, "until cleared", wholeSeconds(n.Seconds).String()+" left"))
+	return n.ID + ": " + strings.Join(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), ", ")
+}
+
+func wholeSeconds(s float64) time.Duration { return time.Duration(math.Ceil(s)) * time.Second }
+
+func percent(share float32) string { return fmt.Sprintf("%.0f%%", 100*share) }
 
 func describeMonitor(m protocol.MonitorStatus) string {
 	condition := either(m.Ready, "ready", "not there")

@@ -10,6 +10,23 @@ import (
 	"agentd/state"
 )
 
+func TestStatusShowsTimersVolumeAndNotices(t *testing.T) {
+	var out strings.Builder
+	printStatus(protocol.Status{
+		Timers:  []protocol.Timer{{ID: "7", Name: "pasta\x1b", TotalS: 600, LeftS: 89.2}, {ID: "8", TotalS: 60, LeftS: 5, Paused: true}, {Ringing: true}},
+		Volume:  &protocol.Volume{Value: 0.35, Muted: true},
+		Notices: []protocol.Notice{{ID: "door", Pattern: "blink", Color: "#ffff00", Seconds: 9.5, Priority: 2}, {ID: "updating", Progress: new(float32(0))}},
+	}, &out)
+	assert.Contains(t, out.String(), `
+timer     pasta�: 1m30s left of 10m0s
+timer     8: 5s left of 1m0s, paused
+timer     unnamed: ringing
+volume    35%, muted
+notice    door: blink, #ffff00, priority 2, 10s left
+notice    updating: 0%, priority 0, until cleared, waiting
+daemon `)
+}
+
 func TestStatusShowsTheLastEndAndWhatWasLearned(t *testing.T) {
 	text := func(playback protocol.PlaybackStatus) string {
 		var out strings.Builder
