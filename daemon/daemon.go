@@ -252,7 +252,7 @@ func (d *daemon) restartParts() {
 			d.tell(r.origin(), engine.Message{HangUp: true})
 		case parts.Source:
 			// A link that was down stays down until the source's new settings have been tried.
-			forget := []state.Input{{Kind: state.SetMuted}, {Kind: state.Clear}, {Kind: state.ClearTimer}}
+			forget := []state.Input{{Kind: state.SetMuted}, {Kind: state.Clear}, {Kind: state.DropIndicators}}
 			if r.task == nil || d.engine.Linked(r.origin().Name) {
 				forget[1].Kind = state.ReleaseLink
 			}

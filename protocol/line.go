@@ -44,6 +44,7 @@ var lineTypes = append([]lineType{
 	{LinkConnected, state.SetLink},
 	{"link.released", state.ReleaseLink},
 	{"app.gone", state.Gone},
+	{"indicators.dropped", state.DropIndicators},
 	{"conversation.ended", state.Clear},
 	{"agent.interrupted", state.Interrupt},
 	{"agent.error", state.Error},

@@ -61,6 +61,9 @@ func (m *Machine) takeIndicator(now time.Duration, s *source, in Input) {
 		m.notices = slices.DeleteFunc(m.notices, func(n notice) bool { return n.ID == in.Notice.ID })
 	case AdoptNotice:
 		m.adoptNotice(in)
+	case DropIndicators:
+		s.volumeKnown = false
+		m.dropIndicators(now, s.name)
 	}
 	m.updateIndicators()
 }

@@ -49,6 +49,8 @@ const (
 	// ShowNotice gives Input.Notice, and ClearNotice needs only its ID.
 	ShowNotice
 	ClearNotice
+	// DropIndicators ends the source's timers, volume and notices, as Gone does, and leaves its link alone.
+	DropIndicators
 	// AdoptTimer and AdoptNotice move the one with that ID from Shared to the source, whose app made it before it owned a link.
 	AdoptTimer
 	AdoptNotice
