@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"encoding"
 	"fmt"
 	"reflect"
@@ -27,6 +28,8 @@ func check(node *yaml.Node, t reflect.Type, path string) error {
 	switch {
 	case node.Kind == yaml.MappingNode && t.Kind() == reflect.Struct:
 		return checkSection(node, t, path)
+	case node.Kind == yaml.MappingNode && t.Kind() == reflect.Map:
+		return checkMap(node, t, path)
 	case node.Kind == yaml.SequenceNode && t.Kind() == reflect.Slice:
 		for _, item := range node.Content {
 			if err := check(item, t.Elem(), path); err != nil {
@@ -55,8 +58,8 @@ func checkSection(node *yaml.Node, t reflect.Type, path string) error {
 		key, value := node.Content[i], node.Content[i+1]
 		key.Value = strings.ToLower(key.Value)
 		keyPath := strings.TrimPrefix(path+"."+key.Value, ".")
-		if first, _ := child(node, key.Value); first != key {
-			return errorAt(key, "%s is already set on line %d; keep one of them", keyPath, first.Line)
+		if err := checkUnique(node, key, keyPath); err != nil {
+			return err
 		}
 		known := slices.Index(names, key.Value)
 		if known < 0 {
@@ -65,6 +68,25 @@ func checkSection(node *yaml.Node, t reflect.Type, path string) error {
 		if err := check(value, types[known], keyPath); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// checkMap checks a section whose keys are the user's own names, and so keep their case.
+func checkMap(node *yaml.Node, t reflect.Type, path string) error {
+	for i := 0; i < len(node.Content); i += 2 {
+		key, value := node.Content[i], node.Content[i+1]
+		keyPath := path + "." + key.Value
+		if err := cmp.Or(check(key, t.Key(), path), checkUnique(node, key, keyPath), check(value, t.Elem(), keyPath)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkUnique(section, key *yaml.Node, path string) error {
+	if first, _ := child(section, key.Value); first != key {
+		return errorAt(key, "%s is already set on line %d; keep one of them", path, first.Line)
 	}
 	return nil
 }
@@ -111,6 +133,8 @@ func describeType(t reflect.Type) string {
 		return "a single value"
 	case t.Kind() == reflect.Bool:
 		return "true or false"
+	case t.Kind() == reflect.Map:
+		return "a section"
 	case t.Kind() == reflect.Slice:
 		return "a list, as in [a, b]"
 	case reflect.Zero(t).CanFloat():
