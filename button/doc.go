@@ -1,8 +1,10 @@
-// Package button reports presses of a push button on a GPIO pin.
+// Package button reads the device's buttons and its mute switch from GPIO pins, and reports them as state.Inputs.
+// What a press then does is the engine's choice.
 //
-// It sleeps on the kernel's edge events, so an untouched button costs no wake-ups.
+// It sleeps on the kernel's edge events, so an untouched control costs no wake-ups.
 // Contact bounce and spikes are filtered out, and a pin that cannot be had is reported and retried.
 //
 //	part := board.Part("button")
-//	go retry.Supervise(ctx, button.New(button.Config{Pin: "GPIO17"}, func() { fmt.Println("pressed") }, part), part)
+//	show := func(inputs ...state.Input) { fmt.Println(inputs) }
+//	go retry.Supervise(ctx, button.New(button.Wiring{Pin: "GPIO17"}, button.ActionButton, show, part), part)
 package button

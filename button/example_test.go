@@ -8,16 +8,17 @@ import (
 	"agentd/button"
 	"agentd/internal/health"
 	"agentd/internal/retry"
+	"agentd/state"
 )
 
 func ExampleNew() {
 	part := health.NewBoard(slog.Default()).Part("button")
-	action := button.New(button.Config{Pin: "GPIO17"}, func() { fmt.Println("pressed") }, part)
-	retry.Supervise(context.Background(), action, part)
+	show := func(inputs ...state.Input) { fmt.Println(inputs) }
+	retry.Supervise(context.Background(), button.New(button.Wiring{Pin: "GPIO17"}, button.ActionButton, show, part), part)
 }
 
 func Example() {
-	cfg := button.Config{Pin: "17"}
-	fmt.Println(cfg.Validate(), cfg.Pin, cfg.Enabled())
-	// Output: <nil> GPIO17 true
+	cfg := button.Config{Wiring: button.Wiring{Pin: "17"}, Actions: button.Actions{Long: "Toggle mute"}}
+	fmt.Println(cfg.Validate(), cfg.Pin, cfg.Of(state.Single), cfg.Of(state.Long))
+	// Output: <nil> GPIO17 auto toggle_mute
 }

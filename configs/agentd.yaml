@@ -39,21 +39,46 @@ leds:
   # power_pin: GPIO5                # e.g. Held high while the LEDs are in use
   # brightness: 0.5                 # e.g. From 0 to 1. Default: 1
   # i2s: true                       # e.g. Refuses GPIO18 to GPIO21. Default: true on audio boards
-  # theme:
+  # timer_arc: false                # e.g. Keeps a running timer dark, for a bedroom. A ringing one still shows. Default: true
+  # theme:                          # See docs/themes.md
   #   name: calm                    # e.g. Also contrast. Default: default
-  #   listening:                    # Likewise each state below
+  #   listening:                    # Likewise each look below
   #     pattern: breathe            # e.g. Also solid, blink, spin, level, beacon, dots, off
   #     color: "#00c0ff"            # e.g. Or a name, such as blue
+  #     color2: navy                # e.g. The second colour of the pattern
   #     period: 2s                  # e.g.
   #   idle: {}
-  #   thinking: {}
+  #   thinking:
+  #     keyframes: [{colors: [red, blue], hold: 200ms, fade: 100ms}, {colors: [blue, red], hold: 200ms}]   # e.g. Instead of a pattern
   #   speaking: {}
   #   muted: {}
   #   offline: {}
   #   error: {}
-  # button:
-  #   pin: GPIO17                   # e.g. A press interrupts the agent
+  #   timer: {}
+  #   paused: {}
+  #   ringing: {}
+  #   volume: {}
+  #   speaker_muted: {}
+  #   notices:                      # A look for each notice's id
+  #     doorbell: {pattern: blink, color: yellow}   # e.g.
+  # button:                         # The action button. See docs/controls.md
+  #   pin: GPIO17                   # e.g. A press stops the bell, or stops the turn, or starts listening
   #   active_low: true              # e.g. Default: true, for a button to ground
+  #   single: stop                  # e.g. Default: auto. Also none, toggle_mute, interrupt, listen, listen_stop,
+  #                                 # mute, unmute, timer_stop, volume_up, volume_down
+  #   double: volume_up             # e.g. Default: none, as for triple and long
+  #   triple: volume_down           # e.g.
+  #   long: toggle_mute             # e.g.
+  #   push_to_talk: false           # true listens while the button is held, instead of the four gestures
+
+# More buttons, and a switch. Each is a pin, or a pin and active_low. See docs/controls.md.
+controls:
+  # volume_up: GPIO22               # e.g. Repeats while it is held
+  # volume_down: GPIO23             # e.g.
+  # mute_button: GPIO24             # e.g. Each press mutes or unmutes
+  # mute_switch:                    # Nothing can unmute while it is on
+  #   pin: GPIO26                   # e.g.
+  #   active_low: true              # e.g. Default: true, for a switch to ground
 
 # How agentd hears the speaker. See docs/monitors.md.
 playback:
@@ -78,6 +103,7 @@ mqtt:
   #   cert_file: ""                 # For a client certificate
   #   key_file: ""
   # transcripts: false              # Whether what people say is published
+  # open_microphone: false          # Whether MQTT may start listening and unmute
   # discovery: true                 # Whether the device announces itself to Home Assistant
   # discovery_prefix: homeassistant
 

@@ -250,6 +250,8 @@ func (d *daemon) restartParts() {
 		switch r.Role {
 		case parts.Monitor:
 			d.tell(r.origin(), engine.Message{HangUp: true})
+		case parts.Control:
+			d.tell(r.origin(), engine.Message{Decoded: protocol.Message{Inputs: r.Reset(r.cfg)}})
 		case parts.Source:
 			// A link that was down stays down until the source's new settings have been tried.
 			forget := []state.Input{{Kind: state.SetMuted}, {Kind: state.Clear}, {Kind: state.DropIndicators}}

@@ -22,6 +22,7 @@ type Settings struct {
 	// Transcripts and AgentID are for the decoders. Timers keep their names only with Transcripts.
 	Transcripts bool
 	AgentID     string
+	Controls    Controls
 }
 
 // Origin is who sent a message: a socket client, or else a part of the daemon or a recording's source.
@@ -81,6 +82,7 @@ type Engine struct {
 	detector *playback.Detector
 	merger   monitor.Merger
 	clients  clients
+	controls controls
 	decoders map[state.Source]*decoders
 
 	now    time.Duration
@@ -163,6 +165,10 @@ func (e *Engine) take(from Origin, message protocol.Message) (refusal error) {
 		if input.Source = source; !e.settings.Transcripts {
 			input.Timer.Name = ""
 		}
+		if err := e.checkAction(input.Action); err != nil {
+			refusal = cmp.Or(refusal, err)
+			continue
+		}
 		if refusal = cmp.Or(refusal, e.machine.Check(input)); e.apply(input) {
 			e.clients.note(from, input)
 			e.clients.noteIndicator(from, input, e.exists)
@@ -226,7 +232,10 @@ func (e *Engine) observe(o playback.Observation) {
 	e.advance()
 }
 
-func (e *Engine) advance() { e.result.Events = append(e.result.Events, e.machine.Advance(e.now)...) }
+func (e *Engine) advance() {
+	e.result.Events = append(e.result.Events, e.machine.Advance(e.now)...)
+	e.advanceControls()
+}
 
 func (e *Engine) hangUp(from Origin) {
 	e.merger.Leave(monitor.Origin(from.Client), e.observe)
@@ -244,8 +253,8 @@ func (e *Engine) Stop(now time.Duration) Result { return Result{Events: e.machin
 
 // Snapshot tells what holds now.
 func (e *Engine) Snapshot() Snapshot {
-	m := e.machine
-	return Snapshot{m.State(), m.Muted(), m.Listening(), m.ExpectsSound(), e.merger.Relayed(), e.detector.InUse(), m.Deadline(), m.IndicatorsVersion()}
+	m, deadline := e.machine, min(e.machine.Deadline(), e.controlsDeadline())
+	return Snapshot{m.State(), m.Muted(), m.Listening(), m.ExpectsSound(), e.merger.Relayed(), e.detector.InUse(), deadline, m.IndicatorsVersion()}
 }
 
 // Indicators is what the device shows now besides its state.
@@ -265,7 +274,7 @@ func (e *Engine) Playback() protocol.PlaybackStatus { return e.detector.Status()
 
 // Present gives the observations and inputs that bring a new engine to where this one is.
 func (e *Engine) Present(now time.Duration) Result {
-	return Result{Observations: e.detector.Present(now), Inputs: e.machine.Present(now)}
+	return Result{Observations: e.detector.Present(now), Inputs: append(e.machine.Present(now), e.presentControls()...)}
 }
 
 // Deafness is why replies are not being heard, or nil if they are.

@@ -12,11 +12,13 @@ const (
 	AskTimerStop  Action = "timer_stop"
 	AskVolumeUp   Action = "volume_up"
 	AskVolumeDown Action = "volume_down"
+	// AskListenStop is the release of push-to-talk: close the microphone, and answer what was said.
+	AskListenStop Action = "listen_stop"
 )
 
 // Actions lists every Action.
 func Actions() []Action {
-	return []Action{AskInterrupt, AskListen, AskMute, AskUnmute, AskTimerStop, AskVolumeUp, AskVolumeDown}
+	return []Action{AskInterrupt, AskListen, AskMute, AskUnmute, AskTimerStop, AskVolumeUp, AskVolumeDown, AskListenStop}
 }
 
 // Event is the type of the event that announces the action.

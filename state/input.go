@@ -54,6 +54,11 @@ const (
 	// AdoptTimer and AdoptNotice move the one with that ID from Shared to the source, whose app made it before it owned a link.
 	AdoptTimer
 	AdoptNotice
+	// ButtonDown is the action button as a gesture begins, and ButtonUp is its release under push-to-talk.
+	ButtonDown
+	ButtonUp
+	// ToggleMute is a press of the mute button.
+	ToggleMute
 )
 
 // OfTimer reports whether the kind is about Input.Timer.

@@ -71,6 +71,7 @@ func (c *Config) validate() error {
 // Engine picks out the settings that decide the state.
 func (c Config) Engine() engine.Settings {
 	settings := engine.Settings{Monitor: c.Playback.Monitor, MaxTail: c.Playback.MaxTail, BlindTail: c.Playback.BlindTail, Transcripts: c.MQTT.Transcripts}
+	settings.Controls = engine.Controls{Button: c.LEDs.Button.Actions, MuteSwitch: c.Controls.MuteSwitch.Enabled()}
 	if c.Sources.RTM != nil {
 		settings.AgentID = c.Sources.RTM.AgentID
 	}

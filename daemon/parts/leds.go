@@ -4,13 +4,10 @@ import (
 	"context"
 	"errors"
 
-	"agentd/button"
 	"agentd/internal/retry"
 	"agentd/internal/setting"
 	"agentd/led"
-	"agentd/protocol"
 	"agentd/protocol/problem"
-	"agentd/state"
 )
 
 var ledsPart = Part{
@@ -36,15 +33,5 @@ var viewPart = Part{
 			return nil
 		}
 		return led.NewOn(c.LEDs, host.View, host.Health)
-	},
-}
-
-var buttonPart = Part{
-	Name:    "button",
-	Role:    Control,
-	Changed: differ(func(c Config) button.Config { return c.LEDs.Button }),
-	Open: func(c Config, host Host) retry.Task {
-		pressed := func() { host.Emit(protocol.Message{Inputs: []state.Input{{Kind: state.ButtonPress}}}) }
-		return button.New(c.LEDs.Button, pressed, host.Health)
 	},
 }

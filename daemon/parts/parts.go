@@ -5,6 +5,7 @@ package parts
 import (
 	"context"
 	"reflect"
+	"slices"
 
 	"agentd/internal/retry"
 	"agentd/led"
@@ -14,19 +15,21 @@ import (
 	"agentd/playback/monitor"
 	"agentd/protocol"
 	"agentd/source"
+	"agentd/state"
 )
 
 // Config is the sections of the config file that belong to parts.
 type Config struct {
 	Device   Device         `yaml:"device"`
 	LEDs     led.Config     `yaml:"leds"`
+	Controls Controls       `yaml:"controls"`
 	Playback monitor.Config `yaml:"playback"`
 	MQTT     mqtt.Config    `yaml:"mqtt"`
 	Sources  Sources        `yaml:"sources"`
 }
 
 // Table lists every part, in the order in which doctor shows them.
-var Table = append([]Part{viewPart, ledsPart, buttonPart, playbackPart, pulsePart, alsaPart, mqttPart}, sourceParts...)
+var Table = slices.Concat([]Part{viewPart, ledsPart}, controlParts, []Part{playbackPart, pulsePart, alsaPart, mqttPart}, sourceParts)
 
 // Part is one row. Any of its functions may be nil.
 type Part struct {
@@ -39,6 +42,8 @@ type Part struct {
 	Open func(Config, Host) retry.Task
 	// Changed reports whether the part must restart to go from one config to the other.
 	Changed func(a, b Config) bool
+	// Reset gives the inputs that take back what a Control said before a reload replaced it. Every Control has one.
+	Reset func(Config) []state.Input
 	// Check tries the part from doctor's process. With nothing to say, it returns no summary and no error.
 	Check func(context.Context, Config, Daemon) (summary string, err error)
 }

@@ -7,7 +7,7 @@ import (
 	"agentd/internal/pins"
 )
 
-// The problems of pins, of the button, and of access to devices.
+// The problems of pins, of the controls, and of access to devices.
 var (
 	NoGPIO = &health.Problem{
 		Code: "no_gpio", Message: "no /dev/gpiochip* is a Raspberry Pi's pin header",
@@ -27,7 +27,7 @@ var (
 		Code: "permission", Message: "{2} may not use {1}, which belongs to the group {3}",
 		Fix: "sudo usermod -aG {3} {2}, then log in again or restart the service",
 	}
-	ButtonReadFailed = &health.Problem{Code: "read_failed", Message: "cannot wait for the button on {1}"}
+	ButtonReadFailed = &health.Problem{Code: "read_failed", Message: "cannot wait for the button or switch on {1}"}
 )
 
 // FromPins turns an error of package pins into its problem. It returns any other error, or nil, as it is.

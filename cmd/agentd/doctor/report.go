@@ -41,8 +41,12 @@ func withProblem(results []result, problem health.Problem) []result {
 
 // report prints the results, and returns how many failed.
 func report(out io.Writer, results []result) (failed int) {
+	width := len("playback")
+	for _, r := range results {
+		width = max(width, len(r.name))
+	}
 	line := func(verdict, name, text string) {
-		fmt.Fprintf(out, "%-4s  %-8s  %s\n", verdict, name, client.Plain(text))
+		fmt.Fprintf(out, "%-4s  %-*s  %s\n", verdict, width, name, client.Plain(text))
 	}
 	problem := func(verdict, name string, p health.Problem) {
 		line(verdict, name, p.Message)
