@@ -31,6 +31,7 @@ func TestOnlyValuesAreRetained(t *testing.T) {
 		availabilityTopic: "online",
 		stateTopic:        numbered(1),
 		lightTopic:        `{"state":"OFF","color_mode":"rgb","brightness":255,"color":{"r":255,"g":180,"b":107},"effect":"solid"}`,
+		ledsTopic:         `{"brightness":255,"theme":"configured"}`,
 		diagnosticsTopic:  `{"tail_ms":null,"ended_by":null,"reason":null,"monitor":null,"problems":[]}`,
 	}, broker.Retained("agentd/#"))
 }

@@ -49,6 +49,6 @@ func mqttDevice(c Config) mqtt.Device {
 		CanListen:    c.Can(state.AskListen),
 		CanMute:      c.Can(state.AskMute),
 		// With no source configured, the app on the socket may have a button of its own.
-		HasButton: c.LEDs.Button.Enabled() || c.Sources == Sources{},
+		HasButton: c.HasButton() || c.Sources == Sources{},
 	}
 }
