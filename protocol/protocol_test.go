@@ -112,10 +112,19 @@ func FuzzDecode(f *testing.F) {
 	f.Add(`{"event_type":"device.muted","event_ms":1,"payload":{"value":true,"timestamp":1}}`)
 	f.Add(`{"event_type":"state.speaking","payload":{"value":false,"audio_ms":900}}`)
 	f.Add(`{"event_type":"speech.words","payload":{"id":1,"final":true,"origin_ms":7,"words_ms":[[0,200],[250.5,0]]}}`)
+	f.Add(`{"event_type":"timer.set","payload":{"id":1,"name":"tea","total_s":60,"left_s":2.5,"paused":true}}`)
+	f.Add(`{"event_type":"device.volume","payload":{"value":0.35,"muted":true}}`)
+	f.Add(`{"event_type":"notice.show","payload":{"id":"a","pattern":"spin","color":"red","progress":0.5,"seconds":3,"priority":1}}`)
 	f.Fuzz(func(t *testing.T, line string) {
 		if message, err := decode(line); err == nil {
 			again, err := decode(string(message.Echo()))
+			if in := message.Inputs[0]; protocol.PlainID(in.Timer.ID) != in.Timer.ID || protocol.PlainID(in.Notice.ID) != in.Notice.ID {
+				require.ErrorContains(t, err, "payload.id", "an id that is not plain is left out")
+				return
+			}
 			require.NoError(t, err)
+			require.Equal(t, message.Inputs[0].Volume, again.Inputs[0].Volume)
+			require.Equal(t, message.Inputs[0].Notice, again.Inputs[0].Notice)
 			require.Equal(t, message.Inputs[0].Kind, again.Inputs[0].Kind)
 			require.Equal(t, message.Inputs[0].Audio, again.Inputs[0].Audio)
 			require.Equal(t, message.Inputs[0].Words, again.Inputs[0].Words)

@@ -15,6 +15,7 @@ import (
 	"agentd/daemon/config"
 	"agentd/engine/recording"
 	"agentd/led"
+	"agentd/led/preview"
 	"agentd/mqtt"
 )
 
@@ -75,6 +76,19 @@ func ledsTestCommand() *cobra.Command {
 
 func ledsOffCommand() *cobra.Command {
 	return loadedCommand("off", "Turn the LEDs off", func(_ context.Context, cfg config.Config) error { return led.Off(cfg.LEDs) })
+}
+
+func ledsPreviewCommand() *cobra.Command {
+	cmd := command("preview FILE", "Draw every look of a theme as a PNG picture", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
+		cfg, err := givenConfig(cmd)
+		if err != nil {
+			return err
+		}
+		return preview.WriteFile(args[0], cfg.LEDs, flag(cmd, "theme"))
+	})
+	cmd.Flags().StringP("config", "c", "", "use the theme of this config `FILE`")
+	cmd.Flags().String("theme", "", "draw this built-in theme `NAME`, under the config's own changes")
+	return cmd
 }
 
 func mqttRemoveCommand() *cobra.Command {

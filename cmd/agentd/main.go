@@ -51,7 +51,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(
 		setupCommand(), runCommand(), demoCommand(), sendCommand(), noticeCommand(), statusCommand(), watchCommand(),
 		monitorCommand(), tapCommand(), recordCommand(), replayCommand(), checkCommand(), doctorCommand(),
-		group("leds", "Drive the LEDs while the daemon is stopped", ledsTestCommand(), ledsOffCommand()),
+		group("leds", "Preview a theme, or drive the LEDs while the daemon is stopped", ledsTestCommand(), ledsOffCommand(), ledsPreviewCommand()),
 		group("mqtt", "Manage this device on the MQTT broker", mqttRemoveCommand()),
 		command("version", "Print the version", cobra.NoArgs, func(*cobra.Command, []string) error {
 			_, err := fmt.Println("agentd", root.Version)
