@@ -120,7 +120,7 @@ func replayCommand() *cobra.Command {
 		return recording.ReplayFiles(files, os.Stdout, os.Stderr)
 	})
 	cmd.Flags().StringVar(&files.Audio, "audio", "", "a `WAV` of what the speaker played, from the start of the recording")
-	cmd.Flags().StringP("config", "c", "", "use the playback settings of this config `FILE`")
+	cmd.Flags().StringP("config", "c", "", "use the playback and button settings of this config `FILE`")
 	cmd.Flags().BoolVar(&files.JSON, "json", false, "print each event as JSON, instead of drawing each turn")
 	return cmd
 }
