@@ -239,3 +239,33 @@ func BenchmarkShowToFrame(b *testing.B) {
 		change()
 	}
 }
+
+func hourTimer() Scene {
+	running := scene(state.Idle)
+	running.Indicators = state.Indicators{Timers: 1, Timer: state.Timer{Total: time.Hour, Left: time.Hour}}
+	return running
+}
+
+func TestAnHoursTimerCostsFourWritesAnLED(t *testing.T) {
+	onStrip(t, func(t *testing.T, display running, strip *fakeStrip, _ *health.Board) {
+		display.Show(hourTimer())
+		pass(time.Hour)
+		assert.Len(t, strip.take(), 4*12)
+	})
+}
+
+func TestATimerRunsOnWhileTheLEDsFail(t *testing.T) {
+	onStrip(t, func(t *testing.T, display running, strip *fakeStrip, _ *health.Board) {
+		strip.fail(func() error { return errors.New("unplugged") })
+		display.Show(scene(state.Listening))
+		pass(time.Second)
+		display.Show(hourTimer())
+		pass(30 * time.Minute)
+		strip.fail(nil)
+		pass(11 * time.Second)
+		frames := strip.take()
+		last := frames[len(frames)-1]
+		assert.True(t, last[5:].Lit())
+		assert.False(t, last[6:].Lit())
+	})
+}

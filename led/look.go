@@ -148,10 +148,10 @@ func (l Look) avoids(listening, muted Look) error {
 }
 
 func checkColor(key, text string) error {
-	if _, ok := color.Parse(text); ok || strings.EqualFold(strings.TrimSpace(text), "black") {
+	if _, ok := color.Parse(text); ok {
 		return nil
 	}
-	return setting.Errorf(key, `%q is not a colour; write "#rrggbb" in quotes, or one of %s, black`, text, color.Names)
+	return setting.Errorf(key, `%q is not a colour; write "#rrggbb" in quotes, or one of %s`, text, color.Names)
 }
 
 // colorOf is black for what is not a colour.

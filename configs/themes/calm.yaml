@@ -8,7 +8,7 @@ offline: {pattern: beacon, color: "#a06000", period: 8s}
 error: {pattern: blink, color: "#c00000", period: 400ms}
 timer: {pattern: solid, color: "#907800", period: 4s}
 paused: {pattern: solid, color: "#505050", period: 4s}
-ringing: {pattern: breathe, color: "#c0a000", color2: "#404040", period: 1200ms}
+ringing: {pattern: breathe, color: "#c0a000", period: 1200ms}
 volume: {pattern: solid, color: "#a0a0a0", period: 4s}
 speaker_muted: {pattern: solid, color: "#606060", period: 15s}
 notices:

@@ -8,7 +8,7 @@ offline: {pattern: beacon, color: "#c000ff", period: 4s}
 error: {pattern: blink, color: "#ff0000", period: 200ms}
 timer: {pattern: solid, color: "#ffe000", period: 2s}
 paused: {pattern: solid, color: "#808080", period: 2s}
-ringing: {pattern: blink, color: "#ffe000", color2: "#606060", period: 700ms}
+ringing: {pattern: blink, color: "#ffe000", period: 500ms}
 volume: {pattern: solid, color: "#ffffff", period: 2s}
 speaker_muted: {pattern: solid, color: "#ffe000", period: 8s}
 notices:

@@ -24,10 +24,10 @@ import (
 
 // The picture's measures, in pixels.
 const (
-	width, top, rowHeight, margin = 980, 52, 56, 16
-	ringsLeft, ringSpacing        = 184, 58
+	width, top, rowHeight, margin = 1010, 52, 62, 16
+	ringsLeft, ringSpacing        = 184, 62
 	ringRadius, dotRadius         = 20, 4.2
-	bandsLeft, bandSpacing        = 548, 126
+	bandsLeft, bandSpacing        = 576, 126
 	bandWidth, bandHeight         = 114, 8
 )
 
@@ -81,8 +81,8 @@ func picture(theme render.Theme) *image.RGBA {
 	c.text(ringsLeft+4, 40, faint, fmt.Sprintf("at %d moments of one period", moments))
 	for i, band := range bands {
 		c.text(bandsLeft+i*bandSpacing, 24, bright, band.title)
+		c.text(bandsLeft+i*bandSpacing, 40, faint, "over time")
 	}
-	c.text(bandsLeft, 40, faint, "with time running to the right, for as long as shown")
 
 	for n, row := range all {
 		y := top + rowHeight*n + rowHeight/2

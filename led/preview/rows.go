@@ -37,7 +37,6 @@ func rows(theme render.Theme) []row {
 	open, glow := in(state.Speaking), in(state.Idle)
 	open.Listening, glow.Light.On = true, true
 	const total = 10 * time.Minute
-	running := timer(state.Timer{Total: total, Left: total})
 
 	all := []row{
 		{name: "listening", period: theme.Listening.Period, scene: in(state.Listening)},
@@ -48,8 +47,8 @@ func rows(theme render.Theme) []row {
 		{name: "error", period: theme.Error.Period, scene: in(state.Idle), flash: true},
 		{name: "offline", period: theme.Offline.Period, scene: in(state.Offline)},
 		{name: "idle", note: "with the glow on", scene: glow},
-		{name: "timer", note: "running", period: total, scene: running},
-		{name: "timer", note: "running, while muted", period: total, scene: muted(running)},
+		{name: "timer", note: "running", period: total, scene: timer(state.Timer{Total: total, Left: total})},
+		{name: "timer", note: "running, while muted", scene: muted(timer(state.Timer{Total: total, Left: total / 3}))},
 		{name: "timer", note: "paused", period: theme.Paused.Period, scene: timer(state.Timer{Total: total, Left: total * 2 / 3, Paused: true})},
 		{name: "timer", note: "ringing", period: theme.Ringing.Period, scene: timer(state.Timer{Ringing: true})},
 		{name: "volume", note: "going up", scene: idle(state.Indicators{VolumeKnown: true}), ramp: func(scene *led.Scene, share float32) {

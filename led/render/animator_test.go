@@ -1,7 +1,6 @@
 package render_test
 
 import (
-	"flag"
 	"fmt"
 	"math"
 	"slices"
@@ -405,10 +404,7 @@ func TestRotationMovesThePattern(t *testing.T) {
 }
 
 func TestAnySequenceKeepsThePromises(t *testing.T) {
-	if flag.Lookup("rapid.seed").Value.String() == "0" {
-		require.NoError(t, flag.Set("rapid.seed", "1"))
-	}
-	rapid.Check(t, func(t *rapid.T) {
+	check(t, func(t *rapid.T) {
 		cfg := pixels(rapid.IntRange(1, 24).Draw(t, "count"))
 		cfg.Theme.Name = rapid.SampledFrom(led.Themes()).Draw(t, "theme")
 		cfg.Brightness = new(rapid.SampledFrom([]float64{0, 0.01, 1}).Draw(t, "brightness"))

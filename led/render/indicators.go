@@ -16,7 +16,7 @@ const (
 	restartGap = time.Second
 )
 
-// change is when something last changed, and when its pattern started. The zero value is no change.
+// change is when something last changed, and the same but at most once in a restartGap. The zero value is no change.
 type change struct {
 	happened  bool
 	at, start time.Duration
@@ -54,4 +54,54 @@ func (t *indicatorTimes) update(now time.Duration, was, is state.Indicators) {
 		t.notice.note(now)
 	}
 	t.known = true
+}
+
+// start is when an indicator's pattern starts. Where colour tells it from listening, that can be at every change.
+func (a *Animator) start(c change) time.Duration { return choose(a.layout.Glows(), c.at, c.start) }
+
+func (l layer) ranked(priority int, until time.Duration) layer {
+	l.priority, l.until = priority, until
+	return l
+}
+
+// alertPeriod is that of a notice in the colour of listening or muted.
+const alertPeriod = 600 * time.Millisecond
+
+func (a *Animator) noticeLayer(arcCount int) layer {
+	notice := a.scene.Indicators.Notice
+	if notice.ID == "" {
+		return layer{}
+	}
+	l := layer{
+		Look: a.theme.notice(notice), when: true, from: a.start(a.times.notice), guarded: true, oneColor: notice.HasColor, allLamps: triple,
+	}
+	if notice.HasProgress {
+		l.arc = shareArc(notice.Progress, arcCount)
+		return l
+	}
+	// An alarm should be able to be red. It may blink all the LEDs fully dark, which listening and muted never do,
+	// unless the theme has one of those blink too.
+	alert := l.Pattern != Off && (l.Pattern != Keyframes || l.oneColor) && peak(l.Color) > 0 && a.reserved.has(colorTint(l.Color))
+	if alert && !blinks(&a.theme.Listening) && !blinks(&a.theme.Muted) {
+		l.Look, l.guarded = Look{Pattern: Blink, Color: l.Color, Period: alertPeriod}, false
+		l.from = a.times.notice.start
+	}
+	return l
+}
+
+func blinks(look *Look) bool { return look.Pattern == Blink || look.Pattern == Keyframes }
+
+// makePlain fits an indicator to LEDs without colour or dimming. There a steady light means listening, so the indicator
+// blinks as its allLamps says, or is left out if that is not set.
+func (a *Animator) makePlain(l *layer) {
+	period := 3 * time.Second
+	switch pattern := l.allLamps; {
+	case pattern == "":
+		l.when = false
+	case pattern == a.theme.Listening.Pattern.Switched() || pattern == a.theme.Muted.Pattern.Switched():
+		l.allLamps = triple
+	case pattern == Blink:
+		period = 400 * time.Millisecond
+	}
+	l.Look, l.arc, l.guarded = Look{Pattern: l.allLamps, Color: l.Color, Period: period}, arc{}, true
 }

@@ -121,6 +121,8 @@ func (a *Animator) addIndicatorLayers() {
 	if silent {
 		volume.lit = 0
 	}
+	// An empty arc would darken a single LED, and hide its blink for a muted speaker.
+	markOnly := silent && layout.single() && layout.Glows()
 	speakerMuted := theme.SpeakerMuted
 	if layout.single() && speakerMuted.Pattern != Off {
 		speakerMuted.Pattern = Beacon
@@ -130,19 +132,19 @@ func (a *Animator) addIndicatorLayers() {
 
 	for _, l := range [...]layer{{
 		// People change the volume while the agent speaks, so it covers a turn where the marks can stay.
-		priority: choose(layout.strip(), 85, 65), Look: theme.Volume, when: times.volume.happened && !(silent && layout.single() && layout.Glows()),
-		from: times.volume.start, until: times.volume.at + VolumeTime, arc: volume, roomy: silent, guarded: true, allLamps: Beacon,
+		priority: choose(layout.strip(), 85, 65), Look: theme.Volume, when: times.volume.happened && !markOnly,
+		from: a.start(times.volume), until: times.volume.at + VolumeTime, arc: volume, roomy: silent, guarded: true, allLamps: Beacon,
 	}, {
-		priority: 60, Look: theme.Ringing, when: ringing, from: times.timer.start, guarded: true, allLamps: Blink,
+		priority: 60, Look: theme.Ringing, when: ringing, from: a.start(times.timer), guarded: true, allLamps: Blink,
 	},
 		notice.ranked(50, choose(standing, times.notice.at+noticeLead, 0)),
 		{
 			priority: 46, Look: choose(shown.Timer.Paused, theme.Paused, theme.Timer), when: shown.Timers > 0 && !ringing,
-			from: times.timer.start, countdown: true, guarded: true,
+			from: a.start(times.timer), countdown: true, guarded: true,
 		},
 		notice.ranked(43, 0),
 		{
-			priority: choose(layout.single(), 5, 0), Look: speakerMuted, when: silent, from: times.volume.start, guarded: true,
+			priority: choose(layout.single(), 5, 0), Look: speakerMuted, when: silent, from: a.start(times.volume), guarded: true,
 			mark: speakerMark,
 		},
 	} {
@@ -151,52 +153,6 @@ func (a *Animator) addIndicatorLayers() {
 		}
 		a.layers = append(a.layers, l)
 	}
-}
-
-func (l layer) ranked(priority int, until time.Duration) layer {
-	l.priority, l.until = priority, until
-	return l
-}
-
-// alertPeriod is that of a notice in the colour of listening or muted.
-const alertPeriod = 600 * time.Millisecond
-
-func (a *Animator) noticeLayer(arcCount int) layer {
-	notice := a.scene.Indicators.Notice
-	if notice.ID == "" {
-		return layer{}
-	}
-	l := layer{
-		Look: a.theme.notice(notice), when: true, from: a.times.notice.start, guarded: true, oneColor: notice.HasColor, allLamps: triple,
-	}
-	if notice.HasProgress {
-		l.arc = shareArc(notice.Progress, arcCount)
-		return l
-	}
-	// An alarm should be able to be red. It may blink all the LEDs fully dark, which listening and muted never do,
-	// unless the theme has one of those blink too.
-	alert := l.Pattern != Off && (l.Pattern != Keyframes || l.oneColor) && peak(l.Color) > 0 && a.reserved.has(colorTint(l.Color))
-	if alert && !blinks(&a.theme.Listening) && !blinks(&a.theme.Muted) {
-		l.Look, l.guarded = Look{Pattern: Blink, Color: l.Color, Period: alertPeriod}, false
-	}
-	return l
-}
-
-func blinks(look *Look) bool { return look.Pattern == Blink || look.Pattern == Keyframes }
-
-// makePlain fits an indicator to LEDs without colour or dimming. There a steady light means listening, so the indicator
-// blinks as its allLamps says, or is left out if that is not set.
-func (a *Animator) makePlain(l *layer) {
-	period := 3 * time.Second
-	switch pattern := l.allLamps; {
-	case pattern == "":
-		l.when = false
-	case pattern == a.theme.Listening.Pattern.Switched() || pattern == a.theme.Muted.Pattern.Switched():
-		l.allLamps = triple
-	case pattern == Blink:
-		period = 400 * time.Millisecond
-	}
-	l.Look, l.arc, l.guarded = Look{Pattern: l.allLamps, Color: l.Color, Period: period}, arc{}, true
 }
 
 func choose[T any](condition bool, yes, no T) T {

@@ -120,6 +120,7 @@ func TestTheDemoNeedsNothingAndMakesItsPoint(t *testing.T) {
 
 	const tail = `"done" here.*stops here.*speaking_ended  ended_by=silence`
 	assert.Regexp(t, regexp.MustCompile(`(?s)`+tail+`.*`+tail+`.*interrupted.*speaking_ended  ended_by=interrupt`), result.Stdout)
+	assert.Regexp(t, `(?s)timer_started.*timer_ringing.*timer_stop_requested.*volume_changed.*Notices.*light up.*go dark`, result.Stdout)
 	frames := d.Frames()
 	assert.Greater(t, len(frames), 10)
 	assert.False(t, frames[len(frames)-1].Lit())

@@ -1,4 +1,4 @@
-// Package demo plays a short conversation through the real daemon, with nothing installed.
+// Package demo plays a short conversation, a timer, the volume and notices through the real daemon, with nothing installed.
 package demo
 
 import (

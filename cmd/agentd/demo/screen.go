@@ -16,6 +16,8 @@ const (
 	heading = ""
 	server  = "server"
 	speaker = "speaker"
+	button  = "button"
+	app     = "app"
 	broker  = "MQTT"
 	lights  = "LEDs"
 )
@@ -83,7 +85,7 @@ func (s *screen) Write(frame led.Frame) error {
 		if lit {
 			s.print(lights, "light up")
 		} else {
-			s.print(lights, "fade to dark")
+			s.print(lights, "go dark")
 		}
 	}
 	return nil

@@ -24,7 +24,7 @@ var sentences = []sentence{
 	{12000 * ms, 13250 * ms}, // cut short
 }
 
-const length = 14600 * ms
+const length = 24500 * ms
 
 func script() []cue {
 	flag := func(at time.Duration, name string, on bool) string {
@@ -35,6 +35,9 @@ func script() []cue {
 	}
 	next := func(at time.Duration, from, to string) cue {
 		return cue{at, server, to, []string{flag(at, from, false), flag(at, to, true)}}
+	}
+	send := func(at time.Duration, who, note, event, payload string) cue {
+		return cue{at, who, note, []string{fmt.Sprintf(`{"event_type":%q,"payload":%s}`, event, payload)}}
 	}
 	return []cue{
 		{at: 300 * ms, who: heading, note: "A greeting"},
@@ -62,5 +65,22 @@ func script() []cue {
 		next(13020*ms, "speaking", "listening"),
 		{at: 13250 * ms, who: speaker, note: "is cut off"},
 		set(14000*ms, "the turn is over", "listening", false),
+
+		{at: 14600 * ms, who: heading, note: "A timer"},
+		send(14600*ms, server, "sets 3 s: the arc shrinks", "timer.set", `{"id":"tea","total_s":3,"left_s":3}`),
+		send(17600*ms, server, "rings it", "timer.ringing", `{"id":"tea"}`),
+		send(19100*ms, button, "is pressed", "button.pressed", `{}`),
+		send(19200*ms, server, "stops the bell", "timer.cleared", `{"id":"tea"}`),
+
+		{at: 19600 * ms, who: heading, note: "The volume"},
+		send(19600*ms, server, "says that it is at 25%", "device.volume", `{"value":0.25}`),
+		send(19700*ms, server, "turns it up to 50%", "device.volume", `{"value":0.5}`),
+		send(20100*ms, server, "and to 75%", "device.volume", `{"value":0.75}`),
+
+		{at: 21700 * ms, who: heading, note: "Notices"},
+		send(21700*ms, app, "updating, 30%", "notice.show", `{"id":"updating","progress":0.3}`),
+		send(22100*ms, app, "updating, 70%", "notice.show", `{"id":"updating","progress":0.7}`),
+		send(22500*ms, app, "a doorbell covers it for 1 s", "notice.show", `{"id":"doorbell","pattern":"blink","color":"green","seconds":1,"priority":1}`),
+		send(24100*ms, app, "the update is done", "notice.clear", `{"id":"updating"}`),
 	}
 }
