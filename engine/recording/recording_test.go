@@ -65,7 +65,7 @@ func TestBadLinesAreNamedAndTheRestIsReplayed(t *testing.T) {
 }
 
 func TestEveryInputSurvivesBeingRecorded(t *testing.T) {
-	for kind := state.SetListening; kind <= state.AdoptNotice; kind++ {
+	for kind := state.SetListening; kind <= state.ToggleMute; kind++ {
 		input := state.Input{Source: "lva", Kind: kind, ID: "private", Stamp: 5}
 		switch {
 		case kind == state.SetSpeaking:
