@@ -127,12 +127,12 @@ func TestTheWallClockJumpingChangesNoDuration(t *testing.T) {
 
 // slowPart is a row whose task takes a while to stop, and counts what it is asked.
 type slowPart struct {
-	host                parts.Host
-	running, interrupts *atomic.Int32
+	host              parts.Host
+	running, commands *atomic.Int32
 }
 
 func (slowPart) Policy() retry.Policy   { return retry.Policy{} }
-func (p slowPart) Command(state.Action) { p.interrupts.Add(1) }
+func (p slowPart) Command(state.Action) { p.commands.Add(1) }
 
 func (p slowPart) Run(ctx context.Context) error {
 	if p.running.Add(1) > 1 {
@@ -147,10 +147,10 @@ func (p slowPart) Run(ctx context.Context) error {
 }
 
 // addSource adds a row to the table, which restarts when the device's name changes and is off if that is "off".
-func addSource(t *testing.T) (opened, interrupts *atomic.Int32) {
+func addSource(t *testing.T) (opened, commands *atomic.Int32) {
 	table, running := parts.Table, new(atomic.Int32)
 	t.Cleanup(func() { parts.Table = table })
-	opened, interrupts = new(atomic.Int32), new(atomic.Int32)
+	opened, commands = new(atomic.Int32), new(atomic.Int32)
 	parts.Table = append(slices.Clone(table), parts.Part{
 		Name: "slow", Role: parts.Source,
 		Changed: func(a, b parts.Config) bool { return a.Device != b.Device },
@@ -159,10 +159,10 @@ func addSource(t *testing.T) (opened, interrupts *atomic.Int32) {
 				return nil
 			}
 			opened.Add(1)
-			return slowPart{host, running, interrupts}
+			return slowPart{host, running, commands}
 		},
 	})
-	return opened, interrupts
+	return opened, commands
 }
 
 func (r *rig) status() (status protocol.Status) {
@@ -171,14 +171,15 @@ func (r *rig) status() (status protocol.Status) {
 	return status
 }
 
-func TestTheButtonInterruptsOnlyWhileSpeaking(t *testing.T) {
-	_, interrupts := addSource(t)
+func TestWhatTheButtonAsksForReachesTheSource(t *testing.T) {
+	_, commands := addSource(t)
 	inVirtualTime(t, func(t *testing.T, r *rig) {
+		require.True(t, r.status().Muted)
 		r.tell(state.ButtonPress, false)
-		assert.Zero(t, interrupts.Load())
+		assert.Zero(t, commands.Load(), "a muted device is not asked to listen")
 		r.tell(state.SetSpeaking, true)
 		r.tell(state.ButtonPress, false)
-		assert.EqualValues(t, 1, interrupts.Load())
+		assert.EqualValues(t, 1, commands.Load())
 		assert.Equal(t, state.Speaking, r.state(), "the agent decides whether it stops")
 	})
 }
