@@ -71,6 +71,7 @@ var devices = []struct {
 		{"SIGKILL lowers every pin, and the service and its monitor return", killLowersPins},
 		{"a monitor does not start the service, and an event does", eventWaitsInSocket},
 		{"a ReSpeaker gets its bytes over spidev", reSpeaker},
+		{"the mute switch is read at the start and after a reload", muteSwitch},
 	},
 	theRest: []step{
 		{"the ACT LED works through sysfs", actLED},
