@@ -81,7 +81,7 @@ func (a *Animator) noticeLayer(arcCount int) layer {
 	}
 	// An alarm should be able to be red. It may blink all the LEDs fully dark, which listening and muted never do,
 	// unless the theme has one of those blink too.
-	alert := l.Pattern != Off && (l.Pattern != Keyframes || l.oneColor) && peak(l.Color) > 0 && a.reserved.has(colorTint(l.Color))
+	alert := l.Pattern != Off && (notice.HasColor || l.Pattern == Blink) && peak(l.Color) > 0 && a.reserved.has(colorTint(l.Color))
 	if alert && !blinks(&a.theme.Listening) && !blinks(&a.theme.Muted) {
 		l.Look, l.guarded = Look{Pattern: Blink, Color: l.Color, Period: alertPeriod}, false
 		l.from = a.times.notice.start

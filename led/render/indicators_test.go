@@ -305,6 +305,13 @@ func TestARedNoticeBlinksAndARedArcChangesColour(t *testing.T) {
 	assert.Equal(t, "Y..", letters(s.show(idle(notice(alarm)))))
 }
 
+func TestBuiltInLooksMakeWayForTheConfigsListening(t *testing.T) {
+	s := staged(t, "{driver: terminal, count: 3, theme: {listening: {color: yellow}}}")
+	assert.Equal(t, "GGG", letters(s.show(idle(timer(time.Hour, time.Hour)))))
+	s.show(idle(notice(state.Notice{ID: "message"})))
+	assert.Equal(t, []string{"GGG", "ggg"}, s.changes(time.Second), "it still breathes")
+}
+
 func TestTwoColours(t *testing.T) {
 	s := staged(t, "{driver: terminal, count: 4, theme: {timer: {color2: green}, ringing: {color2: magenta}}}")
 	assert.Equal(t, "YYGG", letters(s.show(idle(timer(time.Minute, 2*time.Minute)))))
