@@ -21,9 +21,10 @@
  * In a child after fork, calls on the parent's client do nothing, so an app that daemonizes opens its client afterwards.
  *
  * The client reconnects by itself: after 50 ms, doubling up to 2 s, and sooner when the app has something to say.
- * It then says again what still holds: the link, the mute, the flags, each playing sound and the PCM stream. That
- * includes state that came through agentd_forward or agentd_send, of which the latest line of each kind is kept
- * (see agentd_kinds_). Thinking holds for 90 s, a sound for 3 minutes, and speaking as long or until a barge-in.
+ * It then says again what still holds: the link, the mute, the flags, each playing sound, the PCM stream and the
+ * volume. That includes state that came through agentd_forward or agentd_send, of which the latest line of each kind
+ * is kept (see agentd_kinds_). Timers and notices are said again if they were given by their own calls.
+ * Thinking holds for 90 s, a sound for 3 minutes, and speaking as long or until a barge-in.
  * Other lines are sent once, and are dropped while the daemon is away: errors, transcripts, packets of Agora's data
  * stream, and presence snapshots. For a frozen daemon 512 KiB of lines wait. Past that, only the state is kept for
  * when it wakes.
@@ -63,7 +64,8 @@ struct agentd_options {
 	/* The daemon's socket. Without it: $AGENTD_SOCKET, or else $XDG_RUNTIME_DIR/agentd/agentd.sock and then
 	 * AGENTD_SYSTEM_SOCKET. */
 	const char *path;
-	/* Gets each event, with its event_type, such as "interrupt_requested", and its line of JSON. */
+	/* Gets each event, with its event_type, such as "interrupt_requested", and its line of JSON. Each action that a
+	 * person asks for is an event whose type ends in "_requested". */
 	void (*on_event)(void *user, const char *type, const char *line);
 	/* Gets the daemon's answer to each line that it rejects. Without it, that goes to stderr. */
 	void (*on_error)(void *user, const char *line);
@@ -80,6 +82,15 @@ struct agentd_format {
 	enum agentd_sample sample;
 	unsigned rate;
 	unsigned channels;
+};
+
+/* Every field but the id may be zero. What is left out comes from the theme's look of that id, such as "updating". */
+struct agentd_notice {
+	const char *id, *pattern, *color;
+	bool has_progress;
+	double progress; /* from 0 to 1 */
+	double seconds;  /* zero is until agentd_notice_clear */
+	int priority;
 };
 
 /* A queued_ms for sound whose play time is not known, because the device has not started or is paused. */
@@ -121,6 +132,25 @@ static inline void agentd_speaking_done(struct agentd *client, double audio_ms);
 static inline void agentd_playback_started(struct agentd *client, const char *id);
 static inline void agentd_playback_finished(struct agentd *client, const char *id);
 
+/* Starts or changes a timer. agentd counts it down, so call this only when something changes. The name may be NULL. */
+static inline void agentd_timer_set(struct agentd *client, const char *id, double total_s, double left_s, const char *name,
+				    bool paused);
+
+/* Report that a timer rings, and that it has been cancelled or has stopped ringing. On "timer_stop_requested",
+ * silence it and call agentd_timer_cleared. */
+static inline void agentd_timer_ringing(struct agentd *client, const char *id);
+static inline void agentd_timer_cleared(struct agentd *client, const char *id);
+
+/* Reports the speaker's volume, from 0 to 1. The first report shows nothing, so make one at the start. */
+static inline void agentd_volume(struct agentd *client, double value, bool muted);
+
+/* Show or change a notice, and take it away. */
+static inline void agentd_notice_show(struct agentd *client, const struct agentd_notice *notice);
+static inline void agentd_notice_clear(struct agentd *client, const char *id);
+
+/* Reports a press of a button that the app reads: "single" (or NULL), "double", "triple" or "long". */
+static inline void agentd_button_pressed(struct agentd *client, const char *gesture);
+
 /* Measures sound that the app has just handed to the speaker. Only a peak for each 10 ms leaves the process.
  * queued_ms is how long it will be until the last of these frames has been played, up to five minutes: with ALSA,
  * snd_pcm_delay after the write. After AGENTD_NOT_STARTED, give the time with the next frames, or with no frames.
@@ -145,15 +175,17 @@ enum {
 	AGENTD_MAX_OUTPUT_ = 512 << 10,
 	AGENTD_MAX_PCM_OUTPUT_ = 8 << 10, /* one line of levels, and the lines before it */
 	AGENTD_MAX_INPUT_ = 16 << 10,
-	AGENTD_MAX_KEPT_ = 32,
+	AGENTD_MAX_KEPT_ = 64,
 	AGENTD_MAX_KEPT_LINE_ = 16 << 10,
 	AGENTD_MAX_NAME_ = 128,
 
 	AGENTD_FIRST_RETRY_MS_ = 50,
 	AGENTD_LAST_RETRY_MS_ = 2000,
 	AGENTD_LINGER_MS_ = 250,
-	AGENTD_THINKING_MS_ = 90000, /* this and the next are the daemon's deadlines */
+	AGENTD_THINKING_MS_ = 90000, /* this and the next two are the daemon's deadlines */
 	AGENTD_SPEAKING_MS_ = 180000,
+	AGENTD_RINGING_MS_ = 900000,
+	AGENTD_NUMBER_WIDTH_ = 16, /* of what agentd_number_ writes */
 
 	AGENTD_LEVEL_MS_ = 10,
 	AGENTD_SILENCE_ = -1200, /* levels are tenths of a dBFS */
@@ -183,16 +215,21 @@ enum agentd_kind_ {
 	AGENTD_CHAT_RESPONSE_,
 	AGENTD_LAST_FLAG_ = AGENTD_CHAT_RESPONSE_,
 	AGENTD_CHAT_PLAYER_,
-	AGENTD_PLAYER_, /* one for each id */
-	AGENTD_LEFT_,   /* one for each publisher */
 	AGENTD_LINK_,
 	AGENTD_MUTE_,
+	AGENTD_VOLUME_,
+	AGENTD_PLAYER_, /* one for each id, like the next two */
+	AGENTD_FIRST_MANY_ = AGENTD_PLAYER_,
+	AGENTD_TIMER_,
+	AGENTD_NOTICE_,
+	AGENTD_LEFT_, /* one for each publisher */
 	AGENTD_ENDED_
 };
 
 enum {
 	AGENTD_ONCE_ = 1,  /* it replaces the last of its kind and must arrive, but a new daemon has no use for it */
-	AGENTD_CLEARS_ = 2 /* it clears the flags */
+	AGENTD_CLEARS_ = 2, /* it clears the flags */
+	AGENTD_COUNTS_DOWN_ = 4 /* its last field is the seconds for which it holds */
 };
 
 struct agentd_rule_ {
@@ -238,6 +275,7 @@ static const struct agentd_rule_ agentd_kinds_[] = {
 	{"\"event_type\":\"link.connected\"", "\"value\":false", AGENTD_LINK_, AGENTD_CLEARS_},
 	{"\"event_type\":\"link.connected\"", "", AGENTD_LINK_, 0},
 	{"\"event_type\":\"device.muted\"", "", AGENTD_MUTE_, 0},
+	{"\"event_type\":\"device.volume\"", "", AGENTD_VOLUME_, 0},
 	{"\"event_type\":\"conversation.ended\"", "", AGENTD_ENDED_, AGENTD_CLEARS_ | AGENTD_ONCE_},
 };
 
@@ -250,6 +288,7 @@ static const char *const agentd_thinks_[] = {
 struct agentd_meaning_ {
 	const struct agentd_rule_ *rule; /* NULL for a line that is only sent */
 	bool speaks, thinks;
+	double holds_ms; /* of a timer or a notice; zero is no end */
 };
 
 struct agentd_kept_ {
@@ -258,7 +297,7 @@ struct agentd_kept_ {
 	char *line;
 	size_t length;
 	double expires;
-	bool speaks, once, sent;
+	bool speaks, once, counts_down, sent;
 };
 
 /* The levels of the app's sound, 10 ms apart. Positions count up for ever, and first <= sent <= timed <= head. */
@@ -305,6 +344,7 @@ struct agentd {
 	char input[AGENTD_MAX_INPUT_];
 	size_t input_length;
 	bool input_too_long;
+	bool asked_to_listen;
 };
 
 static inline double agentd_now_(void)
@@ -382,6 +422,16 @@ static inline char *agentd_quote_(char *out, const char *before, const char *tex
 	}
 	*out++ = '"';
 	return out;
+}
+
+/* Writes a number in thousandths, since a decimal point follows the locale, and pads it so that it can be rewritten in
+ * place. One that is negative, huge or not a number is written as -1, which the daemon refuses. */
+static inline void agentd_number_(char *out, double value)
+{
+	char text[32];
+	long long thousandths = value >= 0 && value < 1e9 ? (long long)(value * 1e3 + 0.5) : -1000;
+	(void)snprintf(text, sizeof text, "%*llde-3", AGENTD_NUMBER_WIDTH_ - 3, thousandths);
+	memcpy(out, text, AGENTD_NUMBER_WIDTH_);
 }
 
 /* Measuring */
@@ -604,10 +654,12 @@ static inline bool agentd_tell_state_(struct agentd *c, double now)
 {
 	for (int i = 0; i < c->kept_count; i++) {
 		struct agentd_kept_ *kept = &c->kept[i];
+		if (!kept->sent && now < kept->expires && kept->counts_down) /* never zero, which for a notice is no end */
+			agentd_number_(kept->line + kept->length - strlen("}}\n") - AGENTD_NUMBER_WIDTH_, (kept->expires - now + 0.5) / 1e3);
 		if (!kept->sent && now < kept->expires && !agentd_append_(c, kept->line, kept->length))
 			return false;
 		kept->sent = true;
-		if (kept->once)
+		if (kept->once || now >= kept->expires)
 			agentd_forget_(c, i--);
 	}
 	return true;
@@ -772,6 +824,10 @@ static inline void agentd_deliver_(struct agentd *c, const char *line, size_t le
 	} else if (c->options.on_event) {
 		char type[AGENTD_MAX_NAME_];
 		agentd_name_(type, line, length, "\"event_type\":\"");
+		if (strcmp(type, "listen_requested") == 0)
+			c->asked_to_listen = true;
+		else if (strcmp(type, "listen_stop_requested") == 0 || strcmp(type, "listening_ended") == 0)
+			c->asked_to_listen = false;
 		c->options.on_event(c->options.user, type, line);
 	}
 }
@@ -817,6 +873,10 @@ static inline void *agentd_run_(void *client)
 		if ((fds[0].revents | fds[1].revents) & POLLNVAL)
 			return NULL; /* the app has closed descriptors that were not its own, and poll would spin */
 		bool connected = !(fds[1].revents & ~POLLOUT) || agentd_receive_(c, fds[1].fd);
+		if (!connected && c->asked_to_listen) { /* the release of a push-to-talk button can no longer come */
+			static const char release[] = "{\"event_type\":\"listen_stop_requested\",\"state\":\"offline\"}";
+			agentd_deliver_(c, release, sizeof release - 1);
+		}
 
 		pthread_mutex_lock(&c->lock);
 		if (!connected)
@@ -856,7 +916,7 @@ static inline bool agentd_find_any_(const char *text, size_t length, const char 
 /* A body from the channel can only be one of the agent's own messages. */
 static inline struct agentd_meaning_ agentd_meaning_of_(const char *text, size_t length, bool is_body)
 {
-	struct agentd_meaning_ meaning = {NULL, false, false};
+	struct agentd_meaning_ meaning = {NULL, false, false, 0};
 	for (size_t i = 0; !meaning.rule && i < sizeof agentd_kinds_ / sizeof agentd_kinds_[0]; i++) {
 		const struct agentd_rule_ *rule = &agentd_kinds_[i];
 		if ((!is_body || rule->kind < AGENTD_CALL_STATE_) && agentd_find_(text, length, rule->marker) &&
@@ -901,13 +961,18 @@ static inline bool agentd_keep_(struct agentd *c, double now, struct agentd_mean
 		return false;
 	}
 	bool once = (rule->effect & AGENTD_ONCE_) != 0;
-	struct agentd_kept_ kept = {rule->kind, "", NULL, length, AGENTD_NEVER_, meaning.speaks, once, false};
+	bool counts_down = (rule->effect & AGENTD_COUNTS_DOWN_) != 0;
+	struct agentd_kept_ kept = {rule->kind, "", NULL, length, AGENTD_NEVER_, meaning.speaks, once, counts_down, false};
 	if (meaning.speaks || (rule->kind == AGENTD_PLAYER_ && !once))
 		kept.expires = now + AGENTD_SPEAKING_MS_;
 	else if (meaning.thinks)
 		kept.expires = now + AGENTD_THINKING_MS_;
-	if (rule->kind == AGENTD_PLAYER_ || rule->kind == AGENTD_LEFT_)
-		agentd_name_(kept.id, line, length, rule->kind == AGENTD_PLAYER_ ? "\"id\":\"" : "\"publisher\":\"");
+	else if (meaning.holds_ms > 0)
+		kept.expires = now + meaning.holds_ms;
+	if (rule->kind >= AGENTD_FIRST_MANY_ && rule->kind <= AGENTD_LEFT_)
+		agentd_name_(kept.id, line, length, rule->kind == AGENTD_LEFT_ ? "\"publisher\":\"" : "\"id\":\"");
+	for (char *at = kept.id; rule->kind == AGENTD_NOTICE_ && *at; at++) /* the daemon ignores a notice's letter case */
+		*at = (char)(*at >= 'A' && *at <= 'Z' ? *at + ('a' - 'A') : *at);
 	for (int i = c->kept_count - 1; i >= 0; i--) {
 		struct agentd_kept_ *old = &c->kept[i];
 		/* A link that came back before the daemon heard of its loss must still clear the flags there. */
@@ -921,7 +986,7 @@ static inline bool agentd_keep_(struct agentd *c, double now, struct agentd_mean
 	}
 	/* A full table loses the oldest line of a kind that can have many. */
 	for (int i = 0; c->kept_count == AGENTD_MAX_KEPT_; i++)
-		if (c->kept[i].kind == AGENTD_PLAYER_ || c->kept[i].kind == AGENTD_LEFT_ || c->kept[i].kind == AGENTD_ENDED_)
+		if (c->kept[i].kind >= AGENTD_FIRST_MANY_)
 			agentd_forget_(c, i);
 	kept.line = length <= AGENTD_MAX_KEPT_LINE_ ? (char *)malloc(length) : NULL;
 	if (!kept.line)
@@ -1017,27 +1082,148 @@ static inline void agentd_speaking_done(struct agentd *client, double audio_ms)
 	agentd_send(client, line);
 }
 
-static inline void agentd_player_(struct agentd *client, const char *type, const char *id)
+/* A line that is being written. Its text is NULL once memory has run out. */
+struct agentd_line_ {
+	char *text;
+	size_t length;
+};
+
+/* Makes room for a value of this size and the end of the line, and returns where the value goes, or NULL. */
+static inline char *agentd_add_key_(struct agentd_line_ *line, const char *key, size_t size)
 {
-	char *line = (char *)malloc((id ? 6 * strlen(id) : 0) + 96);
-	if (!line)
+	size_t room = strlen(key) + size + 8;
+	char *text = line->text ? (char *)realloc(line->text, line->length + room) : NULL;
+	if (!text)
+		free(line->text);
+	line->text = text;
+	if (!text)
+		return NULL;
+	line->length += (size_t)snprintf(text + line->length, room, "%s\"%s\":", text[line->length - 1] == '{' ? "" : ",", key);
+	return text + line->length;
+}
+
+/* Leaves out a value that is NULL. */
+static inline void agentd_add_string_(struct agentd_line_ *line, const char *key, const char *value)
+{
+	char *out = value ? agentd_add_key_(line, key, 6 * strlen(value) + 2) : NULL;
+	if (out)
+		line->length += (size_t)(agentd_quote_(out, "", value, strlen(value)) - out);
+}
+
+static inline void agentd_add_json_(struct agentd_line_ *line, const char *key, const char *json)
+{
+	char *out = agentd_add_key_(line, key, strlen(json));
+	if (out)
+		line->length += (size_t)snprintf(out, strlen(json) + 1, "%s", json);
+}
+
+static inline void agentd_add_number_(struct agentd_line_ *line, const char *key, double value)
+{
+	char number[AGENTD_NUMBER_WIDTH_ + 1] = "";
+	agentd_number_(number, value);
+	agentd_add_json_(line, key, number);
+}
+
+static inline struct agentd_line_ agentd_begin_line_(const char *type, const char *id)
+{
+	struct agentd_line_ line = {(char *)malloc(96), 0};
+	if (line.text)
+		line.length = (size_t)snprintf(line.text, 96, "{\"event_type\":\"%s\",\"payload\":{", type);
+	agentd_add_string_(&line, "id", id);
+	return line;
+}
+
+/* Ends a line, sends it as the app could have, and frees it. */
+static inline void agentd_send_line_(struct agentd *client, struct agentd_line_ line)
+{
+	if (!line.text)
 		return;
-	char *out = line + snprintf(line, 64, "{\"event_type\":\"%s\",\"payload\":{", type);
-	if (id)
-		out = agentd_quote_(out, "\"id\":", id, strlen(id));
-	memcpy(out, "}}", 3);
-	agentd_send(client, line);
-	free(line);
+	memcpy(line.text + line.length, "}}", 3);
+	agentd_send(client, line.text);
+	free(line.text);
+}
+
+/* Ends a line about a timer or a notice, makes it the latest of its id, and frees it. */
+static inline void agentd_keep_line_(struct agentd *client, struct agentd_line_ line, enum agentd_kind_ kind, int effect,
+				     double holds_ms)
+{
+	if (!line.text)
+		return;
+	/* A countdown that has run out, or that the daemon will refuse, is sent as it is. */
+	bool spent = effect == AGENTD_COUNTS_DOWN_ && !(holds_ms > 0 && holds_ms < 1e12);
+	struct agentd_rule_ rule = {"", "", kind, spent ? (int)AGENTD_ONCE_ : effect};
+	struct agentd_meaning_ meaning = {&rule, false, false, spent ? 0 : holds_ms};
+	memcpy(line.text + line.length, "}}\n", 4);
+	agentd_submit_(client, meaning, line.text, line.length + 3);
 }
 
 static inline void agentd_playback_started(struct agentd *client, const char *id)
 {
-	agentd_player_(client, "playback.started", id);
+	agentd_send_line_(client, agentd_begin_line_("playback.started", id));
 }
 
 static inline void agentd_playback_finished(struct agentd *client, const char *id)
 {
-	agentd_player_(client, "playback.finished", id);
+	agentd_send_line_(client, agentd_begin_line_("playback.finished", id));
+}
+
+static inline void agentd_timer_set(struct agentd *client, const char *id, double total_s, double left_s, const char *name,
+				    bool paused)
+{
+	struct agentd_line_ line = agentd_begin_line_("timer.set", id);
+	agentd_add_string_(&line, "name", name);
+	agentd_add_json_(&line, "paused", paused ? "true" : "false");
+	agentd_add_number_(&line, "total_s", total_s);
+	agentd_add_number_(&line, "left_s", left_s);
+	agentd_keep_line_(client, line, AGENTD_TIMER_, paused ? 0 : (int)AGENTD_COUNTS_DOWN_, paused ? 0 : left_s * 1e3);
+}
+
+static inline void agentd_timer_ringing(struct agentd *client, const char *id)
+{
+	agentd_keep_line_(client, agentd_begin_line_("timer.ringing", id), AGENTD_TIMER_, 0, AGENTD_RINGING_MS_);
+}
+
+static inline void agentd_timer_cleared(struct agentd *client, const char *id)
+{
+	agentd_keep_line_(client, agentd_begin_line_("timer.cleared", id), AGENTD_TIMER_, AGENTD_ONCE_, 0);
+}
+
+static inline void agentd_volume(struct agentd *client, double value, bool muted)
+{
+	struct agentd_line_ line = agentd_begin_line_("device.volume", NULL);
+	agentd_add_json_(&line, "muted", muted ? "true" : "false");
+	agentd_add_number_(&line, "value", value);
+	agentd_send_line_(client, line);
+}
+
+static inline void agentd_notice_show(struct agentd *client, const struct agentd_notice *notice)
+{
+	if (!notice)
+		return;
+	struct agentd_line_ line = agentd_begin_line_("notice.show", notice->id);
+	agentd_add_string_(&line, "pattern", notice->pattern);
+	agentd_add_string_(&line, "color", notice->color);
+	if (notice->has_progress)
+		agentd_add_number_(&line, "progress", notice->progress);
+	char priority[16];
+	(void)snprintf(priority, sizeof priority, "%d", notice->priority);
+	agentd_add_json_(&line, "priority", priority);
+	bool ends = notice->seconds != 0;
+	if (ends)
+		agentd_add_number_(&line, "seconds", notice->seconds);
+	agentd_keep_line_(client, line, AGENTD_NOTICE_, ends ? (int)AGENTD_COUNTS_DOWN_ : 0, notice->seconds * 1e3);
+}
+
+static inline void agentd_notice_clear(struct agentd *client, const char *id)
+{
+	agentd_keep_line_(client, agentd_begin_line_("notice.clear", id), AGENTD_NOTICE_, AGENTD_ONCE_, 0);
+}
+
+static inline void agentd_button_pressed(struct agentd *client, const char *gesture)
+{
+	struct agentd_line_ line = agentd_begin_line_("button.pressed", NULL);
+	agentd_add_string_(&line, "gesture", gesture);
+	agentd_send_line_(client, line);
 }
 
 /* Brings any queued_ms, also one that is not a number, into what the ring can hold. */

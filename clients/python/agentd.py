@@ -6,9 +6,9 @@
     client.pcm(samples, rate=24000)             # each buffer that goes to the speaker
 
 Any thread may make any call, and only close ever waits. The client reconnects by itself, and then says again what
-still holds: the link, the mute, the flags, each playing sound and the PCM stream. Thinking holds for 90 s, a sound for
-3 minutes, and speaking as long or until a barge-in. Other lines, such as errors and transcripts, are sent once, and
-are dropped while the daemon is away.
+still holds: the link, the mute, the flags, each playing sound, the PCM stream, the volume, and the timers and notices
+that were given by their own calls. Thinking holds for 90 s, a sound for 3 minutes, and speaking as long or until a
+barge-in. Other lines, such as errors and transcripts, are sent once, and are dropped while the daemon is away.
 """
 
 from __future__ import annotations
@@ -36,10 +36,11 @@ SYSTEM_SOCKET = "/run/agentd/agentd.sock"
 
 _MAX_LINE = 256 << 10  # This is the daemon's limit.
 _MAX_OUTPUT = 512 << 10
-_MAX_ALIKE = 16  # This many sounds are kept, and this many users who have left.
+_MAX_ALIKE = 16  # This many are kept of each: sounds, timers, notices and users who have left.
 _FIRST_RETRY_S, _LAST_RETRY_S = 0.05, 2.0
 _LINGER_S = 0.25
-_LIFETIMES_S = {"thinking": 90.0, "speaking": 180.0, "playing": 180.0}  # These are the daemon's deadlines.
+# These are the daemon's deadlines.
+_LIFETIMES_S = {"thinking": 90.0, "speaking": 180.0, "playing": 180.0, "ringing": 900.0}
 
 _LEVELS_PER_S = 100
 _SILENCE_DB = -120.0
@@ -57,7 +58,10 @@ _log = logging.getLogger("agentd")
 
 @dataclasses.dataclass(frozen=True)
 class Event:
-    """One of agentd's events, such as interrupt_requested. Fields has all of its JSON."""
+    """One of agentd's events, such as interrupt_requested. Fields has all of its JSON.
+
+    Each action that a person asks for is an event whose type ends in _requested.
+    """
 
     type: str
     state: str
@@ -86,6 +90,7 @@ class Client:
         self._output = bytearray()
         self._dialed = -math.inf
         self._closed = False
+        self._asked_to_listen = False
         self._wake, self._woken = socket.socketpair()
         self._wake.setblocking(False)
         self._dial()
@@ -149,6 +154,46 @@ class Client:
         """Reports that the last sample of a sound has played."""
         self.send({"event_type": "playback.finished", "payload": {"id": id}})
 
+    def timer_set(self, id: str, total_s: float, left_s: float, name: str | None = None, paused: bool = False) -> None:
+        """Starts or changes a timer. agentd counts it down, so call this only when something changes."""
+        payload = {"id": id, "name": name, "paused": bool(paused), "total_s": total_s, "left_s": left_s}
+        self._keep("timer.set", payload, _Kind(f"timer {id}", countdown="" if paused else "left_s"))
+
+    def timer_ringing(self, id: str) -> None:
+        """Reports that a timer rings. On timer_stop_requested, silence it and call timer_cleared."""
+        self._keep("timer.ringing", {"id": id}, _Kind(f"timer {id}", activity="ringing"))
+
+    def timer_cleared(self, id: str) -> None:
+        """Reports that a timer has been cancelled, or has stopped ringing."""
+        self._keep("timer.cleared", {"id": id}, _Kind(f"timer {id}", once=True))
+
+    def volume(self, value: float, muted: bool = False) -> None:
+        """Reports the speaker's volume, from 0 to 1. The first report shows nothing, so make one at the start."""
+        self.send({"event_type": "device.volume", "payload": {"muted": bool(muted), "value": value}})
+
+    def notice_show(
+        self,
+        id: str,
+        pattern: str | None = None,
+        color: str | None = None,
+        progress: float | None = None,
+        seconds: float | None = None,
+        priority: int = 0,
+    ) -> None:
+        """Shows or changes a notice, for some seconds or else until notice_clear.
+
+        What is left out comes from the theme's look of that id, such as updating. Progress is from 0 to 1.
+        """
+        payload = dict(id=id, pattern=pattern, color=color, progress=progress, priority=priority, seconds=seconds)
+        self._keep("notice.show", payload, _Kind(f"notice {id}".lower(), countdown="seconds" if seconds else ""))
+
+    def notice_clear(self, id: str) -> None:
+        self._keep("notice.clear", {"id": id}, _Kind(f"notice {id}".lower(), once=True))
+
+    def button_pressed(self, gesture: str = "single") -> None:
+        """Reports a single, double, triple or long press of a button that the app reads."""
+        self.send({"event_type": "button.pressed", "payload": {"gesture": gesture}})
+
     def pcm(
         self,
         samples: bytes | bytearray | memoryview,
@@ -193,6 +238,10 @@ class Client:
 
     def _set(self, event_type: str, value: bool) -> None:
         self.send({"event_type": event_type, "payload": {"value": bool(value)}})
+
+    def _keep(self, event_type: str, payload: Mapping[str, object], kind: _Kind) -> None:
+        given = {key: value for key, value in payload.items() if value is not None}
+        self._submit(_line({"event_type": event_type, "payload": given}), kind)
 
     def _submit(self, line: bytes, kind: _Kind | None) -> bool:
         if len(line) > _MAX_LINE or self._closed:
@@ -291,6 +340,8 @@ class Client:
             if not data:
                 with self._lock:
                     self._hang_up()
+                if self._asked_to_listen:  # The release of a push-to-talk button can no longer come.
+                    self._deliver({"event_type": "listen_stop_requested", "state": "offline"})
                 if time.monotonic() > self._dialed + _LAST_RETRY_S:
                     retry_s = _FIRST_RETRY_S
         self._linger()
@@ -312,6 +363,8 @@ class Client:
                 with self._lock:
                     self._stream.wanted = bool(answer["levels"])
             elif "event_type" in answer and self._on_event:
+                if answer["event_type"] in ("listen_requested", "listen_stop_requested", "listening_ended"):
+                    self._asked_to_listen = answer["event_type"] == "listen_requested"
                 self._on_event(Event(str(answer["event_type"]), str(answer.get("state")), answer))
             elif "error" in answer and self._on_error:
                 self._on_error(str(answer["error"]))
@@ -379,6 +432,8 @@ class _Kind:
     once: bool = False
     # What the line says is under way, if its end may never be reported: a key of _LIFETIMES_S.
     activity: str = ""
+    # The payload's field that has the seconds for which the line holds.
+    countdown: str = ""
 
 
 _LINK_UP, _LINK_DOWN = _Kind("link"), _Kind("link down", clears_flags=True)
@@ -408,6 +463,8 @@ def _kind(message: Mapping[str, object]) -> _Kind | None:
         return _LINK_UP if value == "true" else _LINK_DOWN
     if name == "device.muted":
         return _Kind("mute")
+    if name == "device.volume":
+        return _Kind("volume")
     if name == "conversation.ended":
         return _Kind("ended", clears_flags=True, once=True)
     if name in ("playback.started", "playback.finished", "playback.unsure"):
@@ -455,6 +512,13 @@ class _Kept:
     expires: float
     told: bool = False
 
+    def line_at(self, now: float) -> bytes:
+        if not self.kind.countdown:
+            return self.line
+        message = json.loads(self.line)
+        message["payload"][self.kind.countdown] = max(0.001, round(self.expires - now, 3))
+        return _line(message)
+
 
 class _State:
     """The latest line of each kind, in the order in which they were said."""
@@ -471,6 +535,12 @@ class _State:
             return old.kind.name == kind.name or kind.clears_flags and old.kind.flag
 
         expires = time.monotonic() + _LIFETIMES_S.get(kind.activity, math.inf)
+        if kind.countdown:
+            seconds = json.loads(line)["payload"].get(kind.countdown)
+            if isinstance(seconds, (int, float)) and 0 < seconds < math.inf:
+                expires = time.monotonic() + seconds
+            else:
+                kind = _Kind(kind.name, once=True)  # It has run out, or the daemon will say what is wrong with it.
         self._kept = [old for old in self._kept if not replaced(old)] + [_Kept(kind, line, expires)]
         for old in self._kept:
             if kind == _LINK_UP and old.kind == _LINK_DOWN:
@@ -484,11 +554,12 @@ class _State:
 
     def tell(self, append: Callable[[bytes], bool]) -> bool:
         """Appends each line that the daemon has not been told, and returns whether there was room for all."""
+        now = time.monotonic()
         for kept in list(self._kept):
-            if not kept.told and time.monotonic() < kept.expires and not append(kept.line):
+            if not kept.told and now < kept.expires and not append(kept.line_at(now)):
                 return False
             kept.told = True
-            if kept.kind.once:
+            if kept.kind.once or now >= kept.expires:
                 self._kept.remove(kept)
         return True
 

@@ -4,8 +4,11 @@
     message {"event_type":"state.listening","payload":{"value":true}}
     line {"type":1001,"data":{"state":2}}
     started chime    finished chime   play reply.raw   stop             done 2400
+    timer 300        pause 120        ring             cancel           volume 0.4
+    press double     updating 0.5     notice doorbell  clear updating
 
 play takes 16-bit mono at 16 kHz, as if the speaker had all of it queued. done takes the reply's length in ms.
+timer and pause take the seconds that are left of five minutes.
 """
 
 import pathlib
@@ -21,6 +24,10 @@ def main() -> None:
         # A real app would silence its player and tell its agent.
         if event.type == "interrupt_requested":
             client.pcm_stop()
+        elif event.type == "timer_stop_requested":
+            client.timer_cleared("tea")
+        elif event.type in ("mute_requested", "unmute_requested"):
+            client.muted(event.type == "mute_requested")
 
     with agentd.Client(on_event=on_event) as client:
         verbs: dict[str, Callable[[str], object]] = {
@@ -36,6 +43,15 @@ def main() -> None:
             "finished": client.playback_finished,
             "play": lambda rest: client.pcm(pathlib.Path(rest).read_bytes(), rate=16000),
             "stop": lambda rest: client.pcm_stop(),
+            "timer": lambda rest: client.timer_set("tea", 300, float(rest), "green tea"),
+            "pause": lambda rest: client.timer_set("tea", 300, float(rest), "green tea", paused=True),
+            "ring": lambda rest: client.timer_ringing("tea"),
+            "cancel": lambda rest: client.timer_cleared("tea"),
+            "volume": lambda rest: client.volume(float(rest), muted=float(rest) == 0),
+            "press": client.button_pressed,
+            "updating": lambda rest: client.notice_show("updating", progress=float(rest)),
+            "notice": lambda rest: client.notice_show(rest, pattern="blink", color="yellow", seconds=150, priority=1),
+            "clear": client.notice_clear,
         }
         for line in sys.stdin:
             verb, _, rest = line.rstrip("\r\n").partition(" ")

@@ -64,6 +64,8 @@ func TestClients(t *testing.T) {
 			"outlives a frozen daemon":                       clientFrozen,
 			"gives a reply's exact length":                   clientAudioLength,
 			"reports its own PCM":                            clientPCM,
+			"reports timers, volume, notices and gestures":   clientIndicators,
+			"gets every action":                              clientActions,
 		} {
 			t.Run(language+"/"+name, func(t *testing.T) {
 				d := testbed.StartDaemon(t, "playback: {alsa: {proc: $DIR}}")
@@ -189,6 +191,9 @@ func clientRepeats(t *testing.T, program []string) {
 		"the sounds that still play": {
 			[]string{"started chime", "started reply", "finished chime"}, []string{`{"event_type":"playback.started","payload":{"id":"reply"}}`},
 		},
+		"a bell, but no press and nothing that was cleared": {
+			[]string{"timer 5", "cancel", "ring", "notice Door", "clear door", "press long"}, []string{`{"event_type":"timer.ringing","payload":{"id":"tea"}}`},
+		},
 		"not what a person said": {[]string{`message {"object":"user.transcription","text":"a:\"state.listening\""}`}, nil},
 		"an SDK's own envelope":  {[]string{"line " + envelope(listening), "line " + presence}, []string{envelope(listening), presence}},
 		"not speaking after a barge-in": {
@@ -224,7 +229,7 @@ func clientRepeats(t *testing.T, program []string) {
 }
 
 // Each SIGUSR1 moves the app's clock on by 100 s.
-func TestClientsLetThinkingAndSpeakingExpire(t *testing.T) {
+func TestClientsLetWhatTheySaidExpire(t *testing.T) {
 	clients := filepath.Join(testbed.Root(), "clients")
 	clock := testbed.WriteFile(t, "clock.h", `#include <signal.h>
 		#include <sys/timerfd.h>
@@ -258,6 +263,32 @@ func TestClientsLetThinkingAndSpeakingExpire(t *testing.T) {
 			listener.HangUp()
 			assert.Equal(t, want, types(), language)
 		}
+		t.Run(language+" counts down", func(t *testing.T) { clientCountsDown(t, program, "PYTHONPATH="+clients+"/python") })
+	}
+}
+
+// clientCountsDown needs an app whose clock moves on by 100 s at each SIGUSR1.
+func clientCountsDown(t *testing.T, program []string, env string) {
+	listener := testbed.Listen(t, "")
+	app := clientStart(t, program, "AGENTD_SOCKET="+listener.Socket, env)
+	app.do("timer 250", "notice doorbell", "press long", "mute on")
+	for _, want := range [][]float64{{250, 150}, {150, 50}, {50}, {}} {
+		var seconds []float64
+		testbed.Until(t, func() bool {
+			lines := listener.Lines()
+			seconds = []float64{}
+			for _, line := range lines {
+				for _, number := range gjson.Get(line.Text, "[payload.left_s,payload.seconds]").Array() {
+					seconds = append(seconds, number.Num)
+				}
+			}
+			return len(lines) > 0 && strings.Contains(lines[len(lines)-1].Text, "device.muted")
+		}, func() string { return fmt.Sprint(seconds) })
+		require.Len(t, seconds, len(want))
+		assert.InDeltaSlice(t, want, seconds, 25)
+		require.NoError(t, syscall.Kill(app.pid, syscall.SIGUSR1))
+		app.do()
+		listener.HangUp()
 	}
 }
 
