@@ -131,9 +131,7 @@ func (c *Client) handleEvent(text string) error {
 	}
 	c.host.Health.OK()
 	c.deliver(message)
-	if c.decoder.replyUnwanted() {
-		c.Command(state.AskInterrupt)
-	}
+	c.Command(c.decoder.followUp())
 	return nil
 }
 

@@ -90,6 +90,19 @@ func TestAnInterruptWhileThinkingStopsOnlyThatTurnsReply(t *testing.T) {
 	assert.Equal(t, testbed.LVACommands("stop_pipeline", "stop_pipeline", "stop_pipeline", "mute_mic"), server.AwaitCommands(4))
 }
 
+func TestABellThatWasOnlySilencedIsStopped(t *testing.T) {
+	server := testbed.StartLVA(t)
+	r, client := runLVA(t, server.URL)
+	server.Send(ringing("a"), "tts_speaking")
+	r.Await("lva.snapshot", "lva.timer_ringing", "lva.tts_speaking")
+	client.Command(state.AskVolumeUp)
+	server.AwaitCommands(1)
+	server.Send("tts_finished")
+	server.AwaitCommands(2)
+	server.Send(ringing("b"), mute)
+	assert.Equal(t, testbed.LVACommands("volume_up", "stop_timer_ringing", "stop_timer_ringing"), server.AwaitCommands(3))
+}
+
 func TestTheClientEndsATimerThatNeverRings(t *testing.T) {
 	server := testbed.StartLVA(t)
 	r, _ := runLVA(t, server.URL)

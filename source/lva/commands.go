@@ -26,7 +26,8 @@ func Takes(action state.Action) bool { return commands[action] != "" }
 
 // command notes that an action is being sent. It returns the command's name, and what sending it means at once.
 func (d *decoder) command(now time.Duration, action state.Action) (name string, message protocol.Message) {
-	if action == state.AskTimerStop && d.turnCut && d.timers.ringing() {
+	bell := d.timers.ringing() || d.bellSilenced
+	if action == state.AskTimerStop && bell && d.turnCut {
 		// After stop_timer_ringing the assistant would still be in the turn that its bell cut, and deaf to its wake word.
 		action = state.AskInterrupt
 	}
@@ -34,19 +35,23 @@ func (d *decoder) command(now time.Duration, action state.Action) (name string, 
 		// The assistant confirms it with a plain tts_finished, and cannot stop a reply that has not begun.
 		d.stopping, d.stopReply, d.turnCut = d.speaking, d.thinking, false
 	}
-	if action == state.AskInterrupt || action == state.AskTimerStop {
+	if bell && (action == state.AskInterrupt || action == state.AskTimerStop) {
 		// Either stops a bell at once. The idle that says so is late, and never comes if the bell had timed out.
 		message = protocol.Message{Type: "lva.stop", Inputs: d.timers.endBell()}
-		if len(message.Inputs) > 0 {
-			d.stopAnswerUntil = now + stopAnswerWait
-		}
+		d.stopAnswerUntil, d.bellSilenced = now+stopAnswerWait, false
 	}
 	return commands[action], message
 }
 
-// replyUnwanted reports whether the reply that has just begun was interrupted while the assistant was thinking.
-func (d *decoder) replyUnwanted() bool {
+// followUp is the action that the last event calls for, or "".
+func (d *decoder) followUp() state.Action {
 	unwanted := d.stopReply && d.speaking
 	d.stopReply = d.stopReply && d.thinking
-	return unwanted
+	switch {
+	case unwanted: // the reply that has just begun was interrupted while the assistant was thinking
+		return state.AskInterrupt
+	case d.bellSilenced && !d.speaking: // until it is stopped, no other timer rings
+		return state.AskTimerStop
+	}
+	return ""
 }

@@ -47,6 +47,8 @@ type decoder struct {
 	turnCut     bool // a bell took the player from a turn, which the assistant then never ends
 
 	timers timers
+	// bellSilenced is set when a chime or a reply has taken the player from a bell, which the assistant still counts as ringing.
+	bellSilenced bool
 	// idleDue is set when the next idle belongs to a turn's end or an unmute, and so says nothing of timers.
 	idleDue         bool
 	stopAnswerUntil time.Duration
@@ -161,12 +163,16 @@ func (d *decoder) timerInputs(now time.Duration, e event, replayed bool) []state
 	case "tts_finished":
 		d.idleDue = true
 	case "muted":
-		d.idleDue = !*e.Data.Muted
+		d.idleDue, d.bellSilenced = !*e.Data.Muted, d.bellSilenced || d.timers.ringing()
 		return d.timers.endBell()
-	case "wake_word_detected", "listening", "tts_speaking":
-		d.idleDue = false
+	case "tts_speaking":
+		d.idleDue, d.bellSilenced = false, d.bellSilenced || d.timers.ringing()
+		return d.timers.endBell()
+	case "wake_word_detected", "listening":
+		d.idleDue, d.bellSilenced = false, false
 		return d.timers.endBell()
 	case "disconnected":
+		d.bellSilenced = false
 		return d.timers.disconnect()
 	case "idle":
 		return d.idle(now)
