@@ -49,15 +49,15 @@ func TestEveryStateOfAShortBurstIsPublished(t *testing.T) {
 func TestDiagnosticsArePublishedOnlyWhenTheyChange(t *testing.T) {
 	t.Parallel()
 	_, subscriber, r := startOnline(t)
-	diagnostics := mqtt.Diagnostics{Tail: 640 * time.Millisecond, EndedBy: state.BySilence, Reason: "long_pause", Monitor: "pulse"}
+	diagnostics := mqtt.Diagnostics{Tail: 640 * time.Millisecond, EndedBy: state.BySilence, Reason: "voice_pauses", Monitor: "pulse"}
 	r.SetDiagnostics(diagnostics)
 	r.SetDiagnostics(diagnostics)
 	diagnostics.Problems = []health.Problem{{Part: "leds", Code: "write", Message: "no SPI"}}
 	r.SetDiagnostics(diagnostics)
 	subscriber.Await(diagnosticsTopic, "no SPI")
 	assert.Equal(t, []string{
-		`{"tail_ms":640,"ended_by":"silence","reason":"long_pause","monitor":"pulse","problems":[]}`,
-		`{"tail_ms":640,"ended_by":"silence","reason":"long_pause","monitor":"pulse","problems":[{"part":"leds","code":"write","message":"no SPI"}]}`,
+		`{"tail_ms":640,"ended_by":"silence","reason":"voice_pauses","monitor":"pulse","problems":[]}`,
+		`{"tail_ms":640,"ended_by":"silence","reason":"voice_pauses","monitor":"pulse","problems":[{"part":"leds","code":"write","message":"no SPI"}]}`,
 	}, subscriber.Payloads(diagnosticsTopic))
 }
 

@@ -46,23 +46,23 @@ func TestAReplyThatResumesIsDrawnAsOneTurn(t *testing.T) {
 	d := newDrawing()
 	d.begins(0)
 	d.sounds(200*ms, 2000*ms)
-	d.ends(4000*ms, "long_pause", state.Thinking)
+	d.ends(4000*ms, "mid_turn", state.Thinking)
 	d.sounds(7000*ms, 7200*ms)
 	d.starts(7200 * ms)
 	d.input(7500*ms, state.Input{Kind: state.SetSpeaking})
 	d.sounds(7200*ms, 8000*ms)
-	d.ends(8800*ms, "long_pause", state.Idle)
+	d.ends(8800*ms, "voice_pauses", state.Idle)
 	d.sounds(10500*ms, 10700*ms)
 	d.starts(10700 * ms)
 	d.sounds(10700*ms, 11400*ms)
-	d.ends(12000*ms, "long_pause", state.Idle)
+	d.ends(12000*ms, "voice_pauses", state.Idle)
 	d.finish()
 	assert.Equal(t, `turn 1, from 0.00 s
   server   ██████████████████████████████████████······················  done at 7.50 s
   audible  ██████████························██████············█████···  stopped at 11.40 s
-  agentd   ████████████████████···············█████████·········███████  ended at 12.00 s by silence (long_pause), +600 ms
-           ended at 4.00 s by silence (long_pause), showed thinking, and resumed at 7.20 s
-           ended at 8.80 s by silence (long_pause), and resumed at 10.70 s
+  agentd   ████████████████████···············█████████·········███████  ended at 12.00 s by silence (voice_pauses), +600 ms
+           ended at 4.00 s by silence (mid_turn), showed thinking, and resumed at 7.20 s
+           ended at 8.80 s by silence (voice_pauses), and resumed at 10.70 s
 `, d.text.String())
 }
 
