@@ -71,38 +71,64 @@ func (d *Detector) followSound(now time.Duration, h *heard) (state.Hearing, stat
 // weigh decides whether a silence is the end or a pause.
 func (d *Detector) weigh(now time.Duration, h *heard, quiet time.Duration) (state.Hearing, state.Reason) {
 	r, s, t, sum := &d.reply, h.stream, d.trustOf(&d.reply), d.reply.summarize(h)
-	pause, longest := quiet, t.longestPause(&sum, r.unknownPause(h, t, &sum))
+	longest := t.longestPause(&sum, r.unknownPause(h, t, &sum))
+	if min(quiet, now-sum.lastSound) >= max(longPause, longest) {
+		if !r.Done {
+			return state.Paused, state.MidTurn
+		}
+		return state.Stopped, state.LongSilence
+	}
+	pause := quiet
 	if h.rank == voice {
 		pause = max(0, quiet-s.hiddenFade())
 	}
 	odds, reason := r.oddsOfPause(t, &sum, pause, longest)
-	least := max(sum.longestClosure, t.highest.longestClosure)
-	stalled := h.rank == voice && sum.cutOff && 2*t.cutOffs <= len(t.replies) && (sum.forecasts[length].base-sum.lastSound).Abs() > jitter
-	if stalled {
-		least = max(briefGap/2, sum.longestStall, t.highest.longestStall) + briefGap/2
-	} else if reason != state.WordsEnded {
-		least = max(least, shortestPause)
-	}
-	agreed, exact := pause > least && caution*odds < 1, reason == state.ExactLength || reason == state.WordsEnded
-	switch long := min(quiet, now-sum.lastSound) >= max(longPause, longest); {
-	case long && !r.Done:
-		return state.Paused, state.MidTurn
-	case long:
-		return state.Stopped, state.LongSilence
-	case !r.complete() && !r.Words.Final, d.player.playing() && (!exact || !agreed):
+	stall := t.stallWait(h, &sum)
+	agreed := caution*odds < 1 && pause > max(stall, t.closureWait(&sum, reason))
+	playerDone := (s.closed() || s.drained(now) && (stall == 0 || pause > stall)) && r.playerIsDone(s, t, &sum)
+	switch {
+	case !r.complete() && !r.Words.Final, d.player.playing() && (!isExact(reason) || !agreed):
 		// The source or the player has yet to say that it is done.
-	case s.closed() && r.playerIsDone(s, t, &sum) && reason != state.VoicePauses && reason != state.SpeechRate && h.syllableRate() > 2:
-		return state.Over, state.StreamClosed // Since the source agrees, what plays next is not this reply.
-	case s.closed() && r.playerIsDone(s, t, &sum):
-		return state.Stopped, state.StreamClosed
-	case s.drained(now) && (!stalled || pause > least) && r.playerIsDone(s, t, &sum):
-		return state.Stopped, state.QueuePlayed
-	case !exact && !s.closed() && sum.ownStream && quiet < time.Duration(t.closes+1)*briefGap:
+	case playerDone:
+		return playerStopped(h, reason)
+	case !isExact(reason) && !s.closed() && sum.ownStream && quiet < time.Duration(t.closes+1)*briefGap:
 		// The stream will probably close, which is surer than silence.
 	case agreed:
 		return state.Stopped, reason
 	}
 	return state.Audible, ""
+}
+
+func isExact(reason state.Reason) bool {
+	return reason == state.ExactLength || reason == state.WordsEnded
+}
+
+// playerStopped ends a reply whose player is done. If the source agrees that a voice ended there, what plays next is not this reply.
+func playerStopped(h *heard, estimate state.Reason) (state.Hearing, state.Reason) {
+	switch {
+	case !h.stream.closed():
+		return state.Stopped, state.QueuePlayed
+	case estimate != state.VoicePauses && estimate != state.SpeechRate && h.syllableRate() > 2:
+		return state.Over, state.StreamClosed
+	}
+	return state.Stopped, state.StreamClosed
+}
+
+// stallWait is how long to wait for audio after a word that stopped dead, unless the voice always does or the length has run out.
+func (t *trust) stallWait(h *heard, sum *summary) time.Duration {
+	if h.rank != voice || !sum.cutOff || 2*t.cutOffs > len(t.replies) || (sum.forecasts[length].base-sum.lastSound).Abs() <= jitter {
+		return 0
+	}
+	return max(briefGap/2, sum.longestStall, t.highest.longestStall) + briefGap/2
+}
+
+// closureWait is how long to wait for a last consonant or click. Word times have counted the consonant.
+func (t *trust) closureWait(sum *summary, estimate state.Reason) time.Duration {
+	wait := max(sum.longestClosure, t.highest.longestClosure)
+	if estimate != state.WordsEnded {
+		wait = max(wait, shortestPause)
+	}
+	return wait
 }
 
 // oddsOfPause is how much likelier a silence is to be a pause than the end, and the reading that best explains such an end.

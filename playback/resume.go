@@ -21,7 +21,7 @@ func (r *reply) resumes(now time.Duration, h *heard) bool {
 	case r.verdict.Hearing == state.Paused:
 		return true
 	}
-	exact := r.verdict.Reason == state.ExactLength || r.verdict.Reason == state.WordsEnded
+	exact := isExact(r.verdict.Reason)
 	brisk := 2*(s.to-s.from) <= time.Duration(s.syllables)*slowestSyllable
 	return !exact && (s.swelled || brisk) || brisk && s.syllables > 1
 }

@@ -24,8 +24,8 @@ func held(ms int, level float32) levels {
 func flat(ms int, level float32) levels { return slices.Repeat(levels{level}, ms/10) }
 
 // syllables are 200 ms each, and fall to a level for their last 40.
-func syllables(count int, level, dip float32) levels {
-	return slices.Repeat(slices.Concat(held(160, level), held(40, dip)), count)
+func syllables(count int, dip float32) levels {
+	return slices.Repeat(slices.Concat(held(160, 0.3), held(40, dip)), count)
 }
 
 func describe(segments []segment) string {
@@ -47,28 +47,28 @@ func TestLevelsBecomeSegments(t *testing.T) {
 		levels []levels
 		want   string
 	}{
-		"shallow dips are syllables":    {[]levels{rest, syllables(20, 0.3, 0.07)}, "speech 500-4500"},
+		"shallow dips are syllables":    {[]levels{rest, syllables(20, 0.07)}, "speech 500-4500"},
 		"a sound without them is music": {[]levels{rest, held(4000, 0.3)}, "steady 500-4500"},
 		"and ends the speech that it follows": {
-			[]levels{rest, syllables(20, 0.3, 0.01), held(3000, 0.3)}, "speech 500-4500, steady 4500-7500"},
+			[]levels{rest, syllables(20, 0.01), held(3000, 0.3)}, "speech 500-4500, steady 4500-7500"},
 		"a level that holds exactly is a tone":    {[]levels{rest, flat(300, 0.3)}, "tone 500-800"},
 		"a bell is too, though it starts roughly": {[]levels{rest, held(100, 0.3), flat(300, 0.3)}, "tone 500-900"},
 		"sounds with rests between them are not steady": {
 			[]levels{rest, held(2000, 0.3), rest, held(2000, 0.3), rest}, "unclear 500-2500, unclear 3000-5000"},
-		"a sound's own past is no second segment": {[]levels{rest, syllables(1, 0.3, 0.01), held(4000, 0.3)}, "steady 500-4700"},
+		"a sound's own past is no second segment": {[]levels{rest, syllables(1, 0.01), held(4000, 0.3)}, "steady 500-4700"},
 		"so are beeps": {[]levels{rest, flat(400, 0.3), flat(50, 0), flat(400, 0.3)}, "tone 500-1350"},
 		"but not a voice with smooth vowels": {
 			[]levels{rest, slices.Repeat(slices.Concat(flat(160, 0.3), held(30, 0.02)), 5)}, "speech 500-1450"},
 		"dither is nothing":                 {[]levels{rest, held(200, 0.0001)}, ""},
 		"nor is a small swell of the music": {[]levels{rest, held(4000, 0.03), held(200, 0.07)}, "steady 500-4700"},
 		"a voice stands out once music is turned down": {
-			[]levels{rest, held(4000, 0.3), held(2000, 0.04), syllables(3, 0.3, 0.04)}, "steady 500-6500, speech 6500-7060"},
+			[]levels{rest, held(4000, 0.3), held(2000, 0.04), syllables(3, 0.04)}, "steady 500-6500, speech 6500-7060"},
 		"and once noise has fallen":             {[]levels{held(2000, noise), held(2000, noise/4), held(200, noise*0.8), held(500, noise/4)}, "speech 4000-4200"},
 		"in noise, a faint sound may be a word": {[]levels{held(2000, noise), held(200, 3*noise), held(500, noise)}, "speech 2000-2200"},
 		"a word that stops dead and goes on has stalled": {
-			[]levels{rest, syllables(2, 0.3, 0.01), held(100, 0.3), rest, held(100, 0.3)}, "speech 500-1000, stalled speech 1500-1600"},
+			[]levels{rest, syllables(2, 0.01), held(100, 0.3), rest, held(100, 0.3)}, "speech 500-1000, stalled speech 1500-1600"},
 		"not so one that falls into its room tone": {
-			[]levels{rest, syllables(2, 0.3, 0.01), held(100, 0.1), held(100, 0.0008), rest, held(100, 0.3)}, "speech 500-1000, unclear 1600-1700"},
+			[]levels{rest, syllables(2, 0.01), held(100, 0.1), held(100, 0.0008), rest, held(100, 0.3)}, "speech 500-1000, unclear 1600-1700"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var g segmenter

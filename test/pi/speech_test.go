@@ -23,8 +23,9 @@ const (
 	// minLead is how far ahead of the sound's end the server's false must be for a turn to show anything.
 	// It is well beyond playback.blind_tail.
 	minLead = 1200 * time.Millisecond
-	// maxLate is how long the pin may outlast the sound.
-	maxLate = 1500 * time.Millisecond
+	// maxLate is how long the pin may outlast the sound. These are a source's first replies, and its false is no guide,
+	// so the detector waits out the 2 s that a pause could last.
+	maxLate = 2400 * time.Millisecond
 	// soundPinLag is how far that pin is behind the card: the rest of a block of 20 ms, the next block, and the kernel's tick.
 	soundPinLag = 50 * time.Millisecond
 )
