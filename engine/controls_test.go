@@ -157,16 +157,25 @@ func checkControls(t *testing.T, muteSwitch bool, cases map[string]controlCase) 
 
 func TestAPressDoesTheFirstThatApplies(t *testing.T) {
 	checkControls(t, false, map[string]controlCase{
-		"idle":                    {steps: "100 button down, 400 button single", want: "400 listen"},
-		"offline":                 {steps: "0 lva -link, 100 button down, 400 button single", want: "400 listen"},
-		"muted":                   {steps: "0 lva +muted, 100 button down, 400 button single"},
-		"a timer that only runs":  {steps: "0 lva timer, 100 button down, 400 button single", want: "400 listen"},
-		"listening":               {steps: "0 lva +listening, 100 button down, 400 button single", want: "100 interrupt"},
-		"thinking":                {steps: "0 lva +thinking, 100 button down, 400 button single", want: "100 interrupt"},
-		"speaking":                {steps: "0 lva +speaking, 100 button down, 400 button single", want: "100 interrupt"},
-		"speaking while muted":    {steps: "0 lva +muted, 0 lva +speaking, 100 button down, 400 button single", want: "100 interrupt"},
-		"the bell before a turn":  {steps: "0 lva +speaking, 0 lva ring, 100 button down, 150 lva quiet, 400 button single", want: "100 timer_stop"},
-		"a turn that begins late": {steps: "100 button down, 200 lva +speaking, 400 button single", want: "400 interrupt"},
+		"idle":                   {steps: "100 button down, 400 button single", want: "400 listen"},
+		"offline":                {steps: "0 lva -link, 100 button down, 400 button single", want: "400 listen"},
+		"muted":                  {steps: "0 lva +muted, 100 button down, 400 button single"},
+		"a timer that only runs": {steps: "0 lva timer, 100 button down, 400 button single", want: "400 listen"},
+		"listening":              {steps: "0 lva +listening, 100 button down, 400 button single", want: "100 interrupt"},
+		"thinking":               {steps: "0 lva +thinking, 100 button down, 400 button single", want: "100 interrupt"},
+		"speaking":               {steps: "0 lva +speaking, 100 button down, 400 button single", want: "100 interrupt"},
+		"speaking while muted":   {steps: "0 lva +muted, 0 lva +speaking, 100 button down, 400 button single", want: "100 interrupt"},
+		"the bell before a turn": {steps: "0 lva +speaking, 0 lva ring, 100 button down, 150 lva quiet, 400 button single", want: "100 timer_stop"},
+		"a bell that nobody answers": {
+			steps: "0 app ring, 1 app hangup, 2 lva +speaking, 100 button down, 400 button single, 900 button down, 950 lva end, 1200 button single, 5000 button single",
+			want:  "100 timer_stop, 900 interrupt, 5000 listen",
+		},
+		"the bells of every source": {
+			steps: "0 app +link, 0 app ring, 0 wyoming ring, 100 button single, 200 button single", want: "100 timer_stop, 200 listen",
+		},
+		"a bell that was stopped from elsewhere": {steps: "0 app ring, 50 app timer_stop.requested, 100 button single", want: "50 timer_stop, 100 listen"},
+		"a bell that rings anew":                 {steps: "0 app ring, 100 button single, 200 app ring, 300 button single", want: "100 timer_stop, 300 timer_stop"},
+		"a turn that begins late":                {steps: "100 button down, 200 lva +speaking, 400 button single", want: "400 interrupt"},
 		"from the socket": {
 			steps: "0 lva +thinking, 0 lva ring, 100 app single, 150 lva quiet, 200 app single, 250 lva end, 300 app single",
 			want:  "100 timer_stop, 200 interrupt, 300 listen",
@@ -290,4 +299,14 @@ func TestASwitchThatAReloadAddsStartsUnread(t *testing.T) {
 func TestARefusedRequestIsToldWhy(t *testing.T) {
 	r := runControls(t, engine.Controls{MuteSwitch: true}, "0 mute_switch +muted, 10 app unmute.requested")
 	assert.ErrorIs(t, r.refusal, engine.ErrSwitchOn)
+}
+
+func TestAStopEndsTheRingAndNoOtherTimer(t *testing.T) {
+	r := runControls(t, engine.Controls{}, "0 lva timer, 0 app ring")
+	result, err := r.Handle(time.Second, engine.Origin{Name: "button"}, engine.Message{Decoded: protocol.Message{Inputs: []state.Input{{Kind: state.ButtonDown}}}})
+	require.NoError(t, err)
+	require.Len(t, result.Events, 2)
+	assert.Equal(t, state.AskTimerStop.Event(), result.Events[0].Type)
+	assert.Equal(t, state.RingStopped, result.Events[1].Reason)
+	assert.Equal(t, state.Timer{ID: "tea", Total: time.Minute, Left: 59 * time.Second}, r.Indicators(time.Second).Timer)
 }

@@ -15,6 +15,8 @@ type Timer struct {
 	Told, Deadline time.Duration
 	// Doubted is set if the timer may no longer exist.
 	Doubted bool
+	// Stopped is set if its ring was asked to stop, and must not show again.
+	Stopped bool
 }
 
 // LeftAt counts down to now.

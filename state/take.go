@@ -61,6 +61,9 @@ func (m *Machine) take(now time.Duration, in Input) (own Event, fresh bool) {
 		}
 	case Request:
 		own.Type = in.Action.Event()
+		if in.Action == AskTimerStop {
+			m.stopRings(now)
+		}
 	default:
 		m.takeIndicator(now, s, in)
 	}

@@ -23,12 +23,13 @@ const (
 
 // The reasons of TimerEnded, besides Shutdown.
 const (
-	Cleared    Reason = "cleared"
-	Restarted  Reason = "restarted"
-	RangOut    Reason = "rang_out"
-	NeverRang  Reason = "never_rang"
-	SourceGone Reason = "source_gone"
-	Displaced  Reason = "displaced"
+	Cleared     Reason = "cleared"
+	RingStopped Reason = "stopped"
+	Restarted   Reason = "restarted"
+	RangOut     Reason = "rang_out"
+	NeverRang   Reason = "never_rang"
+	SourceGone  Reason = "source_gone"
+	Displaced   Reason = "displaced"
 )
 
 // SourceTimer is a timer, and whose it is.
@@ -157,6 +158,12 @@ func (m *Machine) ringTimer(now time.Duration, in Input) {
 		m.timers[known] = t
 	}
 	m.pending = append(m.pending, Event{Type: TimerRinging, Timer: t.Timer})
+}
+
+// stopRings ends every ring without waiting for its source, which may have exited or take no commands.
+func (m *Machine) stopRings(now time.Duration) {
+	m.endTimers(now, RingStopped, func(t timer) bool { return t.Ringing })
+	m.updateIndicators()
 }
 
 // addTimer adds a timer that cannot be refused. If its source has no room, the one that matters least gives way.

@@ -6,6 +6,7 @@ import (
 	"net"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"agentd/internal/lines"
@@ -19,12 +20,14 @@ import (
 const maxConnections = 8
 
 // Server is a retry.Task that listens for the events of one wyoming-satellite. It feeds one decoder from every connection.
-// It takes no commands, because the satellite never reads from its connection.
+// It sends no commands, because the satellite never reads from its connection.
 type Server struct {
 	cfg     Config
 	host    source.Host
 	began   time.Time
 	readers sync.WaitGroup
+	// stopAsked passes a timer_stop to the decoder, since Command must not wait for mu.
+	stopAsked atomic.Bool
 
 	mu      sync.Mutex // held through Emit, so that messages keep the decoder's order
 	decoder decoder
@@ -69,6 +72,20 @@ func (s *Server) Run(ctx context.Context) error {
 	}
 }
 
+// Command only notes a timer_stop, which has ended the ring on the LEDs.
+func (s *Server) Command(action state.Action) {
+	if action == state.AskTimerStop {
+		s.stopAsked.Store(true)
+	}
+}
+
+// takeStop comes before each step of the decoder, so that a stop reaches only the bells that rang when it was asked for.
+func (s *Server) takeStop() {
+	if s.stopAsked.Swap(false) {
+		s.decoder.timers.stop()
+	}
+}
+
 // admit makes room by closing the oldest connection that has sent no event, so that idle connections can never lock the satellite out.
 func (s *Server) admit(p *peer) {
 	s.mu.Lock()
@@ -109,6 +126,7 @@ func (s *Server) read(p *peer) {
 func (s *Server) handleFrame(p *peer, f frame) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.takeStop()
 	s.decoder.transcripts = s.host.Transcripts()
 	message, err := s.decoder.decode(time.Since(s.began), f)
 	switch {
@@ -134,6 +152,7 @@ func (s *Server) remove(gone *peer) {
 func (s *Server) expire() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.takeStop()
 	if now := time.Since(s.began); now >= s.decoder.deadline() {
 		s.deliver(s.decoder.expire(now))
 	}

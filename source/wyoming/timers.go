@@ -49,7 +49,19 @@ func (t *timers) cancel(id string) []state.Input {
 }
 
 func (t *timers) finish(now time.Duration, id string) []state.Input {
+	if timer := t.all.Find(id); timer != nil && timer.Stopped {
+		return t.cancel(id)
+	}
 	return t.all.Ring(t.known(id), now+ringTail)
+}
+
+// stop remembers the bells that ring now, so that a timer-finished which was held back does not show them again.
+func (t *timers) stop() {
+	for _, timer := range t.all {
+		if timer.Ringing && !timer.Stopped {
+			timer.Stopped, timer.Deadline = true, timer.Deadline+state.RingLimit
+		}
+	}
 }
 
 // disconnect doubts the timers, since Home Assistant may cancel or lose them unheard. It ends the paused ones, which would never run out.
