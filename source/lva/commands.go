@@ -33,7 +33,10 @@ func (d *decoder) command(now time.Duration, action state.Action) (name string, 
 	}
 	if action == state.AskInterrupt {
 		// The assistant confirms it with a plain tts_finished, and cannot stop a reply that has not begun.
-		d.stopping, d.stopReply, d.turnCut = d.speaking, d.thinking, false
+		d.stopping, d.stopReply, d.turnCut = d.speaking, d.replyDue(), false
+	}
+	if action == state.AskListen && d.listening {
+		d.stopReply = false // the person wants to be heard after all
 	}
 	if bell && (action == state.AskInterrupt || action == state.AskTimerStop) {
 		// Either stops a bell at once. The idle that says so is late, and never comes if the bell had timed out.
@@ -43,12 +46,15 @@ func (d *decoder) command(now time.Duration, action state.Action) (name string, 
 	return commands[action], message
 }
 
+// replyDue reports whether a turn is under way whose reply has not begun.
+func (d *decoder) replyDue() bool { return d.listening || d.thinking }
+
 // followUp is the action that the last event calls for, or "".
 func (d *decoder) followUp() state.Action {
 	unwanted := d.stopReply && d.speaking
-	d.stopReply = d.stopReply && d.thinking
+	d.stopReply = d.stopReply && d.replyDue()
 	switch {
-	case unwanted: // the reply that has just begun was interrupted while the assistant was thinking
+	case unwanted: // the reply that has just begun was interrupted while the assistant was listening or thinking
 		return state.AskInterrupt
 	case d.bellSilenced && !d.speaking: // until it is stopped, no other timer rings
 		return state.AskTimerStop

@@ -40,10 +40,11 @@ type decoder struct {
 	replayUntil time.Duration
 	muted       bool
 	chiming     bool // the wake chime plays, and listening has yet to come
+	listening   bool // from the wake word on
 	thinking    bool
 	speaking    bool
 	stopping    bool // stop_pipeline was sent during this reply
-	stopReply   bool // stop_pipeline was sent while thinking
+	stopReply   bool // stop_pipeline was sent during this turn, before its reply
 	turnCut     bool // a bell took the player from a turn, which the assistant then never ends
 
 	timers timers
@@ -80,14 +81,17 @@ func (d *decoder) decode(now time.Duration, text string) (protocol.Message, erro
 
 // followTurn remembers how far the turn has come.
 func (d *decoder) followTurn(eventType string, inputs []state.Input) {
+	if eventType == "wake_word_detected" || eventType == "listening" && !d.chiming {
+		d.stopReply = false // this is a new turn
+	}
 	for _, input := range inputs {
 		switch {
 		case input.Kind == state.SetListening:
-			d.chiming = input.On && eventType == "wake_word_detected"
+			d.listening, d.chiming = input.On, input.On && eventType == "wake_word_detected"
 		case input.Kind == state.SetThinking:
 			d.thinking = input.On
 		case input.Kind == state.SetLink && !input.On:
-			d.chiming, d.thinking = false, false
+			d.chiming, d.listening, d.thinking = false, false, false
 		}
 	}
 }

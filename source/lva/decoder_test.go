@@ -210,3 +210,37 @@ func BenchmarkLVA(b *testing.B) {
 }
 
 var longReply = `{"text": "` + strings.Repeat("It is noon. ", 32<<10/12) + `"}`
+
+func TestAnEarlyStopIsKeptForItsOwnTurnAlone(t *testing.T) {
+	const wake, stop, reply = "wake_word_detected", stopPipeline, "tts_speaking"
+	for name, c := range map[string]struct {
+		steps []string
+		stops bool
+	}{
+		"in the chime":            {[]string{wake, stop, "listening", "stt_text", "thinking", reply}, true},
+		"while listening":         {[]string{wake, "listening", stop, "stt_text", "thinking", reply}, true},
+		"with no wake word":       {[]string{"listening", stop, "thinking", reply}, true},
+		"while thinking":          {[]string{"listening", "thinking", stop, "ask listen", reply}, true},
+		"while idle":              {[]string{stop, wake, "listening", "thinking", reply}, false},
+		"nothing was said":        {[]string{"listening", stop, "tts_finished", "idle", reply}, false},
+		"an error":                {[]string{"listening", stop, "pipeline_error", reply}, false},
+		"a mute":                  {[]string{"listening", stop, mute, reply}, false},
+		"Home Assistant is lost":  {[]string{"listening", stop, "disconnected", reply}, false},
+		"a bell cuts the chime":   {[]string{wake, stop, ringing("a"), "idle", reply}, false},
+		"a new wake word":         {[]string{wake, stop, wake, "listening", "thinking", reply}, false},
+		"a new turn with no word": {[]string{"listening", "thinking", stop, "listening", "thinking", reply}, false},
+		"asked to listen again":   {[]string{wake, stop, "ask listen", "listening", "thinking", reply}, false},
+	} {
+		decoder, stops := lva.NewDecoder(false), false
+		for _, step := range c.steps {
+			if action, ok := strings.CutPrefix(step, "ask "); ok {
+				decoder.Command(0, state.Action(action))
+				continue
+			}
+			_, err := decoder.Decode(0, testbed.LVAEvent(step))
+			require.NoError(t, err, name)
+			stops = decoder.FollowUp() == state.AskInterrupt
+		}
+		assert.Equal(t, c.stops, stops, name)
+	}
+}

@@ -25,6 +25,7 @@ func (d *Decoder) Command(now time.Duration, action state.Action) (string, proto
 	return d.decoder.command(now, action)
 }
 
+func (d *Decoder) FollowUp() state.Action                    { return d.decoder.followUp() }
 func (d *Decoder) Deadline() time.Duration                   { return d.decoder.timers.all.Deadline() }
 func (d *Decoder) Expire(now time.Duration) protocol.Message { return d.decoder.expire(now) }
 

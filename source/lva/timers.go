@@ -11,8 +11,8 @@ import (
 const (
 	// ringWait is how long after a timer's end its timer_ringing may come.
 	ringWait = 3 * time.Second
-	// ringLimit is the assistant's default --timer-max-ring-seconds, after which it stops a bell and says nothing.
-	ringLimit = 15 * time.Minute
+	// ringLimit is also the assistant's default --timer-max-ring-seconds, after which it stops a bell and says nothing.
+	ringLimit = state.RingLimit
 	// replayedRingLimit is short, because a bell that stopped in that way is replayed for ever.
 	replayedRingLimit = 30 * time.Second
 	// countSlack allows for seconds_left being a whole number, and for the network.
