@@ -26,13 +26,34 @@ type control struct {
 	name   string
 	wiring func(*Config) *button.Wiring
 	kind   button.Kind
+	// action is what it asks for, and unanswered is what doctor says if no source takes that.
+	action     state.Action
+	unanswered string
 }
 
+const (
+	cannotInterrupt = "no configured source can be asked to stop or listen"
+	cannotSetVolume = "no configured source can be asked to change the volume"
+	cannotMute      = "no configured source can be asked to mute"
+)
+
 var controls = []control{
-	{"volume_up", func(c *Config) *button.Wiring { return &c.Controls.VolumeUp }, button.Repeating(state.AskVolumeUp)},
-	{"volume_down", func(c *Config) *button.Wiring { return &c.Controls.VolumeDown }, button.Repeating(state.AskVolumeDown)},
-	{"mute_button", func(c *Config) *button.Wiring { return &c.Controls.MuteButton }, button.MuteButton},
-	{string(engine.MuteSwitch), func(c *Config) *button.Wiring { return &c.Controls.MuteSwitch }, button.MuteSwitch},
+	{
+		"volume_up", func(c *Config) *button.Wiring { return &c.Controls.VolumeUp },
+		button.Repeating(state.AskVolumeUp), state.AskVolumeUp, cannotSetVolume,
+	},
+	{
+		"volume_down", func(c *Config) *button.Wiring { return &c.Controls.VolumeDown },
+		button.Repeating(state.AskVolumeDown), state.AskVolumeDown, cannotSetVolume,
+	},
+	{
+		"mute_button", func(c *Config) *button.Wiring { return &c.Controls.MuteButton },
+		button.MuteButton, state.AskMute, cannotMute,
+	},
+	{
+		string(engine.MuteSwitch), func(c *Config) *button.Wiring { return &c.Controls.MuteSwitch },
+		button.MuteSwitch, state.AskMute, cannotMute + ", so the microphone stays live while the LEDs show muted, unless the switch itself cuts it",
+	},
 }
 
 // controlParts come after ledsPart, whose Validate fills in the board's pins.
@@ -60,7 +81,7 @@ var buttonPart = Part{
 	},
 	Reset: func(Config) []state.Input { return []state.Input{{Kind: state.ButtonUp}} },
 	Check: func(_ context.Context, c Config, daemon Daemon) (string, error) {
-		return checkControl(c.LEDs.Button.Wiring, daemon)
+		return checkControl(c.LEDs.Button.Wiring, daemon, c.caveat(state.AskInterrupt, cannotInterrupt))
 	},
 }
 
@@ -79,7 +100,7 @@ func (k control) part() Part {
 			return nil
 		},
 		Check: func(_ context.Context, c Config, daemon Daemon) (string, error) {
-			return checkControl(*k.wiring(&c), daemon)
+			return checkControl(*k.wiring(&c), daemon, c.caveat(k.action, k.unanswered))
 		},
 	}
 }
@@ -114,7 +135,15 @@ func openControl(wiring button.Wiring, kind button.Kind, host Host) retry.Task {
 	return button.New(wiring, kind, func(inputs ...state.Input) { host.Emit(protocol.Message{Inputs: inputs}) }, host.Health)
 }
 
-func checkControl(wiring button.Wiring, daemon Daemon) (string, error) {
+// caveat ends a control's summary if no source takes its action. That is no failure, since an app or the wiring may do the job.
+func (c Config) caveat(action state.Action, unanswered string) string {
+	if c.Can(action) {
+		return ""
+	}
+	return "; " + unanswered
+}
+
+func checkControl(wiring button.Wiring, daemon Daemon, caveat string) (string, error) {
 	if !wiring.Enabled() {
 		return "", nil
 	}
@@ -123,5 +152,5 @@ func checkControl(wiring button.Wiring, daemon Daemon) (string, error) {
 	if daemon.Current && (errors.Is(err, problem.DeviceRootOnly) || errors.Is(err, problem.DeviceGroup)) {
 		err = nil
 	}
-	return wiring.Describe(), err
+	return wiring.Describe() + caveat, err
 }
