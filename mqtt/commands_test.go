@@ -9,6 +9,7 @@ import (
 
 	"agentd/light"
 	"agentd/mqtt"
+	"agentd/protocol"
 	"agentd/state"
 	"agentd/test/testbed"
 )
@@ -166,7 +167,7 @@ func TestAFlashIsANoticeAndLeavesTheGlowAlone(t *testing.T) {
 		"FLASH":                                        {Color: [3]uint8{0, 0, 9}, Lasts: 2 * time.Second},
 	} {
 		subscriber.Publish(lightSetTopic, payload)
-		want.ID, want.Pattern, want.HasColor = "flash", "blink", true
+		want.ID, want.Pattern, want.HasColor, want.Priority = "flash", "blink", true, protocol.MaxPriority
 		assert.Equal(t, state.Input{Kind: state.ShowNotice, Notice: want}, <-r.inputs, payload)
 	}
 	assert.Empty(t, r.changes)

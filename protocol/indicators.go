@@ -64,12 +64,6 @@ func DecodeNotice(payload Object) (state.Notice, error) {
 	return notice, payload.Err()
 }
 
-// DecodeNoticeID reads the payload of notice.clear.
-func DecodeNoticeID(payload Object) (string, error) {
-	id := decodeNoticeID(payload)
-	return id, payload.Err()
-}
-
 func decodeNotice(payload Object) state.Notice {
 	n := state.Notice{
 		ID:          decodeNoticeID(payload),
