@@ -18,7 +18,7 @@ blueprint:
         text: {}
     color:
       name: Colour
-      default: [255, 200, 0]
+      default: [255, 0, 255]
       selector:
         color_rgb: {}
     seconds:

@@ -44,13 +44,13 @@ leds:
   #   name: calm                    # e.g. Also contrast. Default: default
   #   listening:                    # Likewise each look below
   #     pattern: breathe            # e.g. Also solid, blink, spin, level, beacon, dots, off
-  #     color: "#00c0ff"            # e.g. Or a name, such as blue
-  #     color2: navy                # e.g. The second colour of the pattern
+  #     color: "#0090ff"            # e.g. Or a name, such as blue
   #     period: 2s                  # e.g.
   #   idle: {}
   #   thinking:
-  #     keyframes: [{colors: [red, blue], hold: 200ms, fade: 100ms}, {colors: [blue, red], hold: 200ms}]   # e.g. Instead of a pattern
-  #   speaking: {}
+  #     keyframes: [{colors: [magenta, white], hold: 200ms, fade: 100ms}, {colors: [white, magenta], hold: 200ms}]   # e.g. Instead of a pattern
+  #   speaking:
+  #     color2: "#303030"           # e.g. Shows where the pattern would be dark. Not for listening or muted
   #   muted: {}
   #   offline: {}
   #   error: {}
@@ -60,7 +60,7 @@ leds:
   #   volume: {}
   #   speaker_muted: {}
   #   notices:                      # A look for each notice's id
-  #     doorbell: {pattern: blink, color: yellow}   # e.g.
+  #     doorbell: {pattern: blink, color: magenta}   # e.g.
   # button:                         # The action button. See docs/controls.md
   #   pin: GPIO17                   # e.g. A press stops the bell, or stops the turn, or starts listening
   #   active_low: true              # e.g. Default: true, for a button to ground

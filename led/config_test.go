@@ -124,6 +124,11 @@ func TestRefusals(t *testing.T) {
 		"theme: {notices: {door: {pattern: dots}}}": "theme.notices.door.pattern: dots would look like muted",
 		"theme: {notices: {Door: {}, door: {}}}":    `theme.notices: "Door" and "door" are the same id`,
 
+		"theme: {idle: {keyframes: [{colors: [red, black, red, black], hold: 1s}]}}": `theme.idle.keyframes: keyframe 1: "red" would be taken for muted`,
+		"theme: {timer: {keyframes: [{colors: ['#5000ff'], hold: 1s}]}}":             `theme.timer.keyframes: keyframe 1: "#5000ff" would be taken for listening`,
+		"theme: {offline: {color: black, color2: red}}":                              `theme.offline.color2: "red" would be taken for muted`,
+		"theme: {notices: {door: {color2: blue}}}":                                   `theme.notices.door.color2: "blue" would be taken for listening`,
+
 		"theme: {idle: {keyframes: []}}":                                      "theme.idle.keyframes: 0 is out of range",
 		"theme: {idle: {keyframes: [{hold: 1s}]}}":                            "keyframe 1: it has 0 colors",
 		"theme: {idle: {keyframes: [{colors: [red]}]}}":                       "keyframe 1: a hold of 0s and a fade of 0s are out of range",
@@ -139,6 +144,10 @@ func TestRefusals(t *testing.T) {
 		_, traceable := errors.AsType[*setting.Error](err)
 		assert.True(t, traceable, text)
 	}
+}
+
+func TestAStatesColorMayBeReserved(t *testing.T) {
+	valid(t, "{board: act, theme: {thinking: {color: blue}, offline: {color: red}}}")
 }
 
 func TestCheckFree(t *testing.T) {
@@ -160,6 +169,7 @@ func TestEveryThemeShipsEveryLook(t *testing.T) {
 		for _, id := range []string{"booting", "setup", "updating", "low_battery", "message"} {
 			require.Contains(t, theme.Notices, id, name)
 			assert.NoError(t, theme.Notices[id].avoids(theme.Listening, theme.Muted), "%s: %s", name, id)
+			assert.NoError(t, checkUnreserved(theme.Notices[id].Color, theme.Listening, theme.Muted), "%s: %s", name, id)
 		}
 	}
 }

@@ -135,13 +135,25 @@ func (k Keyframe) validate(kind lookKind, main string) error {
 	return nil
 }
 
-// avoids refuses a colour that the renderer would replace, since it belongs to listening or muted.
+// avoids refuses a color2 or a keyframe in the colour of listening or muted.
 func (l Look) avoids(listening, muted Look) error {
-	for _, own := range []role[string]{{"color", &l.Color}, {"color2", &l.Color2}} {
-		for _, signal := range []role[string]{{"listening", &listening.Color}, {"muted", &muted.Color}} {
-			if render.Alike(colorOf(*own.value), colorOf(*signal.value)) {
-				return setting.Errorf(own.key, "%q would be taken for %s, which is %q; choose another colour", *own.value, signal.key, *signal.value)
+	for i, key := range l.Keyframes {
+		for _, text := range key.Colors {
+			if err := checkUnreserved(text, listening, muted); err != nil {
+				return setting.Errorf("keyframes", "keyframe %d: %v", i+1, err)
 			}
+		}
+	}
+	if err := checkUnreserved(l.Color2, listening, muted); err != nil {
+		return setting.Errorf("color2", "%v", err)
+	}
+	return nil
+}
+
+func checkUnreserved(text string, listening, muted Look) error {
+	for _, signal := range []role[string]{{"listening", &listening.Color}, {"muted", &muted.Color}} {
+		if render.Alike(colorOf(text), colorOf(*signal.value)) {
+			return fmt.Errorf("%q would be taken for %s, which is %q; choose another colour", text, signal.key, *signal.value)
 		}
 	}
 	return nil

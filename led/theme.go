@@ -1,6 +1,7 @@
 package led
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -98,17 +99,21 @@ func (t *Theme) validate() error {
 		}
 	}
 	for _, own := range t.looks() {
-		if own.kind != indicatorKind && own.kind != markKind {
+		if own.kind == privateKind {
 			continue
+		}
+		// A state's color is free, as an error's red is.
+		if err := checkUnreserved(own.Color, merged.Listening, merged.Muted); err != nil && own.kind != stateKind {
+			return setting.Errorf(own.key+".color", "%v", err)
 		}
 		if err := own.avoids(merged.Listening, merged.Muted); err != nil {
 			return setting.Under(own.key, err)
 		}
 	}
-	return t.validateNotices(merged.Notices)
+	return t.validateNotices(&merged)
 }
 
-func (t *Theme) validateNotices(merged map[string]Look) error {
+func (t *Theme) validateNotices(merged *Theme) error {
 	if len(t.Notices) > maxNoticeLooks {
 		return setting.Errorf("notices", "%d looks are too many; give at most %d", len(t.Notices), maxNoticeLooks)
 	}
@@ -119,7 +124,7 @@ func (t *Theme) validateNotices(merged map[string]Look) error {
 			return setting.Errorf("notices", "%q and %q are the same id; keep one of them", first, id)
 		}
 		seen[lower] = id
-		if err := own.validate(indicatorKind, merged[lower]); err != nil {
+		if err := cmp.Or(own.validate(indicatorKind, merged.Notices[lower]), own.avoids(merged.Listening, merged.Muted)); err != nil {
 			return setting.Under("notices."+id, err)
 		}
 	}

@@ -36,6 +36,9 @@ func (m *Machine) Check(in Input) error {
 func (m *Machine) Indicators(now time.Duration) Indicators {
 	indicators := m.indicators
 	indicators.Timer, indicators.Next = m.shownTimer.at(now), m.nextTimer.at(now)
+	if len(m.notices) > 0 {
+		indicators.NoticeAge = now - m.notices[0].since
+	}
 	return indicators
 }
 

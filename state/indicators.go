@@ -40,12 +40,15 @@ type Indicators struct {
 	Timers int
 	// Next is the running timer nearest its end, even while another rings. Its ID is empty if there is none.
 	Next Timer
-	// Volume is the latest. VolumeChanges counts the times that it has changed since it was first known.
+	// Volume is the latest. VolumeChanges counts the times that it has changed since it was first known,
+	// and the requests to change it, so that a press at either end of the range gets an answer too.
 	Volume        Volume
 	VolumeKnown   bool
 	VolumeChanges uint64
 	// Notice is the one with the highest priority. Its ID is empty if there is none.
 	Notice Notice
-	// Version rises with each change of the above, apart from a timer's counting down.
+	// NoticeAge is how long ago a program asked for it.
+	NoticeAge time.Duration
+	// Version rises with each change of the above, apart from a timer's counting down and a notice's ageing.
 	Version uint64
 }

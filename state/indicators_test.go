@@ -166,6 +166,15 @@ func TestOnlyANewVolumeIsAChange(t *testing.T) {
 	assert.Equal(t, "2 !volume_changed, 3 !volume_changed", story(play(applied(), steps[:6])))
 }
 
+func TestARequestShowsAKnownVolume(t *testing.T) {
+	ask := func(at int64, action state.Action) step {
+		return step{at, state.Input{Kind: state.Request, Action: action}}
+	}
+	steps := []step{ask(0, state.AskVolumeUp), volume(1, 1, false), ask(2, state.AskVolumeUp), ask(3, state.AskMute), ask(4, state.AskVolumeDown)}
+	assert.Equal(t, "1 0, 2 1, 4 2", changes(steps, func(i state.Indicators) string { return fmt.Sprint(i.VolumeChanges) }))
+	assert.NotContains(t, story(play(applied(), steps)), "volume_changed")
+}
+
 func TestNotices(t *testing.T) {
 	for name, c := range map[string]struct {
 		steps []step

@@ -23,6 +23,7 @@ type notice struct {
 	Notice
 	source   Source
 	deadline time.Duration
+	since    time.Duration
 }
 
 // at gives the notice with Lasts as the time that it has left.
@@ -48,10 +49,13 @@ func (m *Machine) findNotice(id string) int {
 
 // showNotice keeps the notices in order of priority, the newest first among equals. The last gives way if there is no room.
 func (m *Machine) showNotice(now time.Duration, in Input) {
-	shown := notice{in.Notice, in.Source, Never}
+	shown := notice{in.Notice, in.Source, Never, now}
 	shown.ID, shown.Pattern = strings.Clone(shown.ID), strings.Clone(shown.Pattern)
 	if shown.Lasts > 0 {
 		shown.deadline = now + min(shown.Lasts, Longest)
+	}
+	if len(m.notices) > 0 && m.notices[0].Notice == shown.Notice {
+		shown.since = m.notices[0].since // A repeat is no news, and must not keep a timer covered.
 	}
 	m.notices = slices.Insert(slices.DeleteFunc(m.notices, func(n notice) bool { return n.ID == shown.ID }), 0, shown)
 	for i := 1; i < len(m.notices) && m.notices[i].Priority > shown.Priority; i++ {

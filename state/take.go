@@ -64,6 +64,7 @@ func (m *Machine) take(now time.Duration, in Input) (own Event, fresh bool) {
 		if in.Action == AskTimerStop {
 			m.stopRings(now)
 		}
+		m.countVolumeRequest(in.Action)
 	default:
 		m.takeIndicator(now, s, in)
 	}

@@ -26,3 +26,11 @@ func (m *Machine) setVolume(s *source, reported Volume) {
 	s.volume, s.volumeKnown = reported, true
 	m.volume = volume{reported, s.name, true, m.volume.changes}
 }
+
+// countVolumeRequest makes the volume show, even if it can go no further.
+func (m *Machine) countVolumeRequest(action Action) {
+	if m.volume.known && (action == AskVolumeUp || action == AskVolumeDown) {
+		m.volume.changes++
+		m.updateIndicators()
+	}
+}

@@ -81,7 +81,7 @@ func noticeCommand() *cobra.Command {
 		return client.Notice(conn, line)
 	})
 	cmd.Example = "  agentd notice booting\n  agentd notice updating --progress 40%\n" +
-		"  agentd notice doorbell --pattern blink --color yellow --seconds 10\n  agentd notice --clear booting"
+		"  agentd notice doorbell --pattern blink --color magenta --seconds 10\n  agentd notice --clear booting"
 	flags := cmd.Flags()
 	flags.StringVar(&notice.Pattern, "pattern", "", "the `PATTERN`: "+strings.Join(state.NoticePatterns(), ", "))
 	flags.StringVar(&notice.Color, "color", "", "the `COLOR`, as a name or six hex digits")

@@ -39,6 +39,15 @@ func TestTheShippedConfigShowsTheTrueDefaults(t *testing.T) {
 	requireDefaults(t, regexp.MustCompile(`(?m)^.*# e\.g\..*$`).ReplaceAllString(text, ""))
 }
 
+// The examples of the LEDs' wiring exclude each other, so the board stands for them.
+func TestTheShippedExamplesAreValid(t *testing.T) {
+	text := commentedKey.ReplaceAllString(shipped(t), "$1$2")
+	text = regexp.MustCompile(`(?s)\n  driver:.*?\n  brightness:`).ReplaceAllString(text, "\n  brightness:")
+	cfg, err := parse([]byte(text))
+	require.NoError(t, err)
+	assert.Contains(t, cfg.LEDs.Theme.Notices, "doorbell")
+}
+
 func TestTheShippedConfigShowsEveryKey(t *testing.T) {
 	root, err := parseYAML([]byte(commentedKey.ReplaceAllString(shipped(t), "$1$2")))
 	require.NoError(t, err)

@@ -218,6 +218,9 @@ func (a *Animator) drawPixels(now time.Duration) (holds time.Duration) {
 		}
 	}
 	holds = a.drawLayer(now, *top)
+	if top.yields && a.scene.Muted {
+		a.clearBesideMuted()
+	}
 	for i := range a.layers {
 		l := &a.layers[i]
 		if count == 1 || l.mark == nil || l == top || !l.active(now) || !l.private && count < ringCount && !top.roomy {
@@ -228,6 +231,20 @@ func (a *Animator) drawPixels(now time.Duration) (holds time.Duration) {
 		}
 	}
 	return holds
+}
+
+// clearBesideMuted darkens the LEDs next to the marks of muted, where their colour would hide a mark.
+func (a *Animator) clearBesideMuted() {
+	count := a.layout.Count
+	for _, place := range mutedMark(count) {
+		beside := [...]int{place + 1, place + count - 1}
+		// The picture keeps at least one LED.
+		for _, i := range beside[:min(max(count-2, 0), len(beside))] {
+			if p := &a.frame[(i+a.layout.Rotation)%count]; tintOf(*p).crowds(a.reserved.muted) {
+				*p = Pixel{}
+			}
+		}
+	}
 }
 
 // drawLayer fills the frame with one layer.
@@ -318,7 +335,7 @@ func (a *Animator) drawLamps(now time.Duration) (holds time.Duration) {
 
 func (a *Animator) gain(l *layer) float32 {
 	gain := a.layout.Brightness * float32(choose(l.glow, a.scene.Light.GlowBrightness, a.scene.Light.Brightness)) / 255
-	if l.private {
+	if l.private || l.urgent {
 		return max(gain, privacyGain)
 	}
 	return gain

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	// VolumeTime is how long the volume shows after it has changed.
+	// VolumeTime is how long the volume shows after a change, or a request for one.
 	VolumeTime = 1500 * time.Millisecond
 	// noticeLead is how long a notice with no end and no progress goes ahead of a running timer.
 	noticeLead = 10 * time.Second
@@ -34,6 +34,8 @@ type indicatorTimes struct {
 	timer, volume, notice change
 	// leftAt is the moment at which the timer had its Left.
 	leftAt time.Duration
+	// leadUntil is the end of the notice's noticeLead.
+	leadUntil time.Duration
 	// known is false until the first scene, whose count of volume changes is history.
 	known bool
 }
@@ -52,6 +54,8 @@ func (t *indicatorTimes) update(now time.Duration, was, is state.Indicators) {
 	was.Notice.Progress, was.Notice.Lasts = is.Notice.Progress, is.Notice.Lasts
 	if is.Notice.ID != "" && is.Notice != was.Notice {
 		t.notice.note(now)
+		// A notice that comes back from under another gets no new lead. To a layer, an end of 0 is no end.
+		t.leadUntil = max(now-is.NoticeAge+noticeLead, 1)
 	}
 	t.known = true
 }
@@ -74,6 +78,7 @@ func (a *Animator) noticeLayer(arcCount int) layer {
 	}
 	l := layer{
 		Look: a.theme.notice(notice), when: true, from: a.start(a.times.notice), guarded: true, oneColor: notice.HasColor, allLamps: triple,
+		yields: !notice.HasProgress,
 	}
 	if notice.HasProgress {
 		l.arc = shareArc(notice.Progress, arcCount)

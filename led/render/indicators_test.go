@@ -2,6 +2,7 @@ package render_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -182,7 +183,7 @@ func TestVolumeCoversAReplyButNotListening(t *testing.T) {
 func TestAMutedSpeakerKeepsAMark(t *testing.T) {
 	for _, silent := range []state.Indicators{volume(1, 0.5, true), volume(1, 0, false)} {
 		s := staged(t, "{driver: terminal, count: 3}")
-		assert.Equal(t, ".w.", letters(s.show(idle(silent))))
+		assert.Equal(t, map[bool]string{true: ".w.", false: "ww."}[silent.Volume.Muted], letters(s.show(idle(silent))), "0% has the shortest arc")
 		assert.Equal(t, ".w.", s.skip(time.Minute))
 		assert.True(t, s.still())
 		s.show(with(muted(state.Idle), silent))
@@ -359,6 +360,54 @@ func TestAChosenThemeGoesUnderTheConfigsChanges(t *testing.T) {
 		assert.True(t, s.still(), "the pattern is still the config's")
 		s.show(shown)
 		assert.Equal(t, "G", s.skip(time.Second))
+	}
+}
+
+func TestANoticeIsJudgedByTheLightThatItGives(t *testing.T) {
+	for _, theme := range led.Themes() {
+		for _, color := range [][3]uint8{{0, 0, 255}, {0x10, 0, 255}, {0x50, 0, 255}, {0x28, 0, 0x80}, {0, 0xa0, 255}} {
+			s := staged(t, "{driver: terminal, count: 3, theme: "+theme+"}")
+			s.show(idle(notice(state.Notice{ID: "x", Pattern: "breathe", HasColor: true, Color: color})))
+			assert.Equal(t, "...", s.skip(400*ms), "%x in %s blinks fully dark", color, theme)
+		}
+	}
+}
+
+func TestTheMarkOfMutedStandsApartFromANoticeNearItsColour(t *testing.T) {
+	for count, want := range map[int]string{2: "Rx", 3: "R.x", 6: "R.xxx.", 12: "R.xxx.R.xxx."} {
+		for _, color := range [][3]uint8{{255, 0x80, 0}, {255, 0xa8, 0}, {255, 0, 0}} {
+			shown := notice(state.Notice{ID: "x", HasColor: true, Color: color})
+			frame := newStage(t, pixels(count)).show(with(muted(state.Idle), shown))
+			assert.Regexp(t, "^"+strings.NewReplacer("x", "[RY]", ".", `\.`).Replace(want)+"$", letters(frame), "%x", color)
+		}
+	}
+	green := notice(state.Notice{ID: "x", HasColor: true, Color: [3]uint8{0, 255, 0}})
+	assert.Equal(t, "RGG", letters(newStage(t, pixels(3)).show(with(muted(state.Idle), green))))
+}
+
+func TestANoticeThatComesBackGetsNoNewLead(t *testing.T) {
+	s, machine := staged(t, "{driver: terminal, count: 4}"), state.New(nil, time.Hour)
+	apply := func(in state.Input) string {
+		machine.Apply(s.now, in)
+		return letters(s.show(idle(machine.Indicators(s.now))))
+	}
+	message := state.Input{Kind: state.ShowNotice, Notice: state.Notice{ID: "message", Pattern: "solid"}}
+	apply(state.Input{Kind: state.SetTimer, Timer: state.Timer{ID: "a", Left: time.Hour, Total: 2 * time.Hour}})
+	assert.Equal(t, "YYYY", apply(message))
+	assert.Equal(t, "YY..", s.skip(10*time.Second))
+	assert.Equal(t, "YY..", apply(message), "a repeat is no news")
+	door := state.Notice{ID: "door", HasColor: true, Color: [3]uint8{0, 255, 0}, Lasts: time.Second}
+	assert.Equal(t, "GGGG", apply(state.Input{Kind: state.ShowNotice, Notice: door}))
+	s.now += 500 * ms
+	assert.Equal(t, "YY..", apply(state.Input{Kind: state.ClearNotice, Notice: door}))
+}
+
+func TestATimerRingsAtBrightnessZero(t *testing.T) {
+	for _, config := range []string{"{driver: terminal, count: 1}", "{driver: terminal, count: 12}", plainLED, lampLEDs} {
+		s, dark := staged(t, config), idle(ringing())
+		dark.Light.Brightness = 0
+		assert.GreaterOrEqual(t, total(s.show(dark))[0], 25.0, config)
+		assert.False(t, s.after(300*ms).Lit(), "it still blinks on %s", config)
 	}
 }
 

@@ -27,6 +27,10 @@ type layer struct {
 	floor float32
 	// private layers say whether the microphone is live, so no brightness setting may hide them.
 	private bool
+	// urgent layers keep the same least brightness as private ones.
+	urgent bool
+	// yields lets the LEDs beside the mark of muted go dark. An arc does not, since a gap would change what it says.
+	yields bool
 	// guarded layers cannot show the colours of listening and muted.
 	guarded bool
 	// oneColor makes keyframes give only the levels of Color.
@@ -109,16 +113,12 @@ func (a *Animator) addStateLayers() {
 
 func (a *Animator) addIndicatorLayers() {
 	shown, theme, layout, times := &a.scene.Indicators, &a.theme, a.layout, &a.times
-	// An indicator that is dimmed to nothing must not darken what is under it.
-	if a.gain(&layer{}) == 0 {
-		return
-	}
 	ringing := shown.Timers > 0 && shown.Timer.Ringing
 	silent := shown.VolumeKnown && (shown.Volume.Muted || shown.Volume.Value == 0)
 	_, arcCount := a.arcLEDs()
 
 	volume := shareArc(shown.Volume.Value, arcCount)
-	if silent {
+	if shown.Volume.Muted {
 		volume.lit = 0
 	}
 	// An empty arc would darken a single LED, and hide its blink for a muted speaker.
@@ -136,8 +136,9 @@ func (a *Animator) addIndicatorLayers() {
 		from: a.start(times.volume), until: times.volume.at + VolumeTime, arc: volume, roomy: silent, guarded: true, allLamps: Beacon,
 	}, {
 		priority: 60, Look: theme.Ringing, when: ringing, from: a.start(times.timer), guarded: true, allLamps: Blink,
+		urgent: true, yields: true,
 	},
-		notice.ranked(50, choose(standing, times.notice.at+noticeLead, 0)),
+		notice.ranked(50, choose(standing, times.leadUntil, 0)),
 		{
 			priority: 46, Look: choose(shown.Timer.Paused, theme.Paused, theme.Timer), when: shown.Timers > 0 && !ringing,
 			from: a.start(times.timer), countdown: true, guarded: true,
@@ -148,7 +149,8 @@ func (a *Animator) addIndicatorLayers() {
 			mark: speakerMark,
 		},
 	} {
-		if l.when = l.when && l.Pattern != Off; !layout.Glows() {
+		// An indicator that is dimmed to nothing must not darken what is under it.
+		if l.when = l.when && l.Pattern != Off && a.gain(&l) > 0; !layout.Glows() {
 			a.makePlain(&l)
 		}
 		a.layers = append(a.layers, l)
