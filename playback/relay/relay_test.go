@@ -101,7 +101,7 @@ func TestANewConnectionIsToldTheOpenStreamsAndTheirAge(t *testing.T) {
 	d.expect(playback.Ready)
 	again := d.expect(playback.Opened)
 	assert.Equal(t, stream, again.Stream)
-	assert.WithinRange(t, began.Add(again.Age), began.Add(hungUp.Sub(opened)), time.Now())
+	assert.WithinRange(t, began.Add(again.Age), began.Add(hungUp.Sub(opened).Truncate(time.Millisecond)), time.Now()) // A line has whole milliseconds.
 	assert.Equal(t, stream, d.expect(playback.Levels).Stream)
 }
 
