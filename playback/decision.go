@@ -162,8 +162,8 @@ func (r *reply) unknownPause(h *heard, t *trust, sum *summary) time.Duration {
 		return 0
 	case h.rank != voice:
 		return briefGap
-	case len(t.replies) <= 1 && r.Done && r.DoneAt > sum.lastSound-shortestPause:
-		return longPause / 2 // The false came as the sound stopped, so this source may be following the sound.
+	case len(t.replies) <= 1 && r.Done && r.DoneAt > sum.lastSound-longPause*2/3:
+		return longPause / 2 // The sound stopped soon after the false, as it does with most sources.
 	}
 	return holdLimit
 }

@@ -245,6 +245,9 @@ func TestTrust(t *testing.T) {
 			assert.LessOrEqual(s.t, slices.Max(lateness), 1000)
 			assert.Less(s.t, lateness[3], 400)
 		},
+		"so does a first estimate that is a little short": func(s *scene) {
+			assert.LessOrEqual(s.t, s.talk("app", 2000, 1, func(int) turn { return turn{2500, 3600, []sound{voiced(600, 3600)}} })[0], 1000)
+		},
 		"a source that is no guide gets a wait just over the voice's longest pause": func(s *scene) {
 			lateness := s.talk("app", 2000, 16, wild)
 			assert.Greater(s.t, lateness[0], 1900)

@@ -61,7 +61,7 @@ func TestTheSpeakerEndsSpeaking(t *testing.T) {
 		"audio well ahead of a late true": func(s *scene) {
 			s.reply(2000, 3500)
 			s.tap(speech(1200, 4000))
-			s.expect(end{state.BySilence, 4000, 1400})
+			s.expect(end{state.BySilence, 4000, 1000})
 		},
 		"a false that overtakes its true": func(s *scene) {
 			s.input(4000, state.Input{Kind: state.SetSpeaking, Stamp: 13_000})

@@ -43,7 +43,8 @@ func clientActions(t *testing.T, d *testbed.Daemon, app *clientApp) {
 	events := d.Watch()
 	app.do("link on", "timer 0", "ring", "press single")
 	events.Await(state.TimerRinging)
-	assert.Equal(t, state.Cleared, events.Await(state.TimerEnded).Reason, "the app answered the request")
+	assert.Equal(t, state.RingStopped, events.Await(state.TimerEnded).Reason)
+	app.output.Await(t, "event timer_stop_requested")
 	for _, action := range state.Actions() {
 		d.Send(`{"event_type":"` + string(action) + `.requested"}`)
 		app.output.Await(t, "event "+string(action.Event()))

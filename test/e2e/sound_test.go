@@ -81,7 +81,7 @@ func soundAwaitEnd(t *testing.T, events *testbed.Watcher, ended time.Time, by ..
 	soundEndsAt(t, "speaking_ended", ended, event.Received)
 }
 
-// soundAwaitFirstEnd is soundAwaitEnd for a first reply whose server was wrong, in a stream that stays open.
+// soundAwaitFirstEnd is soundAwaitEnd for one of the first replies whose server was wrong, in a stream that stays open.
 func soundAwaitFirstEnd(t *testing.T, events *testbed.Watcher, ended time.Time) {
 	t.Helper()
 	event := events.Await("speaking_ended")
@@ -156,7 +156,7 @@ func TestSoundEndsInAStreamThatStaysOpen(t *testing.T) {
 		const lead = 3 * time.Second
 		speech, d := testbed.Speech(t, soundReply), soundDaemon(t, server, "")
 		events := d.Watch()
-		call := server.Play(speech.Then(t, lead, speech).Padded(t, lead, time.Minute).Path, "--latency-msec=100")
+		call := server.Play(speech.Then(t, lead, speech).Then(t, lead, speech).Padded(t, lead, time.Minute).Path, "--latency-msec=100")
 		soundAwaitMonitor(d, playback.Pulse, true, 1)
 		ended := time.Now()
 		turn := func() time.Time {
@@ -167,6 +167,7 @@ func TestSoundEndsInAStreamThatStaysOpen(t *testing.T) {
 			d.Send(soundFlag(state.Speaking, false))
 			return ended
 		}
+		soundAwaitFirstEnd(t, events, turn())
 		soundAwaitFirstEnd(t, events, turn())
 		soundAwaitEnd(t, events, turn(), "silence")
 		assert.True(t, call.Playing())
