@@ -19,10 +19,11 @@ test-tools:
 $(LINT):
 	GOBIN='$(abspath $(@D))' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
+# One clang-tidy for each file, since given several it now and then takes a plain call for va_end.
 lint: $(LINT) ## Lint the Go, C, Python and shell
 	go vet ./...
 	$(LINT) run ./...
-	clang-tidy --quiet clients/*/*.c -- -Iclients/c -DPIC
+	for file in clients/*/*.c; do clang-tidy --quiet $$file -- -Iclients/c -DPIC || exit; done
 	flake8 clients/python
 	mypy --strict --cache-dir .cache/mypy clients/python
 	shellcheck .ci/run scripts/*.sh packaging/*.sh packaging/debian/p* test/pi/*.sh
