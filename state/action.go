@@ -3,7 +3,7 @@ package state
 // Action is something that a person asks of the agent. Its event is its name with "_requested".
 type Action string
 
-// The actions. Nothing changes until a source says that it has.
+// The actions. Apart from AskTimerStop, which ends a ring at once, none changes anything until a source says that it has acted.
 const (
 	AskInterrupt  Action = "interrupt"
 	AskListen     Action = "listen"
