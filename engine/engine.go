@@ -87,6 +87,8 @@ type Engine struct {
 
 	now    time.Duration
 	result Result
+	// lastEnd is the latest SpeakingEnded.
+	lastEnd state.Event
 }
 
 // New returns an idle engine.
@@ -125,6 +127,11 @@ func (e *Engine) Handle(now time.Duration, from Origin, message Message) (result
 		err = e.take(from, message.Decoded)
 	default:
 		e.advance()
+	}
+	for _, event := range e.result.Events {
+		if event.Type == state.SpeakingEnded {
+			e.lastEnd = event
+		}
 	}
 	e.result.Level, e.result.HasLevel = e.detector.Level(now)
 	e.Configure(e.settings)
@@ -269,8 +276,12 @@ func (e *Engine) Notices(now time.Duration) []state.Notice { return e.machine.No
 // Linked reports whether a source has a link to its agent.
 func (e *Engine) Linked(source state.Source) bool { return e.machine.Linked(source) }
 
-// Playback is the detector's status.
-func (e *Engine) Playback() protocol.PlaybackStatus { return e.detector.Status() }
+// Playback is the detector's status, with the last end as its event gave it.
+func (e *Engine) Playback() protocol.PlaybackStatus {
+	status := e.detector.Status()
+	status.EndedBy, status.Reason = e.lastEnd.EndedBy, e.lastEnd.Reason
+	return status
+}
 
 // Present gives the observations and inputs that bring a new engine to where this one is.
 func (e *Engine) Present(now time.Duration) Result {

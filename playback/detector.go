@@ -160,7 +160,7 @@ func (d *Detector) Judge(now time.Duration, said state.Reply) state.Verdict {
 		d.resumed++
 	case before.Speaking() && !r.verdict.Speaking():
 		r.stoppedAt = now
-		d.noteEnd(now, r.verdict.EndedBy, r.verdict.Reason)
+		d.noteEnd(now, r.verdict.EndedBy)
 		r.verdict = r.stayStopped(now, &h)
 	}
 	if before.Hearing <= state.Paused && !r.playing() {
@@ -170,10 +170,10 @@ func (d *Detector) Judge(now time.Duration, said state.Reply) state.Verdict {
 }
 
 // End implements state.Speaker.
-func (d *Detector) End(now time.Duration, by state.EndedBy, reason state.Reason) {
+func (d *Detector) End(now time.Duration, by state.EndedBy) {
 	r, h := &d.reply, d.attribute(now)
 	if r.verdict.Speaking() {
-		d.noteEnd(now, by, reason)
+		d.noteEnd(now, by)
 	}
 	if r.playing() {
 		d.player.end(r.Interrupted)

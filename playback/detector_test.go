@@ -180,6 +180,15 @@ func TestADeadlineNamesItsReasonInStatus(t *testing.T) {
 	s.because(state.MaxTail)
 }
 
+func TestStatusNamesABargeInThatFollowsItsFalse(t *testing.T) {
+	s := newScene(t, playback.None)
+	s.speaking(2000, true)
+	s.speaking(3000, false)
+	s.interrupt(3010)
+	s.run()
+	s.because(state.BargeIn)
+}
+
 func TestNoTimerIsNeededWhileLevelsCome(t *testing.T) {
 	s := newScene(t, playback.Auto)
 	s.batch = 3

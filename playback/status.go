@@ -51,19 +51,16 @@ type report struct {
 	why   string
 	// unheard is why the last reply could not be heard, until that may have changed.
 	unheard Unheard
-	// endedBy and reason are those of the last end, and resumed counts the ends that proved too early.
-	endedBy state.EndedBy
-	reason  state.Reason
+	// resumed counts the ends that proved too early.
 	resumed int
 	// learned is the source of the last reply that was heard, and floor and loudness are that reply's.
 	learned         *trust
 	floor, loudness float32
 }
 
-// noteEnd records how speaking ended and, once for each reply, which monitors heard it.
-func (d *Detector) noteEnd(now time.Duration, by state.EndedBy, reason state.Reason) {
+// noteEnd records, once for each reply, which monitors heard it.
+func (d *Detector) noteEnd(now time.Duration, by state.EndedBy) {
 	r, p := &d.reply, &d.player
-	d.endedBy, d.reason = by, reason
 	d.noteUnheard(by)
 	// A reply that was cut short may never have been played, so missing it is no fault.
 	for i := range d.monitors {
@@ -95,7 +92,7 @@ func (d *Detector) learnedStatus() protocol.Learned {
 
 // Status says which evidence is in use and why, what has been learned, and how each chosen monitor is doing.
 func (d *Detector) Status() protocol.PlaybackStatus {
-	status := protocol.PlaybackStatus{Monitor: d.inUse, Why: d.why, EndedBy: d.endedBy, Reason: d.reason, Resumed: d.resumed, Monitors: []protocol.MonitorStatus{}}
+	status := protocol.PlaybackStatus{Monitor: d.inUse, Why: d.why, Resumed: d.resumed, Monitors: []protocol.MonitorStatus{}}
 	if d.choice == None {
 		status.Why = whyOff
 		return status

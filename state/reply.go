@@ -192,7 +192,7 @@ func (r *reply) judge(now time.Duration) outcome {
 
 func (r *reply) close(now time.Duration) {
 	r.open = false
-	r.speaker.End(now, r.verdict.EndedBy, r.verdict.Reason)
+	r.speaker.End(now, r.verdict.EndedBy)
 }
 
 // limit is when the reply ends whatever the speaker says, and why.

@@ -17,7 +17,7 @@ type Speaker interface {
 	// Judge is called between Begin and End, after every input and by Verdict.Recheck at the latest.
 	Judge(now time.Duration, reply Reply) Verdict
 	// End says that the machine has closed the reply, and how speaking last ended.
-	End(now time.Duration, by EndedBy, reason Reason)
+	End(now time.Duration, by EndedBy)
 }
 
 // Reply is what the sources have said of the open reply.

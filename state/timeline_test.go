@@ -41,9 +41,9 @@ type speaker struct {
 	reply state.Reply
 }
 
-func (*speaker) Begin(time.Duration, state.Reply)               {}
-func (*speaker) Player(time.Duration, state.Input)              {}
-func (*speaker) End(time.Duration, state.EndedBy, state.Reason) {}
+func (*speaker) Begin(time.Duration, state.Reply)  {}
+func (*speaker) Player(time.Duration, state.Input) {}
+func (*speaker) End(time.Duration, state.EndedBy)  {}
 
 func (s *speaker) Judge(now time.Duration, reply state.Reply) state.Verdict {
 	s.reply = reply
