@@ -146,6 +146,10 @@ class Client:
         length = int(audio_ms + 0.5) if 0 < audio_ms < 2**31 - 1 else 0  # Zero is unknown.
         self.send({"event_type": "state.speaking", "payload": {"value": False, "audio_ms": length}})
 
+    def conversation_ended(self) -> None:
+        """Reports that the call is over, as when the user hangs up. This clears the flags, without going offline."""
+        self.send({"event_type": "conversation.ended"})
+
     def playback_started(self, id: str | None = None) -> None:
         """Reports that the first sample of a sound has played. Give each sound its own id."""
         self.send({"event_type": "playback.started", "payload": {"id": id}})

@@ -80,3 +80,12 @@ os._exit(0)
 	d.AwaitState(state.Offline)
 	assert.False(t, d.Status().Muted)
 }
+
+func TestPythonClientEndsAnAlibabaCall(t *testing.T) {
+	d := testbed.StartDaemon(t, "")
+	app := clientStart(t, []string{"python3", "-B", filepath.Join(testbed.Root(), "clients/python/example.py")}, "AGENTD_SOCKET="+d.Socket)
+	app.do("link on", `line {"type":1001,"data":{"state":1}}`)
+	d.AwaitState(state.Listening)
+	app.do("ended")
+	d.AwaitState(state.Idle)
+}
