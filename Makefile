@@ -15,6 +15,7 @@ test: test-tools lint cross ## Install what the tests need, lint, and run them
 
 test-tools:
 	scripts/install-packages.sh $$(sed 's/#.*//' scripts/test-packages.txt)
+	scripts/install-python-sdks.sh
 
 $(LINT):
 	GOBIN='$(abspath $(@D))' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
