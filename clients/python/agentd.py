@@ -469,7 +469,7 @@ def _kind(message: Mapping[str, object]) -> _Kind | None:
         return _Kind("mute")
     if name == "device.volume":
         return _Kind("volume")
-    if name == "conversation.ended":
+    if name == "conversation.ended" or message.get("type") == 1100:  # That is Alibaba's StopAgent.
         return _Kind("ended", clears_flags=True, once=True)
     if name in ("playback.started", "playback.finished", "playback.unsure"):
         started = name == "playback.started"

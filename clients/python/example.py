@@ -5,7 +5,7 @@
     line {"type":1001,"data":{"state":2}}
     started chime    finished chime   play reply.raw   stop             done 2400
     timer 300        pause 120        ring             cancel           volume 0.4
-    press double     updating 0.5     notice doorbell  clear updating   ended
+    press double     updating 0.5     notice doorbell  clear updating   end
 
 play takes 16-bit mono at 16 kHz, as if the speaker had all of it queued. done takes the reply's length in ms.
 timer and pause take the seconds that are left of five minutes.
@@ -37,7 +37,7 @@ def main() -> None:
             "thinking": lambda rest: client.thinking(rest == "on"),
             "speaking": lambda rest: client.speaking(rest == "on"),
             "done": lambda rest: client.speaking_done(float(rest)),
-            "ended": lambda rest: client.conversation_ended(),
+            "end": lambda rest: client.conversation_ended(),
             "message": lambda rest: client.forward("kitchen", "agent", rest),
             "line": client.send,
             "started": client.playback_started,

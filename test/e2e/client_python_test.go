@@ -86,6 +86,6 @@ func TestPythonClientEndsAnAlibabaCall(t *testing.T) {
 	app := clientStart(t, []string{"python3", "-B", filepath.Join(testbed.Root(), "clients/python/example.py")}, "AGENTD_SOCKET="+d.Socket)
 	app.do("link on", `line {"type":1001,"data":{"state":1}}`)
 	d.AwaitState(state.Listening)
-	app.do("ended")
+	app.do("end")
 	d.AwaitState(state.Idle)
 }
