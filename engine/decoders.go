@@ -2,11 +2,18 @@ package engine
 
 import (
 	"errors"
+	"strings"
 	"time"
 
 	"agentd/protocol"
 	"agentd/rtm"
+	"agentd/source"
 	"agentd/source/alibaba"
+	"agentd/source/gemini"
+	"agentd/source/livekit"
+	"agentd/source/openai"
+	"agentd/source/pipecat"
+	"agentd/source/xiaozhi"
 	"agentd/state"
 )
 
@@ -23,10 +30,21 @@ type flagFollower interface {
 	NoteFlag(now time.Duration, flag state.Input)
 }
 
-// decoders are one source's, with a field for each vendor.
+// stacks has a row for each voice stack whose events come as the payload of a line with its name.
+var stacks = map[string]func() source.Stack{
+	openai.Name:  func() source.Stack { return new(openai.Decoder) },
+	gemini.Name:  func() source.Stack { return new(gemini.Decoder) },
+	pipecat.Name: func() source.Stack { return new(pipecat.Decoder) },
+	livekit.Name: func() source.Stack { return new(livekit.Decoder) },
+	xiaozhi.Name: func() source.Stack { return new(xiaozhi.Decoder) },
+}
+
+// decoders are one source's, with a field for each vendor whose lines have shapes of their own.
 type decoders struct {
 	agora   rtm.Decoder
 	alibaba alibaba.Decoder
+	// stacks has those that the source has used.
+	stacks map[string]source.Stack
 }
 
 // with lists the decoders, under the current settings.
@@ -36,9 +54,15 @@ func (all *decoders) with(settings Settings) []decoder {
 	return []decoder{&all.agora, &all.alibaba}
 }
 
-// decode reads one of agentd's own lines, or else offers the line to each decoder in turn.
+// decode reads a stack's line or one of agentd's own, or else offers the line to each decoder in turn.
 func (all *decoders) decode(now time.Duration, settings Settings, line protocol.Object) (protocol.Message, error) {
+	if stack := all.stack(line.Value("event_type").Str); stack != nil {
+		return stack.Decode(now, line.Require("payload").Object("payload"), settings.Transcripts)
+	}
 	message, err := protocol.Decode(line)
+	if err == nil {
+		all.tellStacks(message.Inputs[0].Kind)
+	}
 	isFlag := err == nil && message.Inputs[0].Kind.SetsFlag()
 	for _, d := range all.with(settings) {
 		if errors.Is(err, protocol.ErrUnknown) {
@@ -50,7 +74,31 @@ func (all *decoders) decode(now time.Duration, settings Settings, line protocol.
 	return message, err
 }
 
+// stack is the source's decoder of that name, or nil if no stack has the name.
+func (all *decoders) stack(name string) source.Stack {
+	if create := stacks[name]; create != nil && all.stacks[name] == nil {
+		if all.stacks == nil {
+			all.stacks = map[string]source.Stack{}
+		}
+		all.stacks[strings.Clone(name)] = create()
+	}
+	return all.stacks[name]
+}
+
+// tellStacks passes on what the app has ended in agentd's own terms, since a stack would wait for the rest of that reply.
+func (all *decoders) tellStacks(kind state.Kind) {
+	for _, stack := range all.stacks {
+		switch kind {
+		case state.Interrupt:
+			stack.Interrupted()
+		case state.Clear, state.ReleaseLink, state.Gone:
+			stack.Reset()
+		}
+	}
+}
+
 func (all *decoders) reset(settings Settings) {
+	all.tellStacks(state.Clear)
 	for _, d := range all.with(settings) {
 		d.Reset()
 	}

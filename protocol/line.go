@@ -147,6 +147,8 @@ func DecodeAs(name string, line Object) (Message, error) {
 		in.Remaining = AudioLength(payload.Int("remaining_ms"))
 		in.Unmeasured = payload.Bool("unmeasured")
 		in.Audio, skipped = decodeAudio(payload)
+	case in.Kind == state.SetThinking && in.On:
+		in.Remaining = AudioLength(payload.Int("remaining_ms"))
 	case in.Kind == state.WordTimes:
 		in.Sound, in.On, in.Words = payload.ID("id"), payload.Bool("final"), decodeWords(payload)
 	case in.Kind == state.Request:

@@ -1,0 +1,64 @@
+package source
+
+import (
+	"regexp"
+	"strings"
+	"time"
+
+	"agentd/protocol"
+)
+
+// Stack decodes the events of one voice stack, which an app forwards as the payload of a line with the stack's name.
+// It is pure, and not safe for concurrent use.
+type Stack interface {
+	// Decode returns protocol.ErrUnknown for an event that means nothing here. After any error, nothing has changed.
+	// With transcripts, what people say goes into the echo, and the vendor's own text into a fault.
+	Decode(now time.Duration, event protocol.Object, transcripts bool) (protocol.Message, error)
+	// Interrupted says that the app has cut the reply by itself.
+	Interrupted()
+	// Reset forgets the conversation, and keeps what is known of the server.
+	Reset()
+}
+
+// Follower is what every Stack embeds.
+type Follower struct{ Turn Turn }
+
+// Interrupted implements Stack.
+func (f *Follower) Interrupted() { f.Turn.Interrupt() }
+
+// Echo is all that is republished of a stack's event. Type and State come from the decoder's own lists.
+type Echo struct {
+	Type  string `json:"type"`
+	State string `json:"state,omitempty"`
+	Code  string `json:"code,omitempty"`
+	Text  string `json:"text,omitempty"`
+}
+
+// Message is the outcome of the event that the turn has just taken.
+func (f *Follower) Message(stack string, echo Echo) protocol.Message {
+	echo.Code = f.Turn.step.fault.Fault.Code
+	return protocol.Message{Type: stack + "." + echo.Type, Inputs: f.Turn.Inputs(), Echo: protocol.Echo(echo)}
+}
+
+// Known is the value if it is one of the known ones, and otherwise "".
+func Known(value string, known ...string) string {
+	for _, name := range known {
+		if strings.EqualFold(value, name) {
+			return name
+		}
+	}
+	return ""
+}
+
+var codePattern = regexp.MustCompile(`^([a-z_]{1,64}|[A-Z_]{1,64}|\d{1,6})$`)
+
+// Code reads an error's code. It gives only a short number or a name such as rate_limit_exceeded, which no key or sentence is.
+func Code(o protocol.Object, key string) string { return codePattern.FindString(o.ID(key)) }
+
+// ErrorWords reads a vendor's error text. That may quote a prompt or a tool's arguments, so it counts as words.
+func ErrorWords(o protocol.Object, key string, transcripts bool) string {
+	if !transcripts {
+		return ""
+	}
+	return protocol.ErrorText(o.Value(key).Str)
+}
