@@ -61,7 +61,7 @@ func (all *decoders) decode(now time.Duration, settings Settings, line protocol.
 	}
 	message, err := protocol.Decode(line)
 	if err == nil {
-		all.tellStacks(message.Inputs[0].Kind)
+		all.noteEnd(settings, message.Inputs[0].Kind)
 	}
 	isFlag := err == nil && message.Inputs[0].Kind.SetsFlag()
 	for _, d := range all.with(settings) {
@@ -85,20 +85,22 @@ func (all *decoders) stack(name string) source.Stack {
 	return all.stacks[name]
 }
 
-// tellStacks passes on what the app has ended in agentd's own terms, since a stack would wait for the rest of that reply.
-func (all *decoders) tellStacks(kind state.Kind) {
-	for _, stack := range all.stacks {
-		switch kind {
-		case state.Interrupt:
+// noteEnd passes on what the app has ended in agentd's own terms, since a decoder would wait for the rest of it.
+func (all *decoders) noteEnd(settings Settings, kind state.Kind) {
+	switch kind {
+	case state.Interrupt:
+		for _, stack := range all.stacks {
 			stack.Interrupted()
-		case state.Clear, state.ReleaseLink, state.Gone:
-			stack.Reset()
 		}
+	case state.Clear, state.ReleaseLink, state.Gone:
+		all.reset(settings)
 	}
 }
 
 func (all *decoders) reset(settings Settings) {
-	all.tellStacks(state.Clear)
+	for _, stack := range all.stacks {
+		stack.Reset()
+	}
 	for _, d := range all.with(settings) {
 		d.Reset()
 	}

@@ -147,7 +147,7 @@ func DecodeAs(name string, line Object) (Message, error) {
 		in.Remaining = AudioLength(payload.Int("remaining_ms"))
 		in.Unmeasured = payload.Bool("unmeasured")
 		in.Audio, skipped = decodeAudio(payload)
-	case in.Kind == state.SetThinking && in.On:
+	case in.Kind.SetsFlag() && in.Kind != state.SetSpeaking && in.On:
 		in.Remaining = AudioLength(payload.Int("remaining_ms"))
 	case in.Kind == state.WordTimes:
 		in.Sound, in.On, in.Words = payload.ID("id"), payload.Bool("final"), decodeWords(payload)
