@@ -19,14 +19,6 @@ type Timer struct {
 	Stopped bool
 }
 
-// LeftAt counts down to now.
-func (t *Timer) LeftAt(now time.Duration) time.Duration {
-	if t.Paused {
-		return t.Left
-	}
-	return max(0, t.Left-(now-t.Told))
-}
-
 // Timers is a source's timers, oldest first, which gives way when there are too many.
 // Each method that changes them returns the inputs that say so.
 type Timers []*Timer

@@ -12,6 +12,14 @@ type Timer struct {
 	Paused, Ringing bool
 }
 
+// After is the timer once that much more time has passed.
+func (t Timer) After(elapsed time.Duration) Timer {
+	if !t.Paused {
+		t.Left = max(0, t.Left-elapsed)
+	}
+	return t
+}
+
 // Volume is the speaker's.
 type Volume struct {
 	// Value is from 0 to 1.

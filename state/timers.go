@@ -44,12 +44,7 @@ type timer struct {
 	since time.Duration
 }
 
-func (t timer) at(now time.Duration) Timer {
-	if !t.Paused {
-		t.Left = max(0, t.Left-(now-t.since))
-	}
-	return t.Timer
-}
+func (t timer) at(now time.Duration) Timer { return t.After(now - t.since) }
 
 // deadline is when the timer ends if its source says no more.
 func (t timer) deadline() time.Duration {

@@ -30,7 +30,7 @@ type timers struct {
 // set takes a change that leaves the time as it was for a pause, or for the end of one. Nothing else sends such a change.
 func (t *timers) set(now time.Duration, timer state.Timer, changed bool) []state.Input {
 	if known := t.all.Find(timer.ID); known != nil && changed {
-		sameTime := (known.LeftAt(now) - timer.Left).Abs() < countSlack
+		sameTime := (known.After(now-known.Told).Left - timer.Left).Abs() < countSlack
 		timer.Paused = known.Paused != sameTime
 	}
 	return append(t.all.Set(now, timer, ringWait), t.settle()...)
