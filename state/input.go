@@ -91,6 +91,7 @@ type Input struct {
 	// Stamp is when this happened, in milliseconds on the source's own clock. Zero is unknown.
 	Stamp int64
 	// Remaining postpones a SetSpeaking false, for servers that send a reply faster than it plays.
+	// With a SetThinking true it takes the place of ThinkingLimit, for a source that may never say false.
 	Remaining time.Duration
 	// Unmeasured goes with a SetSpeaking false whose distance from its true is no guide to the audio's length.
 	Unmeasured bool

@@ -84,7 +84,7 @@ func (m *Machine) Present(now time.Duration) []Input {
 		add(speaks, Input{Kind: SetSpeaking, On: true, Stamp: s.speech.trueStamp})
 		add(m.reply.open && s.player.Kind == PlayerStarted, s.player)
 		add(speaks && doneAt != Never, Input{Kind: SetSpeaking, Remaining: max(0, doneAt-now)})
-		add(s.thinking.on, Input{Kind: SetThinking, On: true})
+		add(s.thinking.on, Input{Kind: SetThinking, On: true, Remaining: s.thinking.endsAt - now})
 		add(s.listening.on, Input{Kind: SetListening, On: true})
 		add(s.link == linkDown, Input{Kind: SetLink})
 	}

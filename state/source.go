@@ -13,7 +13,7 @@ const (
 // flag is a source's latest word on listening or thinking.
 type flag struct {
 	on     bool
-	roseAt time.Duration
+	endsAt time.Duration // for thinking alone
 	order  highWater
 }
 
@@ -60,8 +60,9 @@ func (s *source) setFlag(now time.Duration, in Input) (fresh bool) {
 	if !f.order.admit(now, in.Stamp, &s.clock) {
 		return false
 	}
-	if f.on = in.On; in.On {
-		f.roseAt = now
+	f.on, f.endsAt = in.On, now+ThinkingLimit
+	if in.Remaining > 0 {
+		f.endsAt = now + min(in.Remaining, AudibleLimit)
 	}
 	return true
 }
@@ -95,7 +96,7 @@ func combine(now time.Duration, sources []*source) flags {
 	all := flags{thinkingEndsAt: Never}
 	for _, s := range sources {
 		all.muted, all.listening = all.muted || s.muted, all.listening || s.listening.on
-		limit := s.thinking.roseAt + ThinkingLimit
+		limit := s.thinking.endsAt
 		if s.thinking.on = s.thinking.on && now < limit; s.thinking.on {
 			all.thinking, all.thinkingEndsAt = true, min(all.thinkingEndsAt, limit)
 		}
