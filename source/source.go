@@ -7,6 +7,7 @@ package source
 import (
 	"agentd/internal/health"
 	"agentd/protocol"
+	"agentd/protocol/problem"
 	"agentd/state"
 )
 
@@ -17,6 +18,15 @@ type Host struct {
 	// Transcripts reports whether what people say may go into a message's echo. A reload can change that.
 	Transcripts func() bool
 	Health      health.Part
+}
+
+// ReportListening sets the problem of a source that otherwise works, by whether its listening is stuck.
+func (h Host) ReportListening(stuck bool) {
+	if stuck {
+		h.Health.Fail(problem.ListeningStuck)
+	} else {
+		h.Health.OK()
+	}
 }
 
 // Commander is a source that can ask things of its agent. Command never blocks, and ignores an action that the source cannot take.

@@ -2,6 +2,13 @@ package problem
 
 import "agentd/internal/health"
 
+// ListeningStuck is either satellite's, when Home Assistant never ends its listening.
+var ListeningStuck = &health.Problem{
+	Code:    "listening_stuck",
+	Message: "the satellite has listened for longer than Home Assistant allows, and its microphone may still be open",
+	Fix:     "mute and unmute the satellite, and check the pipeline's speech-to-text in Home Assistant",
+}
+
 // The problems of the listener for wyoming-satellite. The first detail is its address.
 var (
 	WyomingCannotListen = &health.Problem{

@@ -1,6 +1,7 @@
 package lva
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,6 +24,8 @@ const (
 	quietLimit = 23 * time.Second
 	// answerWait bounds the handshake, a ping and a command.
 	answerWait = 5 * time.Second
+	// snapshotWait bounds the check of a disconnected.
+	snapshotWait = 2 * time.Second
 	// For as long as a restart may take, the server is dialled often. After that the daemon mostly sleeps.
 	restartTime = time.Minute
 	fastRetry   = 2 * time.Second
@@ -93,7 +96,7 @@ func (c *Client) Run(ctx context.Context) error {
 
 	ctx, end := context.WithCancelCause(ctx)
 	var reader sync.WaitGroup
-	reader.Go(func() { end(c.read(conn)) })
+	reader.Go(func() { end(c.read(ctx, conn)) })
 	end(c.write(ctx, conn, quiet.C))
 	_ = conn.CloseNow() // ends the read, which has no deadline of its own
 	reader.Wait()
@@ -102,7 +105,7 @@ func (c *Client) Run(ctx context.Context) error {
 }
 
 // read emits events until the connection fails.
-func (c *Client) read(conn *websocket.Conn) error {
+func (c *Client) read(ctx context.Context, conn *websocket.Conn) error {
 	began, heard := time.Now(), false
 	for {
 		_, text, err := conn.Read(context.Background())
@@ -112,7 +115,7 @@ func (c *Client) read(conn *websocket.Conn) error {
 			}
 			return err
 		}
-		switch err := c.handleEvent(string(text)); {
+		switch err := c.handleEvent(ctx, string(text)); {
 		case err == nil:
 			heard = true
 		case !errors.Is(err, protocol.ErrUnknown):
@@ -121,25 +124,42 @@ func (c *Client) read(conn *websocket.Conn) error {
 	}
 }
 
-func (c *Client) handleEvent(text string) error {
+func (c *Client) handleEvent(ctx context.Context, text string) error {
+	now := time.Since(c.began)
+	e, unread := readEvent(text, c.host.Transcripts())
+	if e.Type == "disconnected" {
+		e.Data.HAConnected = c.askConnected(ctx)
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.decoder.transcripts = c.host.Transcripts()
-	message, err := c.decoder.decode(time.Since(c.began), text)
+	message, err := c.decoder.decode(now, e)
 	if err != nil {
-		return err
+		return cmp.Or(unread, err)
 	}
-	c.host.Health.OK()
+	c.host.ReportListening(c.decoder.stuck)
 	c.deliver(message)
 	c.Command(c.decoder.followUp())
 	return nil
 }
 
+// askConnected tells whether Home Assistant is connected, or gives nil. The assistant says disconnected when any
+// of its clients leaves, and only a new connection gets a snapshot. Later events wait, so that they stay in order.
+func (c *Client) askConnected(ctx context.Context) *bool {
+	ctx, cancel := context.WithTimeout(ctx, snapshotWait)
+	defer cancel()
+	snapshot, err := fetchSnapshot(ctx, c.cfg.URL, c.http)
+	if err != nil {
+		return nil
+	}
+	return snapshot.HAConnected
+}
+
 func (c *Client) expire() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if now := time.Since(c.began); now >= c.decoder.timers.all.Deadline() {
+	if now := time.Since(c.began); now >= c.decoder.deadline() {
 		c.deliver(c.decoder.expire(now))
+		c.host.ReportListening(c.decoder.stuck)
 	}
 }
 
@@ -153,7 +173,7 @@ func (c *Client) hangUp() {
 
 func (c *Client) deliver(message protocol.Message) {
 	c.host.Emit(message)
-	source.Schedule(c.alarm, time.Since(c.began), c.decoder.timers.all.Deadline())
+	source.Schedule(c.alarm, time.Since(c.began), c.decoder.deadline())
 }
 
 // write sends commands and pings until one fails or ctx ends.

@@ -163,35 +163,69 @@ func (f *freezable) Read(p []byte) (int, error) {
 	}
 }
 
+// runOnPipe connects a client to a server in memory, which sends its snapshot and refuses any later dial.
+func runOnPipe(t *testing.T, dials *atomic.Int32) (*testbed.SourceHost, *freezable, *websocket.Conn) {
+	near, far := net.Pipe()
+	server, accepted := &freezable{Conn: far}, make(chan *websocket.Conn, 1)
+	go func() {
+		request, err := http.ReadRequest(bufio.NewReader(far))
+		if !assert.NoError(t, err) {
+			return
+		}
+		conn, err := websocket.Accept(hijackable{httptest.NewRecorder(), server}, request, nil)
+		if assert.NoError(t, err) && assert.NoError(t, conn.Write(t.Context(), websocket.MessageText, []byte(testbed.LVAEvent(snapshot)))) {
+			accepted <- conn
+			_, _, _ = conn.Read(context.Background()) // answers pings until the client leaves
+			_ = conn.CloseNow()
+		}
+	}()
+	r, _ := testbed.RunSource(t, func(host source.Host) *lva.Client {
+		client := lva.New(lva.Config{URL: "ws://127.0.0.1:6055"}, host)
+		client.DialWith(func() (net.Conn, error) {
+			if dials.Add(1) > 1 {
+				return nil, syscall.ECONNREFUSED
+			}
+			return near, nil
+		})
+		return client
+	})
+	return r, server, <-accepted
+}
+
+func TestStuckListeningIsAProblemAndStaysLit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, _, conn := runOnPipe(t, new(atomic.Int32))
+		send := func(event string) {
+			require.NoError(t, conn.Write(t.Context(), websocket.MessageText, []byte(testbed.LVAEvent(event))))
+			synctest.Wait()
+		}
+		send("listening")
+		time.Sleep(59 * time.Second)
+		assert.Empty(t, r.Board.Problems())
+		time.Sleep(2 * time.Second)
+		r.AwaitProblem("listening_stuck")
+		assert.Empty(t, r.Messages()[2].Inputs)
+		send(`volume_changed {"volume": 0.5}`)
+		assert.Len(t, r.Board.Problems(), 1)
+		send(mute)
+		assert.Empty(t, r.Board.Problems())
+	})
+}
+
+func TestADisconnectedIsBelievedWhenNoSnapshotCanBeHad(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, _, conn := runOnPipe(t, new(atomic.Int32))
+		time.Sleep(time.Second)
+		require.NoError(t, conn.Write(t.Context(), websocket.MessageText, []byte(testbed.LVAEvent("disconnected"))))
+		r.Await("lva.snapshot", "lva.disconnected")
+		assert.Equal(t, []state.Input{source.Lower(state.SetLink)}, r.Messages()[1].Inputs)
+	})
+}
+
 func TestADeadLVAIsNoticedWithFewWakeUps(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		near, far := net.Pipe()
-		server, accepted := &freezable{Conn: far}, make(chan *websocket.Conn, 1)
-		go func() {
-			request, err := http.ReadRequest(bufio.NewReader(far))
-			if !assert.NoError(t, err) {
-				return
-			}
-			conn, err := websocket.Accept(hijackable{httptest.NewRecorder(), server}, request, nil)
-			if assert.NoError(t, err) && assert.NoError(t, conn.Write(t.Context(), websocket.MessageText, []byte(testbed.LVAEvent(snapshot)))) {
-				accepted <- conn
-				_, _, _ = conn.Read(context.Background()) // answers pings until the client leaves
-				_ = conn.CloseNow()
-			}
-		}()
 		var dials atomic.Int32
-		r, _ := testbed.RunSource(t, func(host source.Host) *lva.Client {
-			client := lva.New(lva.Config{URL: "ws://127.0.0.1:6055"}, host)
-			client.DialWith(func() (net.Conn, error) {
-				if dials.Add(1) > 1 {
-					return nil, syscall.ECONNREFUSED
-				}
-				return near, nil
-			})
-			return client
-		})
-
-		conn := <-accepted
+		r, server, conn := runOnPipe(t, &dials)
 		for range 180 {
 			time.Sleep(20 * time.Second)
 			require.NoError(t, conn.Ping(t.Context()))

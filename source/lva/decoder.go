@@ -1,10 +1,7 @@
 package lva
 
 import (
-	"fmt"
 	"time"
-
-	"github.com/tidwall/gjson"
 
 	"agentd/protocol"
 	"agentd/source"
@@ -14,60 +11,51 @@ import (
 // replayWindow is how soon after its snapshot the server repeats its last state, however old that is.
 const replayWindow = 500 * time.Millisecond
 
-// event is the known fields of an event, and its echo.
-type event struct {
-	Type string    `json:"event"`
-	Data eventData `json:"data,omitzero"`
-}
-
-type eventData struct {
-	Muted        *bool    `json:"muted,omitempty"`
-	HAConnected  *bool    `json:"ha_connected,omitempty"`
-	Status       string   `json:"status,omitempty"`
-	Text         string   `json:"text,omitempty"`
-	Reason       string   `json:"reason,omitempty"`
-	Volume       *float64 `json:"volume,omitempty"`
-	ID           string   `json:"id,omitempty"`
-	Name         string   `json:"name,omitempty"`
-	TotalSeconds int64    `json:"total_seconds,omitempty"`
-	SecondsLeft  *int64   `json:"seconds_left,omitempty"`
-}
-
 // decoder turns the events of one connection into messages. It is pure: time is given to it.
 type decoder struct {
-	transcripts bool
+	replayUntil      time.Duration
+	greetedConnected bool   // the snapshot said that Home Assistant is connected
+	previous         string // the type of the last event
 
-	replayUntil time.Duration
-	muted       bool
-	chiming     bool // the wake chime plays, and listening has yet to come
-	listening   bool // from the wake word on
-	thinking    bool
-	speaking    bool
-	stopping    bool // stop_pipeline was sent during this reply
-	stopReply   bool // stop_pipeline was sent during this turn, before its reply
-	turnCut     bool // a bell took the player from a turn, which the assistant then never ends
+	muted      bool
+	heldByMute bool // a turn began under the mute, and the unmute will open its microphone
+	chiming    bool // the wake chime plays, and listening has yet to come
+	listening  bool // from the wake word on
+	thinking   bool
+	speaking   bool
+	stopping   bool // stop_pipeline was sent during this reply
+	stopReply  bool // stop_pipeline was sent during this turn, before its reply
+	turnCut    bool // a bell took the player from a turn, which the assistant then never ends
+
+	listenedAt time.Duration
+	stuck      bool // listening has lasted for listenLimit
+	// replyLimit is the most that the reply's text can take, or zero if no text has come. ReplyEndsBy is when that runs out.
+	replyLimit, replyEndsBy time.Duration
 
 	timers timers
 	// bellSilenced is set when a chime or a reply has taken the player from a bell, which the assistant still counts as ringing.
 	bellSilenced bool
+	// bellIsOld is set when a client has connected since the last bell began.
+	bellIsOld bool
 	// idleDue is set when the next idle belongs to a turn's end or an unmute, and so says nothing of timers.
 	idleDue         bool
 	stopAnswerUntil time.Duration
 }
 
-// decode returns protocol.ErrUnknown for an event that means nothing here.
-func (d *decoder) decode(now time.Duration, text string) (protocol.Message, error) {
+// decode takes the result of readEvent. An event that means nothing here is given too, since it may be the replayed one.
+func (d *decoder) decode(now time.Duration, e event) (protocol.Message, error) {
 	replayed := now < d.replayUntil
 	d.replayUntil = 0
-	e, err := d.read(text)
-	if err != nil {
-		return protocol.Message{}, err
-	}
 	switch {
-	case e.Type == "snapshot":
-		d.replayUntil = now + replayWindow
-	case e.Type == "pipeline_error" && replayed:
+	case e.Type == "", e.Type == "pipeline_error" && replayed:
 		return protocol.Message{}, protocol.ErrUnknown
+	case e.Type == "snapshot":
+		d.replayUntil, d.greetedConnected = now+replayWindow, *e.Data.HAConnected
+	case e.Type == "disconnected" && d.isStale(e, replayed):
+		e.Data.HAConnected = new(true)
+		return protocol.Message{Type: "lva.disconnected", Inputs: d.otherClientLeft(), Echo: protocol.Echo(e)}, nil
+	case e.Type == "disconnected":
+		e.Data.HAConnected = nil
 	case e.Type == "wake_word_detected" && !replayed:
 		d.muted = false // a muted assistant hears no wake word
 	}
@@ -75,12 +63,31 @@ func (d *decoder) decode(now time.Duration, text string) (protocol.Message, erro
 	if e.Data.Volume != nil {
 		inputs = append(inputs, state.Input{Kind: state.SetVolume, Volume: state.Volume{Value: float32(*e.Data.Volume)}})
 	}
-	d.followTurn(e.Type, inputs)
+	d.followTurn(now, e.Type, inputs)
+	d.followReply(now, e)
 	return protocol.Message{Type: "lva." + e.Type, Inputs: inputs, Echo: protocol.Echo(e)}, nil
 }
 
+// isStale reports whether Home Assistant is still connected after a disconnected. The client puts a fresh snapshot's
+// word into the event, if it can get one.
+func (d *decoder) isStale(e event, replayed bool) bool {
+	if e.Data.HAConnected != nil {
+		return *e.Data.HAConnected
+	}
+	return replayed && d.greetedConnected
+}
+
+// otherClientLeft ends a bell that began before the newest connection, since a bell dies with the connection that rang it.
+func (d *decoder) otherClientLeft() []state.Input {
+	inputs := []state.Input{source.Raise(state.SetLink)}
+	if d.bellIsOld {
+		inputs = append(inputs, d.timers.endBell()...)
+	}
+	return inputs
+}
+
 // followTurn remembers how far the turn has come.
-func (d *decoder) followTurn(eventType string, inputs []state.Input) {
+func (d *decoder) followTurn(now time.Duration, eventType string, inputs []state.Input) {
 	if eventType == "wake_word_detected" || eventType == "listening" && !d.chiming {
 		d.stopReply = false // this is a new turn
 	}
@@ -88,69 +95,14 @@ func (d *decoder) followTurn(eventType string, inputs []state.Input) {
 		switch {
 		case input.Kind == state.SetListening:
 			d.listening, d.chiming = input.On, input.On && eventType == "wake_word_detected"
+			d.listenedAt, d.stuck = now, false
 		case input.Kind == state.SetThinking:
 			d.thinking = input.On
 		case input.Kind == state.SetLink && !input.On:
-			d.chiming, d.listening, d.thinking = false, false, false
+			d.chiming, d.listening, d.thinking, d.stuck = false, false, false, false
 		}
 	}
-}
-
-// expire gives up on the timers whose next event has not come.
-func (d *decoder) expire(now time.Duration) protocol.Message {
-	return protocol.Message{Type: "lva.timeout", Inputs: d.timers.expire(now)}
-}
-
-func (d *decoder) read(text string) (event, error) {
-	line, err := protocol.Parse(text)
-	if err != nil {
-		return event{}, err
-	}
-	e := event{Type: line.Require("event").String("event")}
-	if err := line.Err(); err != nil {
-		return event{}, err
-	}
-	switch data := line.Object("data"); e.Type {
-	case "wake_word_detected", "listening", "thinking", "tts_speaking", "tts_finished", "idle", "disconnected":
-	case "snapshot":
-		e.Data.Muted = new(data.Bool("muted"))
-		e.Data.HAConnected = new(data.Bool("ha_connected") || !data.Has("ha_connected"))
-		e.Data.Volume = readVolume(data)
-	case "volume_changed":
-		if e.Data.Volume = readVolume(data); e.Data.Volume == nil {
-			data.Fail("volume", "want a number from 0 to 1")
-		}
-	case "timer_ticking", "timer_updated", "timer_ringing":
-		e.Data.ID, e.Data.Name = source.TimerID(data), source.TimerName(data, d.transcripts)
-		e.Data.TotalSeconds, e.Data.SecondsLeft = source.Seconds(data, "total_seconds"), new(source.Seconds(data, "seconds_left"))
-	case "muted":
-		e.Data.Muted = new(data.Bool("muted") || !data.Has("muted"))
-	case "zeroconf":
-		e.Data.Status = source.Name(data, "status")
-	case "stt_text", "tts_text":
-		e.Data.Text = data.Words("text", d.transcripts)
-	case "pipeline_error":
-		e.Data.Reason = protocol.ErrorText(data.String("reason"))
-	default:
-		return event{}, protocol.ErrUnknown
-	}
-	if err := line.Err(); err != nil {
-		return event{}, fmt.Errorf("%s: %w", e.Type, err)
-	}
-	return e, nil
-}
-
-// readVolume gives nil for anything but a number from 0 to 1.
-func readVolume(data protocol.Object) *float64 {
-	if volume := data.Value("volume"); volume.Type == gjson.Number && volume.Num >= 0 && volume.Num <= 1 {
-		return &volume.Num
-	}
-	return nil
-}
-
-func (data eventData) timer() state.Timer {
-	left := time.Duration(*data.SecondsLeft) * time.Second
-	return state.Timer{ID: data.ID, Name: data.Name, Total: max(time.Duration(data.TotalSeconds)*time.Second, left), Left: left}
+	d.previous = eventType
 }
 
 // timerInputs is what an event means for the timers. Whatever takes the player from a bell ends it, with no word of that.
@@ -159,7 +111,7 @@ func (d *decoder) timerInputs(now time.Duration, e event, replayed bool) []state
 	case "timer_ticking", "timer_updated":
 		return d.timers.set(now, e.Data.timer(), e.Type == "timer_updated")
 	case "timer_ringing":
-		d.turnCut = d.speaking || d.chiming
+		d.turnCut, d.bellIsOld = d.speaking || d.chiming, false
 		if replayed {
 			return d.timers.ring(e.Data.timer(), now+replayedRingLimit)
 		}
@@ -175,6 +127,8 @@ func (d *decoder) timerInputs(now time.Duration, e event, replayed bool) []state
 	case "wake_word_detected", "listening":
 		d.idleDue, d.bellSilenced = false, false
 		return d.timers.endBell()
+	case "zeroconf":
+		d.bellIsOld = true
 	case "disconnected":
 		d.bellSilenced = false
 		return d.timers.disconnect()
@@ -201,20 +155,30 @@ func (d *decoder) idle(now time.Duration) []state.Input {
 
 func (d *decoder) inputs(e event) []state.Input {
 	switch e.Type {
+	case "listening":
+		// A mute cuts the chime short, and the turn then begins. A conversation that continues into a mute ends instead.
+		d.heldByMute = d.muted && d.previous == "muted"
+	case "stt_text", "thinking", "tts_finished", "pipeline_error", "disconnected", "zeroconf":
+		d.heldByMute = false
+	}
+	switch e.Type {
 	case "snapshot":
 		d.muted = *e.Data.Muted
 		return []state.Input{{Kind: state.SetLink, On: *e.Data.HAConnected}, {Kind: state.SetMuted, On: d.muted}}
 	case "zeroconf":
 		if e.Data.Status == "connected" {
-			return []state.Input{source.Raise(state.SetLink)}
+			// The microphone now goes to the new connection, so a question that was under way is lost.
+			return []state.Input{source.Raise(state.SetLink), source.Lower(state.SetListening), source.Lower(state.SetThinking)}
 		}
 	case "disconnected":
 		d.speaking, d.stopping = false, false
 		return []state.Input{source.Lower(state.SetLink)}
 	case "muted":
-		// Either way a chime takes the player from the reply.
+		// Either way a chime takes the player from the reply or the wake chime. An unmute leaves an open microphone open.
 		d.muted = *e.Data.Muted
-		return d.endReply([]state.Input{{Kind: state.SetMuted, On: d.muted}, source.Lower(state.SetListening)}, d.stopping)
+		open := !d.muted && (d.heldByMute || d.listening && !d.chiming)
+		d.heldByMute = false
+		return d.endReply([]state.Input{{Kind: state.SetMuted, On: d.muted}, {Kind: state.SetListening, On: open}}, d.stopping)
 	case "wake_word_detected", "listening":
 		// A conversation that continues into a mute says listening, opens no microphone, and says no more.
 		// A reply that is still playing has just been replaced by the wake chime.

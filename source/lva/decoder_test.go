@@ -32,6 +32,8 @@ const (
 	stopPipeline = "ask interrupt"
 	mute         = `muted {"muted": true}`
 	unmute       = `muted {"muted": false}`
+	connected    = `zeroconf {"status": "connected"}`
+	stale        = `disconnected {"stale": true}`
 )
 
 var (
@@ -93,11 +95,46 @@ func TestLVAReplies(t *testing.T) {
 			[]cue{{2800, stopPipeline}, speaks, {6000, "tts_finished"}}, "3000 speaking, 6250 by server",
 		},
 		"the wake word takes the player": {
-			[]cue{speaks, {4000, "wake_word_detected"}}, "3000 speaking, 4000 interrupted, 4000 by interrupt, 4000 listening",
+			[]cue{speaks, {4000, "wake_word_detected"}, {4400, "listening"}}, "3000 speaking, 4000 interrupted, 4000 by interrupt, 4000 listening",
 		},
 		"a conversation goes on into a mute": {
 			[]cue{speaks, {4000, mute}, {4000, "tts_finished"}, {4000, "listening"}, {9000, unmute}, {9000, "idle"}},
 			"3000 speaking, 4000 muted, 4250 by server, 9000 unmuted",
+		},
+		"an announcement swallows tts_finished": {[]cue{speaks}, "3000 speaking, 15250 by server"},
+		"a longer text, with a number, lasts longer": {
+			[]cue{{2600, `tts_text {"text": "It is 12 at noon"}`}, speaks}, "3000 speaking, 18050 by server",
+		},
+		"streamed speech has no limit until its text": {
+			[]cue{{2600, "thinking"}, speaks, {40_000, `tts_text {"text": "It is noon"}`}}, "3000 speaking, 52250 by server",
+		},
+		"an announcement is not bound by the text of the reply that it replaced": {
+			[]cue{speaks, {4000, "tts_speaking"}, {60_000, "tts_finished"}}, "3000 speaking, 60250 by server",
+		},
+		"nor by that of a turn that failed": {
+			[]cue{{2600, "pipeline_error"}, speaks, {60_000, "tts_finished"}}, "2600 error, 2850 idle, 3000 speaking, 60250 by server",
+		},
+		"an announcement cuts the wake chime": {[]cue{{3000, "wake_word_detected"}}, "3000 listening, 8250 idle"},
+		"an unmute cuts the wake chime":       {[]cue{{3000, "wake_word_detected"}, {3100, unmute}}, "3000 listening, 3350 idle"},
+		"a needless unmute leaves the microphone open": {
+			[]cue{{3000, "listening"}, {4000, unmute}, {4000, "idle"}, {6000, "tts_finished"}}, "3000 listening, 6250 idle",
+		},
+		"a turn that began under a mute listens from the unmute": {
+			[]cue{{3000, "wake_word_detected"}, {3100, mute}, {3100, "listening"}, {9000, unmute}, {9000, "idle"}},
+			"3000 listening, 3100 muted, 3350 idle, 9000 unmuted, 9000 listening",
+		},
+		"unless it has ended": {
+			[]cue{{3000, "wake_word_detected"}, {3100, mute}, {3100, "listening"}, {8000, "tts_finished"}, {9000, unmute}},
+			"3000 listening, 3100 muted, 3350 idle, 9000 unmuted",
+		},
+		"an old socket dies during a turn": {
+			[]cue{{3000, "listening"}, {4000, stale}, {5000, "tts_speaking"}, {5500, stale}, {6000, "tts_finished"}},
+			"3000 listening, 5000 speaking, 6250 by server",
+		},
+		"a new connection takes the microphone": {[]cue{{3000, "listening"}, {4000, connected}, {9000, stale}}, "3000 listening, 4250 idle"},
+		"a client leaves, an announcement plays, and Home Assistant stops": {
+			[]cue{{2600, "disconnected"}, speaks, {6000, "tts_finished"}, {6000, "idle"}, {9000, "disconnected"}},
+			"2600 disconnected, 2600 offline, 3000 connected, 3000 speaking, 6250 by server, 9000 disconnected",
 		},
 		"Home Assistant is lost": {
 			[]cue{{3000, "disconnected"}, {4000, `zeroconf {"status": "getting_started"}`}, {5000, `zeroconf {"status": "connected"}`}},
@@ -119,13 +156,14 @@ func TestLVAOnConnecting(t *testing.T) {
 		"an error follows a replay": {
 			[]cue{{0, snapshot}, {1, "media_player_playing"}, {2, "pipeline_error"}}, "0 connected, 2 error",
 		},
-		"an error comes later": {[]cue{{0, snapshot}, {2000, "pipeline_error"}}, "0 connected, 2000 error"},
-		"a turn is under way":  {[]cue{{0, snapshot}, {1, "listening"}}, "0 connected, 1 listening"},
+		"an old disconnected is replayed": {[]cue{{0, snapshot}, {1, "disconnected"}}, "0 connected"},
+		"an error comes later":            {[]cue{{0, snapshot}, {2000, "pipeline_error"}}, "0 connected, 2000 error"},
+		"a turn is under way":             {[]cue{{0, snapshot}, {1, "listening"}}, "0 connected, 1 listening"},
 		"a wake word from before the mute is replayed": {
 			[]cue{{0, testbed.LVASnapshot(true, true)}, {1, "wake_word_detected"}}, "0 connected, 0 muted",
 		},
 		"a new wake word unmutes": {
-			[]cue{{0, testbed.LVASnapshot(true, true)}, {2000, "wake_word_detected"}}, "0 connected, 0 muted, 2000 listening, 2000 unmuted",
+			[]cue{{0, testbed.LVASnapshot(true, true)}, {2000, "wake_word_detected"}}, "0 connected, 0 muted, 2000 listening, 2000 unmuted, 7250 idle",
 		},
 		"muted, and not connected": {[]cue{{0, testbed.LVASnapshot(false, true)}, {1, "disconnected"}}, "0 disconnected, 0 muted"},
 	} {

@@ -38,23 +38,32 @@ func dial(ctx context.Context, url string, options *websocket.DialOptions) (*web
 	return nil, problem.LVAUnreachable.With(url, err.Error())
 }
 
-// Check connects as one more peripheral, reads the server's snapshot and leaves.
-func Check(ctx context.Context, cfg Config) (summary string, err error) {
-	conn, err := dial(ctx, cfg.URL, &websocket.DialOptions{HTTPClient: directClient()})
+// fetchSnapshot connects as one more peripheral, reads the server's snapshot and leaves.
+func fetchSnapshot(ctx context.Context, url string, client *http.Client) (eventData, error) {
+	conn, err := dial(ctx, url, &websocket.DialOptions{HTTPClient: client})
 	if err != nil {
-		return "", err
+		return eventData{}, err
 	}
 	defer conn.CloseNow() //nolint:errcheck // nothing was written
 	ctx, cancel := context.WithTimeout(ctx, answerWait)
 	defer cancel()
 	_, text, err := conn.Read(ctx)
 	if err != nil {
-		return "", problem.LVAUnreachable.With(cfg.URL, err.Error())
+		return eventData{}, problem.LVAUnreachable.With(url, err.Error())
 	}
-	switch first, _ := new(decoder).read(string(text)); {
-	case first.Type != "snapshot":
-		return "", problem.LVAWrongServer.With(cfg.URL, "it sent no snapshot")
-	case !*first.Data.HAConnected:
+	first, _ := readEvent(string(text), false)
+	if first.Type != "snapshot" {
+		return eventData{}, problem.LVAWrongServer.With(url, "it sent no snapshot")
+	}
+	return first.Data, nil
+}
+
+// Check tells whether the assistant answers, and has Home Assistant.
+func Check(ctx context.Context, cfg Config) (summary string, err error) {
+	switch snapshot, err := fetchSnapshot(ctx, cfg.URL, directClient()); {
+	case err != nil:
+		return "", err
+	case !*snapshot.HAConnected:
 		return "", problem.LVANoHomeAssistant.With(cfg.URL)
 	}
 	return "linux-voice-assistant answers at " + cfg.URL + ", and Home Assistant is connected to it", nil

@@ -1,9 +1,11 @@
 package lva
 
 import (
+	"cmp"
 	"context"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 
 	"agentd/protocol"
@@ -11,14 +13,21 @@ import (
 )
 
 // Decoder is the pure decoder.
-type Decoder struct{ decoder decoder }
-
-func NewDecoder(transcripts bool) *Decoder {
-	return &Decoder{decoder{transcripts: transcripts}}
+type Decoder struct {
+	decoder     decoder
+	transcripts bool
 }
 
+func NewDecoder(transcripts bool) *Decoder { return &Decoder{transcripts: transcripts} }
+
+// Decode takes a disconnected with the word "stale" for one that a fresh snapshot contradicts.
 func (d *Decoder) Decode(now time.Duration, text string) (protocol.Message, error) {
-	return d.decoder.decode(now, text)
+	e, unread := readEvent(text, d.transcripts)
+	if e.Type == "disconnected" && strings.Contains(text, "stale") {
+		e.Data.HAConnected = new(true)
+	}
+	message, err := d.decoder.decode(now, e)
+	return message, cmp.Or(unread, err)
 }
 
 func (d *Decoder) Command(now time.Duration, action state.Action) (string, protocol.Message) {
@@ -26,7 +35,7 @@ func (d *Decoder) Command(now time.Duration, action state.Action) (string, proto
 }
 
 func (d *Decoder) FollowUp() state.Action                    { return d.decoder.followUp() }
-func (d *Decoder) Deadline() time.Duration                   { return d.decoder.timers.all.Deadline() }
+func (d *Decoder) Deadline() time.Duration                   { return d.decoder.deadline() }
 func (d *Decoder) Expire(now time.Duration) protocol.Message { return d.decoder.expire(now) }
 
 // DialWith replaces the network, for tests in virtual time.

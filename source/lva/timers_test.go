@@ -56,11 +56,13 @@ func TestOneTimer(t *testing.T) {
 
 func TestWhatEndsABell(t *testing.T) {
 	cases := timerCases{
-		"the assistant gives up":   {nil, "103000 clear b, 900000 clear a"},
-		"not the end of a turn":    {[]cue{{1000, "tts_finished"}, {1000, "idle"}}, "103000 clear b, 900000 clear a"},
-		"another bell":             {[]cue{{1000, ringing("b")}, {2000, "idle"}}, "1000 clear a, 1000 ring b, 2000 clear b"},
-		"a stop and its late idle": {[]cue{{1000, "ask timer_stop"}, {2000, "idle"}}, "1000 clear a, 103000 clear b"},
-		"a stop with no answer":    {[]cue{{1000, "ask timer_stop"}, {9000, "idle"}}, "1000 clear a, 9000 clear b"},
+		"the assistant gives up":      {nil, "103000 clear b, 900000 clear a"},
+		"not the end of a turn":       {[]cue{{1000, "tts_finished"}, {1000, "idle"}}, "103000 clear b, 900000 clear a"},
+		"another bell":                {[]cue{{1000, ringing("b")}, {2000, "idle"}}, "1000 clear a, 1000 ring b, 2000 clear b"},
+		"a stop and its late idle":    {[]cue{{1000, "ask timer_stop"}, {2000, "idle"}}, "1000 clear a, 103000 clear b"},
+		"not an old socket's death":   {[]cue{{1000, stale}}, "103000 clear b, 900000 clear a"},
+		"the death of its own socket": {[]cue{{1000, connected}, {2000, stale}}, "2000 clear a, 103000 clear b"},
+		"a stop with no answer":       {[]cue{{1000, "ask timer_stop"}, {9000, "idle"}}, "1000 clear a, 9000 clear b"},
 	}
 	for _, event := range []string{"idle", "wake_word_detected", "listening", "tts_speaking", mute, "disconnected", stopPipeline} {
 		c := cases[event]

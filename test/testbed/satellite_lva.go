@@ -108,14 +108,37 @@ func lvaWrite(conn *websocket.Conn, text string) {
 func (l *LVA) Greet(events ...string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.greeting = events
+	l.greeting = slices.Clone(events)
 }
 
 // Send waits for a client, and broadcasts events, each as LVAEvent takes it.
+// A disconnected or a zeroconf is Home Assistant's own, so later snapshots agree with it.
 func (l *LVA) Send(events ...string) {
 	l.t.Helper()
 	for _, event := range events {
+		switch name, data, _ := strings.Cut(event, " "); {
+		case name == "disconnected":
+			l.setConnected(false)
+		case name == "zeroconf" && strings.Contains(data, `"connected"`):
+			l.setConnected(true)
+		}
 		l.SendRaw(LVAEvent(event))
+	}
+}
+
+// DropOtherClient is a second client leaving, or Home Assistant's old socket dying after it has reconnected.
+// The assistant says disconnected, and its snapshots do not change.
+func (l *LVA) DropOtherClient() {
+	l.t.Helper()
+	l.SendRaw(LVAEvent("disconnected"))
+}
+
+func (l *LVA) setConnected(connected bool) {
+	const field = `"ha_connected": %t`
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for i, event := range l.greeting {
+		l.greeting[i] = strings.Replace(event, fmt.Sprintf(field, !connected), fmt.Sprintf(field, connected), 1)
 	}
 }
 
