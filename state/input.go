@@ -93,6 +93,8 @@ type Input struct {
 	// Remaining postpones a SetSpeaking false, for servers that send a reply faster than it plays.
 	// With a SetThinking true it takes the place of ThinkingLimit, for a source that may never say false.
 	Remaining time.Duration
+	// PlaysOn goes with a listening or thinking true. The source's reply plays on through the new turn, which therefore does not end it.
+	PlaysOn bool
 	// Unmeasured goes with a SetSpeaking false whose distance from its true is no guide to the audio's length.
 	Unmeasured bool
 	// Audio goes with a SetSpeaking false. It is the exact length of the reply's audio, or zero if that is not known.

@@ -141,7 +141,8 @@ func (r *reply) flagRose(now time.Duration, s *source, in Input) {
 		return
 	}
 	listened := r.ListenedAt != 0
-	r.NextTurn = r.Done && now-r.DoneAt > nextTurnAfter || !r.Done && listened && now-r.ListenedAt > nextTurnAfter
+	movedOn := r.Done && now-r.DoneAt > nextTurnAfter || !r.Done && listened && now-r.ListenedAt > nextTurnAfter
+	r.NextTurn = movedOn && !in.PlaysOn
 	r.nextQuestion = r.NextTurn && listened && in.Kind == SetThinking
 	if in.Kind == SetListening {
 		r.ListenedAt = now

@@ -3,7 +3,9 @@ package wyoming
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"agentd/protocol"
@@ -11,14 +13,8 @@ import (
 	"agentd/state"
 )
 
-const (
-	// replyWait ends thinking, since a turn with nothing to say has no closing event.
-	replyWait = 15 * time.Second
-	// Home Assistant stops answering the pings of a satellite that it has muted,
-	// so the satellite calls itself disconnected between these times after the pause.
-	pingLapseFrom  = 4 * time.Second
-	pingLapseUntil = 10 * time.Second
-)
+// maxSeconds is the longest reply whose length is read as seconds.
+const maxSeconds = 600
 
 // event is the known fields of an event, and its echo.
 type event struct {
@@ -27,10 +23,11 @@ type event struct {
 }
 
 type eventData struct {
-	Name     string `json:"name,omitempty"`
-	Text     string `json:"text,omitempty"`
-	Code     string `json:"code,omitempty"`
-	EndStage string `json:"end_stage,omitempty"`
+	Name         string `json:"name,omitempty"`
+	Text         string `json:"text,omitempty"`
+	Code         string `json:"code,omitempty"`
+	EndStage     string `json:"end_stage,omitempty"`
+	RestartOnEnd bool   `json:"restart_on_end,omitempty"`
 	// Timestamp is in milliseconds of audio. That of audio-stop is the reply's length.
 	Timestamp int64  `json:"timestamp,omitempty"`
 	ID        string `json:"id,omitempty"`
@@ -43,14 +40,12 @@ type eventData struct {
 type decoder struct {
 	transcripts bool
 
-	paused       bool
-	pausedAt     time.Duration
-	noSpeaker    bool // the satellite has no speaker, so no reply will come
-	thinking     bool
-	thinkUntil   time.Duration
-	synthesizing bool
-	player       player
-	timers       timers
+	noSpeaker bool // the satellite has no speaker, so no reply will come
+	streaming bool // it has said that it sends the microphone's audio
+	mute      mute
+	turn      turn
+	player    player
+	timers    timers
 }
 
 // decode returns protocol.ErrUnknown for an event that means nothing here.
@@ -74,10 +69,13 @@ func (d *decoder) read(f frame) (event, error) {
 		"streaming-started", "streaming-stopped", "detect", "transcribe", "audio-start", "played":
 	case "run-pipeline":
 		data.EndStage = source.Name(f.holder("end_stage"), "end_stage")
+		data.RestartOnEnd = f.holder("restart_on_end").Bool("restart_on_end")
 	case "detection":
 		data.Name = source.Name(f.holder("name"), "name")
-	case "voice-started", "voice-stopped", "audio-stop":
+	case "voice-started", "voice-stopped":
 		data.Timestamp = f.holder("timestamp").Int("timestamp")
+	case "audio-stop":
+		data.Timestamp = readLengthMS(f.holder("timestamp"))
 	case "transcript", "synthesize":
 		data.Text = f.holder("text").Words("text", d.transcripts)
 	case "error":
@@ -100,6 +98,14 @@ func (d *decoder) read(f frame) (event, error) {
 	return event{Type: f.eventType, Data: data}, nil
 }
 
+// readLengthMS reads a reply's length. Until mid-2025 Home Assistant gave seconds, always with a decimal point.
+func readLengthMS(data protocol.Object) int64 {
+	if length := data.Value("timestamp"); strings.Contains(length.Raw, ".") && length.Num > 0 && length.Num <= maxSeconds {
+		return int64(math.Round(length.Num * 1000))
+	}
+	return data.Int("timestamp")
+}
+
 func (d *decoder) inputs(now time.Duration, e event) []state.Input {
 	switch e.Type {
 	case "satellite-disconnected":
@@ -111,73 +117,82 @@ func (d *decoder) inputs(now time.Duration, e event) []state.Input {
 	case "timer-finished":
 		return d.timers.finish(now, e.Data.ID)
 	case "run-satellite":
-		d.paused = false
-		return []state.Input{source.Lower(state.SetMuted)}
+		return []state.Input{d.mute.end()}
 	case "pause-satellite":
-		d.paused, d.pausedAt = true, now
-		return append([]state.Input{source.Raise(state.SetMuted)}, d.endTurn()...)
+		return append([]state.Input{d.mute.pause(now)}, d.turn.end(now)...)
 	case "run-pipeline":
-		d.noSpeaker = e.Data.EndStage != "" && e.Data.EndStage != "tts"
+		d.noSpeaker, d.turn.restarts = e.Data.EndStage != "" && e.Data.EndStage != "tts", e.Data.RestartOnEnd
 	case "detect":
-		// The server waits for the wake word again, which it starts to do before it sends a reply's audio.
-		if !d.synthesizing {
-			return d.endTurn()
-		}
+		return d.awaitWakeWord(now)
 	case "detection", "transcribe", "voice-started":
 		return d.listen(now)
+	case "streaming-started":
+		d.streaming = true
 	case "streaming-stopped":
-		return []state.Input{source.Lower(state.SetListening)}
+		if d.streaming = false; d.turn.stage == listening {
+			return d.turn.end(now)
+		}
 	case "voice-stopped":
-		return d.think(now)
+		return d.think(now, recognizing)
 	case "transcript":
 		if d.noSpeaker {
-			return d.endTurn()
+			return d.turn.end(now)
 		}
-		return d.think(now)
+		return d.think(now, handling)
 	case "synthesize":
-		// With streaming speech this follows audio-start, so it never begins thinking.
-		d.synthesizing, d.thinkUntil = d.thinking, now+replyWait
+		return d.turn.synthesize(now, d.player.playing(now))
 	case "audio-start":
-		return append(d.player.start(now), d.endTurn()...)
+		if d.streaming && d.turn.stage == listening {
+			return d.player.start(now) // An announcement or a late reply does not close the microphone.
+		}
+		return append(d.player.start(now), d.turn.audioStarted(now)...)
 	case "audio-stop":
 		return d.player.stop(now, protocol.AudioLength(e.Data.Timestamp))
 	case "played":
 		return d.player.played(now)
 	case "error":
-		return slices.Concat(faultInputs(e.Data), d.endTurn(), d.player.abandon(now))
+		return d.fail(now, e.Data)
 	}
 	return nil
+}
+
+// awaitWakeWord is the server waiting for the wake word again, which it starts to do before it sends a reply's audio.
+func (d *decoder) awaitWakeWord(now time.Duration) []state.Input {
+	if d.turn.stage == synthesizing {
+		return nil
+	}
+	return d.turn.end(now)
 }
 
 // listen always unmutes, since a muted satellite hears no wake word and run-satellite can be lost.
 // It is no barge-in: the satellite plays its reply to the end, wake word or not.
 func (d *decoder) listen(now time.Duration) []state.Input {
-	d.paused = false
-	inputs := []state.Input{source.Raise(state.SetListening), d.stopThinking(), source.Lower(state.SetMuted)}
-	return append(inputs, d.player.abandon(now)...)
+	d.player.overtake(now)
+	return append(d.turn.enter(now, listening, d.player.playing(now)), d.mute.end())
 }
 
-func (d *decoder) think(now time.Duration) []state.Input {
-	d.thinking, d.thinkUntil = true, now+replyWait
-	return []state.Input{source.Raise(state.SetThinking), source.Lower(state.SetListening)}
+func (d *decoder) think(now time.Duration, next stage) []state.Input {
+	return append(d.turn.enter(now, next, d.player.playing(now)), d.player.dropOverdue(now)...)
 }
 
-func (d *decoder) stopThinking() state.Input {
-	d.thinking, d.synthesizing = false, false
-	return source.Lower(state.SetThinking)
-}
-
-func (d *decoder) endTurn() []state.Input {
-	return []state.Input{source.Lower(state.SetListening), d.stopThinking()}
+// fail gives no event for the errors of a healthy home: nobody said the wake word, or another satellite heard it first.
+func (d *decoder) fail(now time.Duration, data eventData) []state.Input {
+	switch data.Code {
+	case "wake-word-timeout":
+		return d.awaitWakeWord(now)
+	case "duplicate_wake_up_detected":
+		return d.turn.end(now)
+	}
+	fault := state.Input{Kind: state.Error, Fault: state.Fault{Module: "wyoming", Code: data.Code, Message: data.Text}}
+	return slices.Concat([]state.Input{fault}, d.turn.end(now), d.player.fail(now))
 }
 
 // disconnect is the satellite losing its server. What it has received it still plays, and reports as played.
 func (d *decoder) disconnect(now time.Duration) []state.Input {
-	if since := now - d.pausedAt; d.paused && since >= pingLapseFrom && since <= pingLapseUntil {
+	if d.mute.explainsDisconnect(now) {
 		return d.player.abandon(now)
 	}
-	d.stopThinking()
-	return append([]state.Input{source.Lower(state.SetLink)}, d.player.abandon(now)...)
+	return slices.Concat([]state.Input{source.Lower(state.SetLink)}, d.turn.end(now), d.mute.disconnect(now), d.player.abandon(now))
 }
 
 // hangUp is the satellite itself going away. Its mute ends, since nothing would tell of an unmute meanwhile.
@@ -188,30 +203,18 @@ func (d *decoder) hangUp() protocol.Message {
 
 // deadline is when expire must be called, or state.Never.
 func (d *decoder) deadline() time.Duration {
-	deadline := min(d.player.deadline(), d.timers.all.Deadline())
-	if d.thinking {
-		return min(d.thinkUntil, deadline)
-	}
-	return deadline
+	return min(d.player.deadline(), d.turn.deadline(), d.timers.all.Deadline())
 }
 
 // expire gives up on the events that have not come.
 func (d *decoder) expire(now time.Duration) protocol.Message {
 	message := protocol.Message{Type: "wyoming.timeout"}
 	if now >= d.player.deadline() {
-		message.Inputs = d.player.withdraw(now)
+		message.Inputs = d.player.expire(now)
 	}
-	if d.thinking && now >= d.thinkUntil {
-		message.Inputs = append(message.Inputs, d.stopThinking())
+	if now >= d.turn.deadline() {
+		message.Inputs = append(message.Inputs, d.turn.expire()...)
 	}
 	message.Inputs = append(message.Inputs, d.timers.expire(now)...)
 	return message
-}
-
-// faultInputs leaves out the errors of a healthy home: nobody said the wake word, or another satellite heard it first.
-func faultInputs(data eventData) []state.Input {
-	if data.Code == "wake-word-timeout" || data.Code == "duplicate_wake_up_detected" {
-		return nil
-	}
-	return []state.Input{{Kind: state.Error, Fault: state.Fault{Module: "wyoming", Code: data.Code, Message: data.Text}}}
 }

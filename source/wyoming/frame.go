@@ -1,9 +1,11 @@
 package wyoming
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
+	"unicode"
 
 	"agentd/internal/lines"
 	"agentd/protocol"
@@ -14,6 +16,8 @@ var (
 	errBadFrame = errors.New("bad frame")
 	// errFraming means that the next frame cannot be found.
 	errFraming = errors.New("cannot find the end of the frame")
+	// errOtherProtocol is for HTTP, TLS and the like.
+	errOtherProtocol = errors.New("it does not speak the Wyoming protocol")
 )
 
 // frame is one Wyoming event: a JSON line, then data_length bytes of JSON, then payload_length raw bytes.
@@ -29,6 +33,21 @@ func (f frame) holder(key string) protocol.Object {
 		return f.appended
 	}
 	return f.inline
+}
+
+// checkOpening refuses a connection that does not begin with a JSON object. Otherwise any web page could
+// send events as the body of an HTTP request.
+func checkOpening(r *bufio.Reader) error {
+	for {
+		switch first, _, err := r.ReadRune(); {
+		case err != nil:
+			return err
+		case first == '{':
+			return r.UnreadRune()
+		case !unicode.IsSpace(first) && first != '\ufeff':
+			return errOtherProtocol
+		}
+	}
 }
 
 func readFrame(r *lines.Reader) (frame, error) {

@@ -106,19 +106,25 @@ func (s *Server) admit(p *peer) {
 
 func (s *Server) read(p *peer) {
 	defer s.remove(p)
+	if err := s.readFrames(p); errors.Is(err, errFraming) || errors.Is(err, errOtherProtocol) {
+		s.host.Health.Log.Warn("closed a connection", "error", err)
+	}
+}
+
+// readFrames returns why the connection cannot go on.
+func (s *Server) readFrames(p *peer) error {
 	reader := lines.NewReader(p, protocol.MaxLine)
+	if err := checkOpening(reader.Rest()); err != nil {
+		return err
+	}
 	for {
-		f, err := readFrame(reader)
-		switch {
+		switch f, err := readFrame(reader); {
 		case err == nil:
 			s.handleFrame(p, f)
 		case errors.Is(err, errBadFrame):
 			s.host.Health.Log.Warn("skipped an event", "error", err)
-		case errors.Is(err, errFraming):
-			s.host.Health.Log.Warn("closed a connection", "error", err)
-			return
 		default:
-			return
+			return err
 		}
 	}
 }
@@ -160,6 +166,7 @@ func (s *Server) expire() {
 
 func (s *Server) deliver(message protocol.Message) {
 	s.host.Emit(message)
+	s.host.ReportListening(s.decoder.turn.stuck)
 	source.Schedule(s.timer, time.Since(s.began), s.decoder.deadline())
 }
 

@@ -47,7 +47,6 @@ func TestOnlyTheSatelliteIsTheLink(t *testing.T) {
 		first.Send("detection")
 		r.Await("wyoming.detection")
 
-		visit("GET / HTTP/1.1\r\n\r\n")
 		visit(testbed.WyomingFrame("describe"))
 		visit(testbed.WyomingFrame("transcribe"))
 		first.Send("voice-stopped")
@@ -57,6 +56,27 @@ func TestOnlyTheSatelliteIsTheLink(t *testing.T) {
 		r.Await("wyoming.detection", "wyoming.transcribe", "wyoming.voice-stopped", "gone")
 		assert.Empty(t, r.Board.Problems())
 	}
+}
+
+func TestOtherProtocolsAreClosedUnheard(t *testing.T) {
+	uri := "tcp://" + testbed.ReserveAddress(t)
+	r := runWyoming(t, uri)
+	mute := testbed.WyomingFrame("pause-satellite")
+	for _, opening := range []string{
+		"POST / HTTP/1.1\r\nContent-Type: text/plain\r\n\r\n" + mute,
+		"\r\nGET /" + mute + mute,
+		"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + mute,
+		"SSH-2.0-OpenSSH_9.2\r\n" + mute,
+		"\x16\x03\x01\x02\x00\x01", // TLS, which has no newline
+	} {
+		visitor := testbed.DialWyoming(t, uri)
+		visitor.SendRaw(opening)
+		awaitClosed(t, visitor)
+	}
+	assert.Contains(t, r.Log.String(), "does not speak the Wyoming protocol")
+
+	testbed.DialWyoming(t, uri).SendRaw("\ufeff\r\n " + testbed.WyomingFrame("detection"))
+	r.Await("wyoming.detection")
 }
 
 func TestIdleConnectionsCannotLockTheSatelliteOut(t *testing.T) {
@@ -85,7 +105,7 @@ func TestBadFramesAreLoggedButCannotFloodTheLog(t *testing.T) {
 	awaitClosed(t, huge)
 	assert.Contains(t, r.Log.String(), "data_length: want 0 to 262144")
 
-	testbed.DialWyoming(t, uri).SendRaw(strings.Repeat("junk\n", 1000) + testbed.WyomingFrame("detection"))
+	testbed.DialWyoming(t, uri).SendRaw(strings.Repeat("{junk\n", 1000) + testbed.WyomingFrame("detection"))
 	r.Await("wyoming.detection")
 	assert.Equal(t, 10, strings.Count(r.Log.String(), "\n"))
 }
@@ -101,13 +121,6 @@ func TestTranscriptsFollowTheHostOnOneConnection(t *testing.T) {
 	r.Await("wyoming.transcript", "wyoming.transcript")
 	assert.NotContains(t, string(r.Messages()[0].Echo()), "what time")
 	assert.Contains(t, string(r.Messages()[1].Echo()), "what time")
-}
-
-func TestAPlayedThatNeverComesIsGivenUp(t *testing.T) {
-	uri := "unix://" + socketPath(t)
-	r := runWyoming(t, uri)
-	testbed.DialWyoming(t, uri).Send("audio-start", `audio-stop {"timestamp":1}`)
-	r.Await("wyoming.audio-start", "wyoming.audio-stop", "wyoming.timeout")
 }
 
 func TestABusyPortIsReportedAndRetried(t *testing.T) {

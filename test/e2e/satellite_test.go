@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"agentd/protocol"
 	"agentd/state"
 	"agentd/test/testbed"
 )
@@ -108,6 +109,34 @@ func TestLVAComesBackWithItsStateButNotItsOldError(t *testing.T) {
 	watcher.Await(state.SpeakingStarted)
 	assert.Equal(t, []state.EventType{state.Disconnected, state.Connected, state.Muted, state.SpeakingStarted}, watcher.Types())
 	d.Stop()
+}
+
+func TestLVAIsOfflineOnlyWhenAFreshSnapshotAgrees(t *testing.T) {
+	t.Parallel()
+	lva := testbed.StartLVA(t)
+	lva.Greet(testbed.LVASnapshot(true, false), "disconnected") // as v1.1.13 replays it
+	d := testbed.StartDaemon(t, unheard+fmt.Sprintf("sources: {lva: {url: %q}}", lva.URL))
+	status := d.AwaitStatus(func(status protocol.Status) bool { return len(status.Sources) > 0 && status.Sources[0].Messages >= 2 })
+	assert.Equal(t, state.Idle, status.State.State)
+
+	watcher := d.Watch()
+	lva.Send("listening")
+	watcher.Await(state.ListeningStarted)
+	assert.True(t, afterMessages(d, 1, lva.DropOtherClient).Listening)
+	lva.Send("tts_speaking", "tts_finished", "idle")
+	watcher.Await(state.SpeakingEnded)
+	assert.NotContains(t, watcher.Types(), state.Disconnected)
+
+	lva.Send("disconnected")
+	d.AwaitState(state.Offline)
+}
+
+func TestHomeAssistantStoppingIsNoMute(t *testing.T) {
+	t.Parallel()
+	d, satellite := startWithWyoming(t, unheard)
+	status := afterMessages(d, 3, func() { satellite.Send("pause-satellite", "satellite-disconnected", "streaming-stopped") })
+	assert.Equal(t, state.Offline, status.State.State)
+	assert.False(t, status.Muted)
 }
 
 func TestSatellitesSpeakUntilPulseAudioHasPlayedTheReply(t *testing.T) {
