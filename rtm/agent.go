@@ -20,6 +20,7 @@ type agent struct {
 	heldUntil    time.Duration
 	left         bool
 	flags        flags
+	channel      channel
 }
 
 func (a *agent) heard(now time.Duration, publisher string) {
@@ -32,13 +33,36 @@ func (a *agent) heard(now time.Duration, publisher string) {
 // is takes an event that names nobody to be about the agent.
 func (a *agent) is(user string) bool { return user == "" || user == cmp.Or(a.configuredID, a.id) }
 
-// hasLeft reports whether the agent left, or is missing from a snapshot that is newer than its last message.
+// hasLeft reports whether the agent left, or is missing from a snapshot of its channel that is newer than its last message.
 func (a *agent) hasLeft(now time.Duration, event presenceEvent) bool {
 	if event.kind == presenceSnapshot {
 		_, present := a.find(now, event)
-		return !present && a.id != "" && now >= a.flags.freshUntil
+		ownChannel := event.channel == "" || event.channel == a.channel.name
+		return !present && ownChannel && a.id != "" && now >= a.flags.freshUntil
 	}
 	return slices.ContainsFunc(event.left, a.is) && !slices.ContainsFunc(event.joined, a.is)
+}
+
+// move takes an event of another channel, and reports whether the conversation has gone there.
+func (a *agent) move(now time.Duration, event presenceEvent) (inputs []state.Input, moved bool) {
+	if event.kind == presenceSnapshot {
+		a.channel.subscribed = strings.Clone(event.channel)
+	}
+	showsAgent := slices.ContainsFunc(event.members, func(m member) bool {
+		return m.score() == surelyAgent && (a.configuredID == "" || a.is(m.id)) || a.left && a.is(m.id)
+	})
+	returned := a.left && slices.ContainsFunc(event.joined, a.is)
+	if !showsAgent && !returned || !a.channel.mayMove(now, event.channel, a.flags.busy()) {
+		return nil, false
+	}
+	wasBusy := a.flags.busy()
+	a.flags.resubscribed(now)
+	if wasBusy && !a.flags.busy() {
+		inputs = []state.Input{{Kind: state.Clear}}
+	}
+	a.heldUntil = 0
+	a.channel.heard(now, event.channel)
+	return inputs, true
 }
 
 // update takes the agent's return and its states from a presence event.
@@ -55,6 +79,7 @@ func (a *agent) update(now time.Duration, event presenceEvent) (inputs []state.I
 		a.flags.resubscribed(now)
 	}
 	a.heard(now, found.id)
+	a.channel.heard(now, event.channel)
 	inputs = append(inputs, a.flags.reportAll(now, byFlagPresence, found.flags)...)
 	if !a.flags.turn.overtaken(now, found.turn) {
 		inputs = append(inputs, a.flags.reportAll(now, byAggregatePresence, found.aggregate)...)

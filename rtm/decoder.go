@@ -43,9 +43,9 @@ func (d *Decoder) Decode(now time.Duration, line protocol.Object) (protocol.Mess
 }
 
 // Reset forgets the conversation, for when a link comes up or goes down.
-// It remembers who the agent was, to know it when it comes back.
+// It remembers who and where the agent was, to know it when it comes back.
 func (d *Decoder) Reset() {
-	d.agent.flags, d.agent.heldUntil = flags{}, 0
+	d.agent.flags, d.agent.heldUntil, d.agent.channel.ended = flags{}, 0, true
 	d.bargeIns, d.chunks = nil, assembler{}
 }
 
@@ -53,7 +53,7 @@ func (d *Decoder) Reset() {
 func (d *Decoder) Agent() string { return cmp.Or(d.AgentID, d.agent.id) }
 
 // Busy reports whether the agent last said that it is listening, thinking or speaking.
-func (d *Decoder) Busy() bool { return slices.Contains(d.agent.flags.levels[:], high) }
+func (d *Decoder) Busy() bool { return d.agent.flags.busy() }
 
 func (d *Decoder) filtersOut(publisher string) bool {
 	return d.AgentID != "" && publisher != "" && publisher != d.AgentID
@@ -70,7 +70,15 @@ func (d *Decoder) envelope(now time.Duration, line protocol.Object) (protocol.Me
 	if err := line.Err(); err != nil {
 		return protocol.Message{}, err
 	}
-	return d.inner(now, publisher, key, text)
+	message, err := d.inner(now, publisher, key, text)
+	if reportsState(message) {
+		d.agent.channel.heard(now, channelOf(line))
+	}
+	return message, err
+}
+
+func reportsState(message protocol.Message) bool {
+	return slices.ContainsFunc(message.Inputs, func(input state.Input) bool { return input.Kind.SetsFlag() })
 }
 
 // inner decodes the JSON text that was found at path.
@@ -170,12 +178,19 @@ func (d *Decoder) presence(now time.Duration, line protocol.Object) (protocol.Me
 	d.agent.configuredID = d.AgentID
 	echo := presenceEcho{Type: presenceNames[event.kind-1]}
 	var inputs []state.Input
+	if d.agent.channel.isOther(event.channel) {
+		var moved bool
+		if inputs, moved = d.agent.move(now, event); !moved {
+			return protocol.Message{}, nil
+		}
+	}
 	if d.agent.hasLeft(now, event) {
 		d.Reset()
 		d.agent.left = true
 		inputs = []state.Input{source.Lower(state.SetLink)}
 	} else {
-		inputs, echo.States = d.agent.update(now, event)
+		changes, states := d.agent.update(now, event)
+		inputs, echo.States = append(inputs, changes...), states
 	}
 	if len(inputs) == 0 {
 		return protocol.Message{}, nil

@@ -74,6 +74,8 @@ type flags struct {
 	freshUntil time.Duration
 }
 
+func (f *flags) busy() bool { return slices.Contains(f.levels[:], high) }
+
 // report records one flag, and says whether the state machine should hear of it.
 func (f *flags) report(now time.Duration, by reporter, flag flagName, on bool) bool {
 	f.best = max(f.best, by)

@@ -48,6 +48,7 @@ func isPresence(line protocol.Object) bool {
 // presenceEvent is any presence event of any SDK, as who came, who went and who reports what.
 type presenceEvent struct {
 	kind         presenceType
+	channel      string
 	joined, left []string
 	members      []member
 }
@@ -62,6 +63,7 @@ func readPresence(line protocol.Object) (event presenceEvent, known bool) {
 	if event.kind < presenceSnapshot || event.kind > presenceChanged {
 		return event, false
 	}
+	event.channel = channelOf(line)
 	publisher := line.ID(publisherKey.in(line))
 	switch event.kind {
 	case presenceJoin:
