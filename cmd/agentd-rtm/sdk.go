@@ -7,6 +7,7 @@ import (
 // sdk is the part of RTSA Lite's C interface that agentd uses. A negative result is an error code.
 type sdk struct {
 	version     func() string
+	errorText   func(result int32) string
 	start       func(appID *byte, handler *rtcHandler, options *serviceOptions) int32
 	finish      func() int32
 	login       func(userID, token *byte, handler *rtmHandler) int32
@@ -25,6 +26,7 @@ func (s *sdk) bind(library uintptr) (missing string) {
 		// First, since it is what tells a library that is too old. Version numbers do not.
 		{"agora_rtm_subscribe", &s.subscribe},
 		{"agora_rtc_get_version", &s.version},
+		{"agora_rtc_err_2_str", &s.errorText},
 		{"agora_rtc_init", &s.start},
 		{"agora_rtc_fini", &s.finish},
 		{"agora_rtm_login", &s.login},

@@ -86,8 +86,8 @@ func (s *session) serve(requests <-chan bridge.Request) {
 func (s *session) logIn(join bridge.Request) {
 	s.appID, s.userID, s.token, s.channel = cString(join.AppID), cString(join.UserID), cString(join.Token), cString(join.Channel)
 	copy(s.options.license[:len(s.options.license)-1], join.License)
-	s.check(bridge.Init, errorCode(s.sdk.start(s.appID, &s.rtc, &s.options)))
-	s.check(bridge.Login, errorCode(s.sdk.login(s.userID, s.token, &s.rtm)))
+	s.checkCall(bridge.Init, s.sdk.start(s.appID, &s.rtc, &s.options))
+	s.checkCall(bridge.Login, s.sdk.login(s.userID, s.token, &s.rtm))
 }
 
 func (s *session) logOut() {
@@ -100,8 +100,10 @@ func (s *session) logOut() {
 
 // subscribe follows every login, since Agora does not say whether a subscription outlives a reconnect.
 func (s *session) subscribe() {
-	if code := errorCode(s.sdk.subscribe(s.channel)); code != 0 {
-		s.onSubscribeResult(nil, code)
+	if result := s.sdk.subscribe(s.channel); result == -bridge.CodeAlreadySubscribed {
+		s.report(bridge.Link, bridge.Payload{Value: true})
+	} else {
+		s.checkCall(bridge.Subscribe, result)
 	}
 }
 
@@ -109,8 +111,8 @@ func (s *session) interrupt(agentID string) {
 	const customType = "message.interrupt"
 	const body = `{"customType":"` + customType + `"}`
 	s.sent++
-	if s.sdk.send(cString(agentID), cString(body), uintptr(len(body)), s.sent, stringMessage, cString(customType)) < 0 {
-		s.report(bridge.Undelivered, bridge.Payload{})
+	if result := s.sdk.send(cString(agentID), cString(body), uintptr(len(body)), s.sent, stringMessage, cString(customType)); result < 0 {
+		s.report(bridge.Undelivered, bridge.Payload{Code: int(result), Text: s.sdk.errorText(result)})
 	}
 }
 
@@ -136,7 +138,7 @@ func (s *session) onSubscribeResult(_ *byte, code int32) {
 
 func (s *session) onSendResult(_ *byte, _ uint32, result int32) {
 	if result > sendReceived {
-		s.report(bridge.Undelivered, bridge.Payload{})
+		s.report(bridge.Undelivered, bridge.Payload{Code: int(result)})
 	}
 }
 
@@ -151,9 +153,14 @@ func (s *session) onChannelMessage(channel, publisher, body *byte, length uintpt
 	})
 }
 
-// errorCode turns a call's result into the positive code that callbacks use.
-func errorCode(result int32) int32 { return max(-result, 0) }
+// checkCall takes what a call returned. The library's text is asked for with the result as it is, as Agora's examples do.
+func (s *session) checkCall(step bridge.Step, result int32) {
+	if result < 0 {
+		s.fail(bridge.Payload{Step: step, Code: int(result), Text: s.sdk.errorText(result)})
+	}
+}
 
+// check takes the code that a callback was given.
 func (s *session) check(step bridge.Step, code int32) {
 	if code != 0 {
 		s.fail(bridge.Payload{Step: step, Code: int(code)})

@@ -46,6 +46,11 @@ var (
 		Message: "Agora's library would not start ({1})",
 		Fix:     "check sources.rtm.app_id and sources.rtm.license_file",
 	}
+	RTMCallFailed = &health.Problem{
+		Code:    "call_failed",
+		Message: "the {2} call of Agora's library failed ({1})",
+		Fix:     "agentd tries again; if this goes on, look the code up under agora_err_code_e in the library's agora_rtc_api.h",
+	}
 	RTMBadAppID = &health.Problem{
 		Code:    "bad_app_id",
 		Message: "sources.rtm.app_id is not an App ID ({1})",

@@ -45,7 +45,8 @@ type Report struct {
 	Payload Payload `json:"payload"`
 }
 
-// Payload holds the details of a Report.
+// Payload holds the details of a Report. A positive Code is a callback's. A negative one is what a call returned,
+// which is from another list, and comes with the library's Text for it.
 type Payload struct {
 	Value bool   `json:"value"`
 	Step  Step   `json:"step,omitempty"`
@@ -74,7 +75,10 @@ type Envelope struct {
 	Message   string `json:"message"`
 }
 
-// The error codes of Agora's library that get an answer of their own.
+// FirstSharedCode is where the codes of calls and of callbacks start to mean the same. Below it they differ.
+const FirstSharedCode = 100
+
+// The codes of Agora's callbacks that get an answer of their own.
 const (
 	CodeRejected          = 2
 	CodeBadUserID         = 3

@@ -95,6 +95,30 @@ static void *listen_to_cloud(void *unused)
 
 const char *agora_rtc_get_version(void) { return "1.10.1-stand-in"; }
 
+const char *agora_rtc_err_2_str(int result)
+{
+	switch (result) {
+	case -2:
+		return "Invalid parameter";
+	case -3:
+		return "Invalid state";
+	case -4:
+		return "Not\x1b[2J\n%ssupported\xff";
+	case -7:
+		return "Not initialized";
+	case -101:
+		return "Invalid app id";
+	default:
+		return NULL;
+	}
+}
+
+/* A name such as "login returns -3" makes that call fail. */
+static int forced_result(const char *name, const char *prefix)
+{
+	return strncmp(name, prefix, strlen(prefix)) ? 0 : atoi(name + strlen(prefix));
+}
+
 int agora_rtc_init(const char *app_id, const struct rtc_callbacks *callbacks, const struct options *options)
 {
 	struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = CLOUD};
@@ -118,6 +142,8 @@ int agora_rtm_login(const char *id, const char *token, const struct rtm_callback
 {
 	if (cloud < 0)
 		return -7;
+	if (forced_result(id, "login returns "))
+		return forced_result(id, "login returns ");
 	token = token ? token : "";
 	printf("{\"event_type\":\"link.connected\",\"payload\":{\"value\":false}}\nlogging in with %s", token);
 	fprintf(stderr, "logging in with %s\n", token);
@@ -142,6 +168,8 @@ int agora_rtm_subscribe(const char *name)
 {
 	if (subscribed)
 		return -1009;
+	if (forced_result(name, "subscribe returns "))
+		return forced_result(name, "subscribe returns ");
 	channel = name;
 	dprintf(cloud, "subscribe\t%s\n", name);
 	return 0;
