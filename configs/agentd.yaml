@@ -115,7 +115,7 @@ sources:
   #   user_id: kitchen-leds         # e.g. One that nothing else logs in with
   #   channel: kitchen              # e.g. Or leave it to rtm.join
   #   token_file: /etc/agentd/rtm-token   # e.g. A path, or the name of a systemd credential
-  #   token_url: ""                 # e.g. Instead of token_file
+  #   token_url: ""                 # e.g. Instead of token_file, and only for user_id
   #   license_file: ""              # e.g. For projects that need a device licence
   #   agent_id: ""                  # e.g. Heed only this publisher
   # wyoming:                        # See docs/satellites.md

@@ -22,6 +22,7 @@ var errLevelsOnly = errors.New("this socket takes only " + playback.LineType + "
 // loginSource is a source that apps can move from channel to channel.
 type loginSource interface {
 	Join(login.Session) error
+	NoteAgent(id string)
 	Leave()
 	Status() protocol.LoginStatus
 }
@@ -131,6 +132,9 @@ func (c *clients) changeLogin(join bool, line protocol.Object) error {
 	}
 	if err := line.Err(); err != nil {
 		return err
+	}
+	for _, id := range c.daemon.engine.AgoraAgents() {
+		own.NoteAgent(id)
 	}
 	return own.Join(session)
 }

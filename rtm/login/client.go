@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
 	"sync"
 	"time"
+
+	"golang.org/x/time/rate"
 
 	"agentd/internal/retry"
 	"agentd/internal/setting"
@@ -24,8 +25,15 @@ const (
 	maxKickedOutWait = 2 * time.Hour
 )
 
+// Each login starts a process, may fetch a token, and counts against Agora's limits. So after a burst they are spaced out.
+// Joins are never refused for that: those that come during a wait replace one another, and the last one logs in.
+const (
+	loginBurst    = 5
+	loginInterval = 2 * time.Second
+)
+
 // Client is a retry.Task whose every attempt is one login, by one agentd-rtm process, with one token.
-// Join, Leave, Interrupt and Status are safe to call while it runs.
+// Join, Leave, NoteAgent, Command and Status are safe to call while it runs.
 type Client struct {
 	cfg        Config
 	host       source.Host
@@ -34,6 +42,8 @@ type Client struct {
 	began      time.Time
 	interrupts chan struct{}
 	newToken   chan struct{}
+	// logins spaces out logins and looks for a newer token. probes spaces out the trials of the library, so that a Leave delays no Join.
+	logins, probes *rate.Limiter
 	// loggedOut is set if the last attempt ended a login on purpose, and so reported no lost link.
 	loggedOut bool
 
@@ -41,6 +51,8 @@ type Client struct {
 	session Session
 	history *history
 	status  protocol.LoginStatus
+	// The agents that socket clients named are kept apart, so that they cannot push out those that this login heard.
+	namedAgents, heardAgents agentIDs
 	// endAttempt and endWait stop whatever is under way when the session changes.
 	endAttempt context.CancelFunc
 	endWait    chan struct{}
@@ -63,6 +75,8 @@ func New(cfg Config, host source.Host) *Client {
 		began:      time.Now(),
 		interrupts: make(chan struct{}, 1),
 		newToken:   make(chan struct{}, 1),
+		logins:     rate.NewLimiter(rate.Every(loginInterval), loginBurst),
+		probes:     rate.NewLimiter(rate.Every(loginInterval), loginBurst),
 		endAttempt: func() {},
 	}
 	c.setSession(Session{Channel: cfg.Channel, UserID: cfg.UserID, AgentID: cfg.AgentID})
@@ -72,27 +86,16 @@ func New(cfg Config, host source.Host) *Client {
 // Join moves to another session. It checks the session and returns at once; Status shows what follows.
 // Joining the connected session again only hands over its token, for a renewal at the next quiet moment.
 func (c *Client) Join(session Session) error {
-	session = Session{
-		Channel: strings.Clone(cmp.Or(session.Channel, c.cfg.Channel)),
-		UserID:  strings.Clone(cmp.Or(session.UserID, c.cfg.UserID)),
-		AgentID: strings.Clone(cmp.Or(session.AgentID, c.cfg.AgentID)),
-		Token:   strings.Clone(strings.TrimSpace(session.Token)),
-	}
-	switch {
-	case !c.cfg.LogsIn():
-		return errors.New("agentd has no RTM login; set sources.rtm.library and app_id")
-	case session.Channel == "":
-		return setting.Errorf("channel", "missing; give the agent's RTC channel")
-	case session.UserID == "":
-		return setting.Errorf("user_id", "missing; give one here or in sources.rtm.user_id")
-	case session.Token != "" && !isToken(session.Token):
-		return setting.Errorf("token", "not a token; give the RTM token alone, of at most %d characters", maxToken)
-	}
-	if err := session.checkNames(); err != nil {
+	session, err := c.cfg.complete(session)
+	if err != nil {
 		return err
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.isAgent(session) {
+		return setting.Errorf("user_id", "an agent's id, so logging in would throw the agent out; choose another")
+	}
+	c.namedAgents.add(session.AgentID)
 	current := c.session
 	current.Token = session.Token
 	switch {
@@ -104,6 +107,13 @@ func (c *Client) Join(session Session) error {
 		c.setSession(session)
 	}
 	return nil
+}
+
+// NoteAgent tells of an agent that was heard elsewhere, so that no Join takes its user id.
+func (c *Client) NoteAgent(id string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.namedAgents.add(id)
 }
 
 // Leave logs out until the next Join. It returns at once.
@@ -180,6 +190,9 @@ func (c *Client) Run(ctx context.Context) error {
 // standBy waits for a channel. It tries the library first, so that a fault shows before the first conversation.
 func (c *Client) standBy(ctx context.Context) error {
 	c.emit("rtm.link", state.Input{Kind: state.ReleaseLink})
+	if !awaitTurn(ctx, c.probes) {
+		return nil
+	}
 	version, err := libraryVersion(ctx, c.cfg.Library)
 	if ctx.Err() != nil {
 		return nil
@@ -194,6 +207,9 @@ func (c *Client) standBy(ctx context.Context) error {
 }
 
 func (c *Client) logIn(ctx context.Context, session Session, history *history) error {
+	if !awaitTurn(ctx, c.logins) {
+		return ctx.Err()
+	}
 	session.Token = cmp.Or(history.renewedToken, session.Token)
 	history.renewedToken = ""
 	// The library comes first, since no token helps without it.
@@ -213,10 +229,23 @@ func (c *Client) logIn(ctx context.Context, session Session, history *history) e
 
 // freshToken gets a token for the session, which a later Join may have handed over.
 func (c *Client) freshToken(ctx context.Context) (string, error) {
+	if !awaitTurn(ctx, c.logins) {
+		return "", ctx.Err()
+	}
 	c.mu.Lock()
 	session := c.session
 	c.mu.Unlock()
 	return readToken(ctx, c.cfg, session)
+}
+
+// awaitTurn reports false if ctx ended first, in which case the turn goes to whoever asks next.
+func awaitTurn(ctx context.Context, limiter *rate.Limiter) bool {
+	turn := limiter.Reserve()
+	if !retry.Sleep(ctx, turn.Delay()) {
+		turn.Cancel()
+		return false
+	}
+	return true
 }
 
 // update changes the status, unless ctx shows that the session has changed since the attempt began.

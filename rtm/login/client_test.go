@@ -66,6 +66,8 @@ func TestLoginOnEachProcessor(t *testing.T) {
 			r.agora.Refuse(testbed.AgoraNoAnswer, 0)
 			conn.RevokeLicense()
 			assert.Contains(t, r.awaitProblem("bad_license").Message, "code 2")
+			require.NoError(t, r.Join(login.Session{UserID: "login returns -3"}))
+			assert.Contains(t, r.awaitProblem("call_failed").Message, "Invalid state")
 		})
 	}
 }
@@ -83,7 +85,7 @@ func TestEachFaultHasItsOwnProblem(t *testing.T) {
 		{"no_token", "no such file", func(r *rig) { r.cfg.TokenFile += ".1" }},
 		{"no_token", "not a token", func(r *rig) { r.setToken("token: " + secretMark) }},
 		{"bad_license", "over 32", func(r *rig) { r.cfg.LicenseFile = writeFile(r.t, strings.Repeat(secretMark, 6)) }},
-		{"bad_app_id", "code 101", func(r *rig) { r.cfg.AppID = "short" }},
+		{"bad_app_id", "code -101: Invalid app id", func(r *rig) { r.cfg.AppID = "short" }},
 		{"bad_app_id", "code 101", refuse(101, 0)},
 		{"bad_token", "code 5", refuse(5, 0)},
 		{"bad_token", "code 110", refuse(110, 0)},
@@ -93,6 +95,13 @@ func TestEachFaultHasItsOwnProblem(t *testing.T) {
 		{"unreachable", "code 8", refuse(8, 0)},
 		{"unreachable", "in time", refuse(testbed.AgoraNoAnswer, 0)},
 		{"subscribe_failed", `"kitchen"`, refuse(0, 1)},
+		{"bad_token", "code -110)", func(r *rig) { r.cfg.UserID = "login returns -110" }},
+		{"call_failed", "the login call of Agora's library failed (Agora's code -2: Invalid parameter)", func(r *rig) { r.cfg.UserID = "login returns -2" }},
+		{"call_failed", "code -3: Invalid state", func(r *rig) { r.cfg.UserID = "login returns -3" }},
+		{"call_failed", "code -7: Not initialized", func(r *rig) { r.cfg.UserID = "login returns -7" }},
+		{"call_failed", "(Agora's code -4: Not [2J %ssupported", func(r *rig) { r.cfg.UserID = "login returns -4" }},
+		{"call_failed", "(Agora's code -5)", func(r *rig) { r.cfg.UserID = "login returns -5" }},
+		{"call_failed", "subscribe call of Agora's library failed (Agora's code -7: Not", func(r *rig) { r.cfg.Channel = "subscribe returns -7" }},
 	} {
 		t.Run(test.code, func(t *testing.T) {
 			r := newRig(t, testbed.AgoraNative)

@@ -36,6 +36,13 @@ func TestValidate(t *testing.T) {
 	} {
 		assert.ErrorContains(t, cfg.Validate(), want)
 	}
+	for _, address := range []string{
+		"https://{channel}.example.com/", "https://example.com{channel}", "https://example.com:{channel}/",
+		"https://{user_id}@example.com/", "{channel}://example.com/", "https://[::1%25{channel}]/",
+	} {
+		cfg := login.Config{Library: "l", AppID: "a", TokenURL: address}
+		assert.ErrorContains(t, cfg.Validate(), "token_url: not", "a name must not choose the server: %s", address)
+	}
 }
 
 func TestAPlaceholderAppIDFailsOnlyTheLogin(t *testing.T) {

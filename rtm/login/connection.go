@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"time"
 
 	"agentd/protocol"
@@ -56,8 +55,10 @@ func (c *connection) run(ctx context.Context) (newer string, err error) {
 	fetched, fetching := make(chan fetchedToken, 1), false
 
 	for {
+		newToken := c.client.newToken
 		if fetching {
 			renew.Stop()
+			newToken = nil // the fetch may be too early for it, so it is taken afterwards
 		} else {
 			renew.Reset(c.untilRenewal())
 		}
@@ -84,7 +85,7 @@ func (c *connection) run(ctx context.Context) (newer string, err error) {
 			return "", problem.RTMUnreachable.With("it did not answer in time")
 		case <-c.client.interrupts:
 			c.interrupt()
-		case <-c.client.newToken:
+		case <-newToken:
 			c.renewal.earliest = time.Now()
 		case <-renew.C:
 			fetching = true
@@ -148,6 +149,9 @@ func (c *connection) handleLine(ctx context.Context, text string) error {
 		case err == nil:
 			status.Accepted++
 			status.AgentID = c.decoder.Agent()
+			if len(message.Inputs) > 0 {
+				c.client.heardAgents.add(status.AgentID)
+			}
 		case errors.Is(err, protocol.ErrUnknown):
 			status.Unknown++
 		default:
@@ -165,9 +169,9 @@ func (c *connection) handleLine(ctx context.Context, text string) error {
 func (c *connection) handleReport(ctx context.Context, report bridge.Report) error {
 	switch report.Type {
 	case bridge.Failed:
-		return c.explain(report.Payload)
+		return explain(report.Payload, c.join)
 	case bridge.Undelivered:
-		c.client.host.Health.Log.Warn("the interrupt did not reach the agent", "agent_id", c.decoder.Agent())
+		c.client.host.Health.Log.Warn("the interrupt did not reach the agent", "agent_id", c.decoder.Agent(), "cause", describe(report.Payload))
 	case bridge.Link:
 		c.setSubscribed(ctx, report.Payload.Value)
 	}
@@ -189,30 +193,4 @@ func (c *connection) setSubscribed(ctx context.Context, subscribed bool) {
 	c.subscribed = subscribed
 	c.decoder.Reset()
 	c.client.emit("rtm.link", state.Input{Kind: state.SetLink, On: subscribed})
-}
-
-// explain returns the problem that ended the login.
-func (c *connection) explain(why bridge.Payload) error {
-	code := fmt.Sprintf("Agora's code %d", why.Code)
-	switch {
-	case why.Step == bridge.KickedOut:
-		return problem.RTMUserIDInUse.With(c.join.UserID)
-	case why.Step == bridge.License:
-		return problem.RTMBadLicense.With(code)
-	case why.Code == bridge.CodeBadAppID:
-		return problem.RTMBadAppID.With(code)
-	case why.Step == bridge.Init:
-		return problem.RTMInitFailed.With(code)
-	case why.Code == bridge.CodeTokenExpired:
-		return problem.RTMTokenExpired.With(code, c.join.UserID)
-	case bridge.BlamesToken(why.Code):
-		return problem.RTMBadToken.With(code, c.join.UserID)
-	case why.Step == bridge.Subscribe:
-		return problem.RTMSubscribeFailed.With(code, c.join.Channel)
-	case why.Code == bridge.CodeBadUserID:
-		return problem.RTMBadUserID.With(code, c.join.UserID)
-	case why.Code == bridge.CodeRejected:
-		return problem.RTMLoginRejected.With(code)
-	}
-	return problem.RTMUnreachable.With(code)
 }

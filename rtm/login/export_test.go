@@ -3,12 +3,21 @@ package login
 import (
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"agentd/internal/retry"
 )
 
-// RetryQuickly shortens the wait after a failure, though not after a kick-out.
+// RetryQuickly shortens the wait after a failure, though not after a kick-out, and lifts the limit on logins.
 func (c *Client) RetryQuickly() {
 	c.policy = retry.Policy{Min: 10 * time.Millisecond, Max: 50 * time.Millisecond}
+	c.logins.SetLimit(rate.Inf)
+	c.probes.SetLimit(rate.Inf)
+}
+
+// LimitLogins allows a burst of logins, and then one for each interval.
+func (c *Client) LimitLogins(interval time.Duration) {
+	c.logins = rate.NewLimiter(rate.Every(interval), loginBurst)
 }
 
 // PingQuickly makes a frozen bridge show sooner.

@@ -1,6 +1,7 @@
 package login
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,9 +19,10 @@ import (
 )
 
 const (
-	maxToken   = 4 << 10
-	maxLicense = 32
-	fetchLimit = 10 * time.Second
+	maxToken     = 4 << 10
+	maxLicense   = 32
+	maxRedirects = 10
+	fetchLimit   = 10 * time.Second
 )
 
 // readToken returns the session's own token, or else a fresh one from the config's source.
@@ -72,7 +74,7 @@ func fetchToken(ctx context.Context, address string) (string, error) {
 		return "", errors.New("not a web address")
 	}
 	request.Close = true // the next fetch is far off
-	response, err := (&http.Client{Timeout: fetchLimit}).Do(request)
+	response, err := (&http.Client{Timeout: fetchLimit, CheckRedirect: checkRedirect}).Do(request)
 	if err != nil {
 		return "", withoutDetails(err)
 	}
@@ -91,6 +93,28 @@ func fetchToken(ctx context.Context, address string) (string, error) {
 		}
 	}
 	return text, nil
+}
+
+// checkRedirect keeps the address, and any key in it, with the configured server.
+// A redirect often repeats the path and the query, so it is not enough to leave out the Referer.
+func checkRedirect(next *http.Request, earlier []*http.Request) error {
+	next.Header.Del("Referer")
+	from, to := earlier[len(earlier)-1].URL, next.URL
+	upgrade := from.Scheme == "http" && to.Scheme == "https"
+	switch {
+	case !strings.EqualFold(from.Hostname(), to.Hostname()), !upgrade && (from.Scheme != to.Scheme || port(from) != port(to)):
+		return errors.New("it redirects to another server, or from https to http; set the final address instead")
+	case len(earlier) >= maxRedirects:
+		return errors.New("it redirects too many times")
+	}
+	return nil
+}
+
+func port(address *url.URL) string {
+	if address.Scheme == "https" {
+		return cmp.Or(address.Port(), "443")
+	}
+	return cmp.Or(address.Port(), "80")
 }
 
 // withoutDetails drops what net/http quotes in its errors: the address, and any malformed answer.

@@ -120,3 +120,33 @@ func TestAgoraPresenceAndMessagesUpdateOnce(t *testing.T) {
 		state.SpeakingStarted, state.Disconnected, state.SpeakingEnded,
 	}, events.Types())
 }
+
+func TestAgoraPresenceOfAnotherChannelChangesNothing(t *testing.T) {
+	d := testbed.StartDaemon(t, "")
+	d.Send(`{"eventType":"REMOTE_STATE_CHANGED","channelName":"kitchen","publisher":"7","stateChanged":{"listening":"true"}}`)
+	for _, line := range []string{
+		`{"eventType":"SNAPSHOT","channelName":"lobby","snapshot":[{"userId":"me","states":{}}]}`,
+		`{"eventType":"REMOTE_LEAVE","channelName":"lobby","publisher":"7"}`,
+		`{"eventType":"REMOTE_STATE_CHANGED","channelName":"lobby","publisher":"7","stateChanged":{"listening":"false"}}`,
+	} {
+		d.Send(line)
+		assert.Equal(t, state.Listening, d.Status().State.State, line)
+	}
+	d.Send(
+		`{"event_type":"conversation.ended"}`,
+		`{"eventType":"REMOTE_STATE_CHANGED","channelName":"hall","publisher":"7","stateChanged":{"listening":"true"}}`,
+		`{"eventType":"REMOTE_TIMEOUT","channelName":"kitchen","publisher":"7"}`,
+	)
+	assert.Equal(t, state.Listening, d.Status().State.State, "the next conversation is in a new channel")
+	d.Send(`{"eventType":"REMOTE_LEAVE","channelName":"hall","publisher":"7"}`)
+	d.AwaitState(state.Offline)
+}
+
+func TestAgoraFailedCallGivesTheLibrarysText(t *testing.T) {
+	agora := testbed.StartAgora(t, testbed.AgoraNative)
+	d := testbed.StartDaemon(t, agora.Config())
+	d.Send(`{"request":"rtm.join","channel":"c","user_id":"login returns -7"}`)
+	status := d.AwaitStatus(func(s protocol.Status) bool { return len(s.Problems) > 0 })
+	assert.Contains(t, status.Problems[0].Message, "Not initialized")
+	assert.NotContains(t, status.Problems[0].Error(), "token")
+}
