@@ -115,6 +115,10 @@ static inline bool agentd_send(struct agentd *client, const char *line);
 /* Reports the app's link to its agent. After true, agentd also shows offline if the app dies. False clears the flags. */
 static inline void agentd_link(struct agentd *client, bool up);
 
+/* Clears the flags, without going offline. Call it when the user hangs up, and when the agent leaves: an agent's last
+ * word is often that it listens. */
+static inline void agentd_conversation_ended(struct agentd *client);
+
 /* Reports the microphone's real mute state. */
 static inline void agentd_muted(struct agentd *client, bool muted);
 
@@ -252,6 +256,7 @@ static const struct agentd_rule_ agentd_kinds_[] = {
 	{"\"type\":1016", "", AGENTD_BARGE_IN_, 0},
 	{"\"type\":1001", "", AGENTD_CALL_STATE_, 0},
 	{"\"type\":1010", "", AGENTD_CALL_STATE_, 0},
+	{"\"type\":1100", "", AGENTD_ENDED_, AGENTD_CLEARS_ | AGENTD_ONCE_},
 	{"\"statechanged\"", "\"listening\":", AGENTD_PRESENCE_LISTENING_, 0},
 	{"\"statechanged\"", "\"thinking\":", AGENTD_PRESENCE_THINKING_, 0},
 	{"\"statechanged\"", "\"speaking\":", AGENTD_PRESENCE_SPEAKING_, 0},
@@ -1052,6 +1057,11 @@ static inline void agentd_set_(struct agentd *client, const char *type, bool val
 static inline void agentd_link(struct agentd *client, bool up)
 {
 	agentd_set_(client, "link.connected", up);
+}
+
+static inline void agentd_conversation_ended(struct agentd *client)
+{
+	agentd_send(client, "{\"event_type\":\"conversation.ended\"}");
 }
 
 static inline void agentd_muted(struct agentd *client, bool muted)

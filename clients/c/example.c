@@ -8,7 +8,7 @@
  *     line {"type":1001,"data":{"state":2}}
  *     started chime    finished chime   play reply.raw   stop             done 2400
  *     timer 300        pause 120        ring             cancel           volume 0.4
- *     press double     updating 0.5     notice doorbell  clear updating
+ *     press double     updating 0.5     notice doorbell  clear updating   end
  *
  * play takes 16-bit mono at 16 kHz, as if the speaker had all of it queued. done takes the reply's length in ms.
  * timer and pause take the seconds that are left of five minutes.
@@ -51,6 +51,8 @@ static void handle(const char *verb, const char *rest)
 	double number = strtod(rest, NULL);
 	if (strcmp(verb, "link") == 0)
 		agentd_link(agentd, on);
+	else if (strcmp(verb, "end") == 0)
+		agentd_conversation_ended(agentd);
 	else if (strcmp(verb, "mute") == 0)
 		agentd_muted(agentd, on);
 	else if (strcmp(verb, "listening") == 0)

@@ -17,6 +17,8 @@ const (
 	userSubtitle     = 1003
 	agentWillLeave   = 1010
 	speakingCutShort = 1016
+	// stopAgent goes the other way: the device sends it to hang up.
+	stopAgent = 1100
 )
 
 // The call agent's states. It has no idle: between turns it listens.
@@ -70,6 +72,8 @@ func callMessage(line protocol.Object, transcripts bool) protocol.Message {
 	case speakingCutShort:
 		echo.Reason = new(line.Object("data").Int("reason"))
 		message.Type, message.Inputs = "aicall.interrupted", []state.Input{{Kind: state.Interrupt}}
+	case stopAgent:
+		message.Type, message.Inputs = "aicall.stop", []state.Input{{Kind: state.Clear}}
 	default:
 		return message
 	}

@@ -51,6 +51,7 @@ var meanings = map[string]inputs{
 	`{"type":1000,"data":{"code":7}}`:       {fault("aicall", "7", "the agent reported an error")},
 	`{"type":1010}`:                         {off(state.SetLink)},
 	`{"type":1016,"data":{"reason":2}}`:     {off(state.Interrupt)},
+	`{"type":1100,"senderId":"me"}`:         {off(state.Clear)},
 	`{"type":1002,"data":{"text":"hi"}}`:    nil,
 	`{"type":1003,"data":{"end":true}}`:     nil,
 	chat("engine_state", "0"):               {off(state.SetLink)},
