@@ -85,6 +85,7 @@ type commonPayload struct {
 	Gesture     state.Gesture `json:"gesture,omitempty"`
 	Timestamp   int64         `json:"timestamp,omitempty"`
 	RemainingMS int64         `json:"remaining_ms,omitempty"`
+	PlaysOn     bool          `json:"plays_on,omitempty"`
 	Unmeasured  bool          `json:"unmeasured,omitempty"`
 	AudioMS     int64         `json:"audio_ms,omitempty"`
 	Final       bool          `json:"final,omitempty"`
@@ -114,7 +115,7 @@ func encodeLine(in state.Input, sentMS int64) []byte {
 	p := commonPayload{
 		ID: PlainID(cmp.Or(in.Sound, in.Timer.ID)), All: in.Kind == state.ClearTimer && in.Timer.ID == "", Gesture: in.Gesture,
 		Timestamp: in.Stamp, RemainingMS: in.Remaining.Milliseconds(), Unmeasured: in.Unmeasured, AudioMS: in.Audio.Milliseconds(),
-		Final: in.Kind == state.WordTimes && in.On, Fault: in.Fault,
+		PlaysOn: in.PlaysOn, Final: in.Kind == state.WordTimes && in.On, Fault: in.Fault,
 	}
 	if hasValue(in.Kind) {
 		p.Value = &in.On
@@ -147,8 +148,10 @@ func DecodeAs(name string, line Object) (Message, error) {
 		in.Remaining = AudioLength(payload.Int("remaining_ms"))
 		in.Unmeasured = payload.Bool("unmeasured")
 		in.Audio, skipped = decodeAudio(payload)
-	case in.Kind.SetsFlag() && in.Kind != state.SetSpeaking && in.On:
-		in.Remaining = AudioLength(payload.Int("remaining_ms"))
+	case in.Kind == state.SetListening && in.On:
+		in.PlaysOn = payload.Bool("plays_on")
+	case in.Kind == state.SetThinking && in.On:
+		in.PlaysOn, in.Remaining = payload.Bool("plays_on"), AudioLength(payload.Int("remaining_ms"))
 	case in.Kind == state.WordTimes:
 		in.Sound, in.On, in.Words = payload.ID("id"), payload.Bool("final"), decodeWords(payload)
 	case in.Kind == state.Request:

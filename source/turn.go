@@ -26,11 +26,7 @@ type Turn struct {
 	playsUntil time.Duration
 	// followed is set once a step between replies has been seen. Until then, a reply's first audio may have been missed.
 	followed bool
-	// talkedOver is set if the user began to speak during this reply, and did not cut it.
-	talkedOver bool
-	// thinkUntil is the end of thinking that has yet to be raised, or zero.
-	thinkUntil time.Duration
-	step       step
+	step     step
 }
 
 // reply is one whose start has been reported, and whose end has not.
@@ -45,7 +41,9 @@ type reply struct {
 
 // step is what one event has changed. An input without a Kind is no change.
 type step struct {
-	link, fault, starts, listening, rests, interrupt, ends, closes state.Input
+	link, fault, starts, listening, thinking, interrupt, ends, closes state.Input
+	// stopped is set if a reply has just been played out, so that its tail may still be heard.
+	stopped bool
 }
 
 // Begin starts an event.
@@ -54,22 +52,14 @@ func (t *Turn) Begin(now time.Duration) { t.now, t.step = now, step{} }
 // Inputs gives what the event means, with rising flags before falling ones so that no state shows between them.
 func (t *Turn) Inputs() (inputs []state.Input) {
 	s := &t.step
-	var opens, shuts, thinks, thinksAfter state.Input
-	if s.listening.On {
-		opens = s.listening
-	} else {
-		shuts = s.listening
+	first, second := &s.listening, &s.thinking
+	if s.thinking.On {
+		first, second = second, first
 	}
-	// Listening and then thinking tell the state machine that a reply is over, so thinking waits for one that was talked over.
-	switch think := (state.Input{Kind: state.SetThinking, On: true, Remaining: t.thinkUntil - t.now}); {
-	case think.Remaining <= 0, t.talkedOver && t.Playing():
-	case t.talkedOver:
-		thinksAfter, t.thinkUntil = think, 0
-	default:
-		thinks, t.thinkUntil = think, 0
+	for _, flag := range []*state.Input{first, second} {
+		flag.PlaysOn = flag.On && (t.Playing() || s.stopped && s.interrupt.Kind == 0)
 	}
-	t.talkedOver = t.Playing() && (t.talkedOver || opens.On)
-	for _, in := range []*state.Input{&s.link, &s.fault, &s.starts, &thinks, &opens, &shuts, &s.rests, &s.interrupt, &s.ends, &thinksAfter, &s.closes} {
+	for _, in := range []*state.Input{&s.link, &s.fault, &s.starts, first, second, &s.interrupt, &s.ends, &s.closes} {
 		if in.Kind != 0 {
 			inputs = append(inputs, *in)
 		}
@@ -126,18 +116,18 @@ func (t *Turn) AwaitTool() { t.Think(max(0, t.playsUntil-t.now) + ToolWait) }
 
 // Think raises thinking, for at most the given time.
 func (t *Turn) Think(limit time.Duration) {
-	t.thinkUntil, t.step.rests = t.now+limit, state.Input{}
+	t.step.thinking = state.Input{Kind: state.SetThinking, On: true, Remaining: limit}
 	t.reply.cut, t.followed = false, true
 }
 
 // Rest lowers thinking.
-func (t *Turn) Rest() { t.thinkUntil, t.step.rests, t.followed = 0, Lower(state.SetThinking), true }
+func (t *Turn) Rest() { t.step.thinking, t.followed = Lower(state.SetThinking), true }
 
 // Speak starts a reply whose audio goes another way. StopSpeaking ends it.
 func (t *Turn) Speak() {
 	if !t.reply.open {
 		t.reply = reply{open: true, whole: t.followed}
-		t.step.starts, t.talkedOver = Raise(state.SetSpeaking), false
+		t.step.starts = Raise(state.SetSpeaking)
 		if !t.FullDuplex {
 			t.Listen(false)
 		}
@@ -148,6 +138,7 @@ func (t *Turn) Speak() {
 
 // StopSpeaking says that the reply has been played out.
 func (t *Turn) StopSpeaking() {
+	t.step.stopped = t.step.stopped || t.reply.open
 	t.reply, t.playsUntil, t.step.ends = reply{}, 0, Lower(state.SetSpeaking)
 }
 
@@ -196,5 +187,5 @@ func (t *Turn) BargeIn() {
 func (t *Turn) Interrupt() {
 	cut := t.reply.counted || t.reply.cut
 	t.StopSpeaking()
-	t.reply.cut, t.talkedOver, t.step.interrupt = cut, false, state.Input{Kind: state.Interrupt}
+	t.reply.cut, t.step.interrupt = cut, state.Input{Kind: state.Interrupt}
 }
