@@ -73,8 +73,10 @@ func TestEveryInputSurvivesBeingRecorded(t *testing.T) {
 		case kind == state.WordTimes:
 			input.On, input.Sound = true, "private turn"
 			input.Words = []state.Word{{Start: time.Hour, End: time.Hour + time.Second}, {Start: 2 * time.Hour, End: 2 * time.Hour}}
+		case kind == state.SetThinking:
+			input.On, input.PlaysOn, input.Remaining = true, true, time.Second
 		case kind.SetsFlag():
-			input.On = true
+			input.On, input.PlaysOn = true, true
 		case kind.FromPlayer():
 			input.Sound = "private sound"
 		case kind == state.ButtonPress:

@@ -61,6 +61,13 @@ func channels(b *testing.B, padding string) map[string]func() channel {
 		return []string{`{` + padding + agoraEvent(n, state.Thinking, false)[1:]}
 	}
 	pick := func(n int, events ...string) string { return events[n%len(events)] }
+	stack := func(name string, fields ...string) func() channel {
+		return overSocket(func(n int) string { return as(name)(`{` + padding + pick(n, fields...) + `}`)[0] })
+	}
+	audio := `48000`
+	if padding != "" {
+		audio = silence(len(padding) * 3 / 4)
+	}
 	return map[string]func() channel{
 		"socket": overSocket(func(n int) string { return strings.Join(agora(n), "\n") }),
 		"envelope": overSocket(func(n int) string {
@@ -71,6 +78,18 @@ func channels(b *testing.B, padding string) map[string]func() channel {
 			return strings.Join(lines, "\n")
 		}),
 		"alibaba": overSocket(func(n int) string { return fmt.Sprintf(`{%s"type":1001,"data":{"state":%d}}`, padding, 2-n%2) }),
+		"openai":  stack("openai", `"type":"input_audio_buffer.speech_stopped"`, `"type":"input_audio_buffer.speech_started"`),
+		"gemini":  stack("gemini", `"voiceActivity":{"type":"ACTIVITY_END"}`, `"voiceActivity":{"type":"ACTIVITY_START"}`),
+		"pipecat": stack("pipecat", `"type":"user-stopped-speaking"`, `"type":"user-started-speaking"`),
+		"livekit": stack("livekit", `"type":"agent_state_changed","new_state":"thinking"`, `"type":"agent_state_changed","new_state":"listening"`),
+		"xiaozhi": stack("xiaozhi", `"type":"listen","state":"stop"`, `"type":"listen","state":"start","mode":"manual"`),
+		// A reply's first audio takes turns with a barge-in. The audio is a count of bytes, or base64 as large as the padding.
+		"openai-audio": overSocket(func(n int) string {
+			return as("openai")(pick(n, openaiDelta(n, audio), `{`+padding+`"type":"input_audio_buffer.speech_started"}`))[0]
+		}),
+		"gemini-audio": overSocket(func(n int) string {
+			return as("gemini")(pick(n, geminiAudio(audio), `{`+padding+`"voiceActivity":{"type":"ACTIVITY_START"},"serverContent":{"interrupted":true,"turnComplete":true}}`))[0]
+		}),
 		"wyoming": func() channel {
 			uri := "tcp://" + testbed.ReserveAddress(b)
 			return channel{
@@ -112,7 +131,8 @@ func BenchmarkEventToFrame(b *testing.B) {
 	require.NoError(b, err, string(out))
 
 	for _, size := range []struct{ name, padding string }{{"small", ""}, {"32KB", `"text":"` + strings.Repeat("Some words. ", 2600) + `",`}} {
-		for _, name := range []string{"socket", "envelope", "alibaba", "wyoming", "lva", "rtm"} {
+		for _, name := range []string{"socket", "envelope", "alibaba", "wyoming", "lva", "rtm",
+			"openai", "gemini", "pipecat", "livekit", "xiaozhi", "openai-audio", "gemini-audio"} {
 			b.Run(size.name+"/"+name, func(b *testing.B) {
 				c := channels(b, size.padding)[name]()
 				d, _ := benchDaemon(b, c.config)

@@ -73,6 +73,12 @@ func TestEverySourceTellsTheSameConversation(t *testing.T) {
 		},
 		{name: "wyoming-satellite", connect: viaWyoming, script: wyomingScript, notices: []state.EventType{state.Failed}},
 		{name: "linux-voice-assistant", connect: viaLVA, script: lvaScript, notices: both},
+		{name: "OpenAI over a WebSocket", connect: viaApp, script: openaiScript(openaiAudio).each(as("openai")), notices: both},
+		{name: "OpenAI over WebRTC", connect: viaApp, script: openaiScript(openaiBuffer).each(as("openai")), notices: both},
+		{name: "Gemini", connect: viaApp, script: geminiScript.each(as("gemini")), notices: both},
+		{name: "Pipecat", connect: viaApp, script: pipecatScript.each(as("pipecat")), notices: both},
+		{name: "LiveKit", connect: viaSocket(as("livekit")(`{"type":"close","reason":"error"}`)[0]), script: livekitScript.each(as("livekit")), notices: both},
+		{name: "XiaoZhi", connect: viaApp, script: xiaozhiScript.each(as("xiaozhi")), notices: both},
 	} {
 		t.Run(source.name, func(t *testing.T) {
 			t.Parallel()
