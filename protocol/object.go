@@ -48,10 +48,7 @@ func Parse(text string) (Object, error) {
 func newObject(path string, value gjson.Result, err *error) Object {
 	o := Object{path: path, err: err}
 	if value.IsObject() {
-		value.ForEach(func(key, value gjson.Result) bool {
-			o.members = append(o.members, member{key.Str, value})
-			return true
-		})
+		split(value.Raw, func(key string, value gjson.Result) { o.members = append(o.members, member{key, value}) })
 	}
 	return o
 }
@@ -141,10 +138,13 @@ func (o Object) Object(key string) Object {
 func (o Object) Objects(key string) []Object {
 	var objects []Object
 	list := o.Value(key)
-	for _, item := range o.checked(key, list, list.IsArray(), "a list").Array() {
+	if !o.checked(key, list, list.IsArray(), "a list").IsArray() {
+		return nil
+	}
+	split(list.Raw, func(_ string, item gjson.Result) {
 		item = o.checked(key+"[]", item, item.IsObject(), "an object")
 		objects = append(objects, newObject(o.path+key+"[].", item, o.err))
-	}
+	})
 	return objects
 }
 
