@@ -13,10 +13,10 @@ import (
 
 // AudioBytes reads audio in either base64 alphabet, or the number of its bytes.
 func AudioBytes(o protocol.Object, key string) int64 {
-	switch value := o.Require(key).Value(key); {
-	case value.Type == gjson.Number:
+	switch value := o.Require(key).Value(key); value.Type {
+	case gjson.Number:
 		return int64(o.Number(key, 0, math.MaxInt32))
-	case value.Type == gjson.String:
+	case gjson.String:
 		if digits := strings.TrimRight(value.Str, "="); len(digits)%4 != 1 && isBase64(digits) {
 			return int64(len(digits)) * 3 / 4
 		}

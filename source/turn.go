@@ -26,7 +26,9 @@ type Turn struct {
 	playsUntil time.Duration
 	// followed is set once a step between replies has been seen. Until then, a reply's first audio may have been missed.
 	followed bool
-	step     step
+	// listening is the flag. Answered is set if the latest reply began before the end of the user's speech was reported.
+	listening, answered bool
+	step                step
 }
 
 // reply is one whose start has been reported, and whose end has not.
@@ -100,15 +102,17 @@ func (t *Turn) Fail(fault state.Fault) { t.step.fault = state.Input{Kind: state.
 // Listen raises or lowers listening. Raising it ends thinking, which would hide it.
 func (t *Turn) Listen(on bool) {
 	t.step.listening = state.Input{Kind: state.SetListening, On: on}
-	if on {
+	if t.listening = on; on {
+		t.answered = false
 		t.Rest()
 	}
 }
 
 // AwaitAnswer says that the user has finished, and may be answered.
 func (t *Turn) AwaitAnswer() {
-	t.Listen(false)
-	t.Think(AnswerWait)
+	if t.Listen(false); !t.answered || !t.Playing() {
+		t.Think(AnswerWait)
+	}
 }
 
 // AwaitTool says that a tool runs, after which the agent may speak again.
@@ -127,7 +131,7 @@ func (t *Turn) Rest() { t.step.thinking, t.followed = Lower(state.SetThinking), 
 func (t *Turn) Speak() {
 	if !t.reply.open {
 		t.reply = reply{open: true, whole: t.followed}
-		t.step.starts = Raise(state.SetSpeaking)
+		t.step.starts, t.answered = Raise(state.SetSpeaking), t.listening
 		if !t.FullDuplex {
 			t.Listen(false)
 		}
