@@ -2,21 +2,25 @@
 
     client = agentd.Client(on_event=handle)
     client.link(True)
-    client.forward(channel, publisher, body)    # each message from the agent
+    client.forward(channel, publisher, body)    # each message from Agora's agent
+    client.openai(event)                        # or gemini, pipecat, livekit or xiaozhi
     client.pcm(samples, rate=24000)             # each buffer that goes to the speaker
 
 Any thread may make any call, and only close ever waits. The client reconnects by itself, and then says again what
-still holds: the link, the mute, the flags, each playing sound, the PCM stream, the volume, and the timers and notices
-that were given by their own calls. Thinking holds for 90 s, a sound for 3 minutes, and speaking as long or until a
-barge-in. Other lines, such as errors and transcripts, are sent once, and are dropped while the daemon is away.
+still holds: the link, the mute, the flags, each playing sound, the PCM stream, the volume, and the timers, notices and
+stack's turn that were given by their own calls. Thinking holds for 90 s, a sound for 3 minutes, and speaking as long or
+until a barge-in. Other lines, such as errors and transcripts, are sent once, and are dropped while the daemon is away.
 """
 
 from __future__ import annotations
 
 import array
 import collections
+import collections.abc
 import contextlib
 import dataclasses
+import enum
+import functools
 import itertools
 import json
 import logging
@@ -28,7 +32,10 @@ import sys
 import threading
 import time
 import weakref
-from typing import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING, Awaitable, Callable, Coroutine, Iterator, Mapping
+
+if TYPE_CHECKING:
+    import asyncio
 
 __all__ = ["Client", "Event"]
 
@@ -40,7 +47,7 @@ _MAX_ALIKE = 16  # This many are kept of each: sounds, timers, notices and users
 _FIRST_RETRY_S, _LAST_RETRY_S = 0.05, 2.0
 _LINGER_S = 0.25
 # These are the daemon's deadlines.
-_LIFETIMES_S = {"thinking": 90.0, "speaking": 180.0, "playing": 180.0, "ringing": 900.0}
+_LIFETIMES_S = {"waiting": 8.0, "tool": 30.0, "thinking": 90.0, "speaking": 180.0, "playing": 180.0, "ringing": 900.0}
 
 _LEVELS_PER_S = 100
 _SILENCE_DB = -120.0
@@ -71,9 +78,12 @@ class Event:
 class Client:
     """A connection to the daemon, which need not be running yet.
 
-    The socket is path, or else $AGENTD_SOCKET, or else this user's daemon's and then the system's. The callbacks run
-    on the client's thread; under asyncio, pass their work on with loop.call_soon_threadsafe. Without on_error, each
-    line that the daemon rejects is logged. After a fork, the child needs a client of its own.
+    The socket is path, or else $AGENTD_SOCKET, or else this user's daemon's and then the system's. on_event and
+    on_error run on the client's thread; under asyncio, pass their work on with loop.call_soon_threadsafe. Without
+    on_error, each line that the daemon rejects is logged. After a fork, the child needs a client of its own.
+
+    on_interrupt is called with no arguments when a person asks to stop the turn, and may be a coroutine function. It
+    runs on the asyncio loop in which the client was made, or else first called. Without one, it runs as on_event does.
     """
 
     def __init__(
@@ -81,9 +91,11 @@ class Client:
         path: str | None = None,
         on_event: Callable[[Event], object] | None = None,
         on_error: Callable[[str], object] | None = None,
+        on_interrupt: Callable[[], object] | None = None,
     ) -> None:
         self._paths = _socket_paths(path)
         self._on_event, self._on_error = on_event, on_error
+        self._on_interrupt = _LoopCallback(on_interrupt) if on_interrupt else None
         self._lock = threading.RLock()
         self._state, self._stream = _State(), _Stream()
         self._socket: socket.socket | None = None
@@ -120,6 +132,43 @@ class Client:
         text = message if isinstance(message, str) else bytes(message).decode(errors="replace")
         return self._submit(text.replace("\n", " ").encode(errors="replace") + b"\n", _kind(_parse(text)))
 
+    def openai(self, event: object) -> None:
+        """Forwards a server event of OpenAI's Realtime API.
+
+        This and the next four take the SDK's own object, a dict, or JSON. They pass on only the fields that agentd
+        reads, so no words or keys, and the size of audio in place of the audio. They ignore what they do not know.
+        """
+        with _logging_failure("reading an event"):
+            event = _parse_if_json(event)
+            # This answer to a late cancel is harmless, and may have no code by which the daemon could tell.
+            if not str(_field(_field(event, "error"), "message")).startswith("Cancellation failed"):
+                self._forward("openai", _OPENAI, event)
+
+    def gemini(self, message: object) -> None:
+        """Forwards a message of Gemini Live, in either direction, or the APIError that ended its session."""
+        with _logging_failure("reading an event"):
+            if isinstance(message, Exception) and _field(message, "code") != 1000:  # That is a normal close.
+                message = {"error": message}
+            self._forward("gemini", _GEMINI, _parse_if_json(message))
+
+    def pipecat(self, message: object) -> None:
+        """Forwards an RTVI message of Pipecat, or the frame that carries it."""
+        with _logging_failure("reading an event"):
+            self._forward("pipecat", _PIPECAT, _parse_if_json(getattr(message, "message", message)))
+
+    def livekit(self, event: object) -> None:
+        """Forwards an event of LiveKit's AgentSession, or the changed attributes of the agent's participant."""
+        with _logging_failure("reading an event"):
+            event = _parse_if_json(event)
+            if state := _object(event).get("lk.agent.state"):
+                event = {"type": "agent_state_changed", "new_state": state}
+            self._forward("livekit", _LIVEKIT, event)
+
+    def xiaozhi(self, message: object) -> None:
+        """Forwards a XiaoZhi message. agentd needs both those that the device gets and those that it sends."""
+        with _logging_failure("reading an event"):
+            self._forward("xiaozhi", _XIAOZHI, _parse_if_json(message))
+
     def link(self, up: bool) -> None:
         """Reports the app's link to its agent. After True, agentd also shows offline if the app dies."""
         self._set("link.connected", up)
@@ -145,6 +194,10 @@ class Client:
         """
         length = int(audio_ms + 0.5) if 0 < audio_ms < 2**31 - 1 else 0  # Zero is unknown.
         self.send({"event_type": "state.speaking", "payload": {"value": False, "audio_ms": length}})
+
+    def interrupted(self) -> None:
+        """Reports that the app has cut the reply short."""
+        self.send({"event_type": "agent.interrupted"})
 
     def conversation_ended(self) -> None:
         """Reports that the call is over, as when the user hangs up. This clears the flags, without going offline."""
@@ -247,6 +300,20 @@ class Client:
         given = {key: value for key, value in payload.items() if value is not None}
         self._submit(_line({"event_type": event_type, "payload": given}), kind)
 
+    def _forward(self, stack: str, rules: Mapping[str, _Rule], event: object) -> None:
+        name = _field(event, "type")
+        rule = rules.get("" if name is None else str(_scalar(name)))
+        if not rule:
+            return
+        line = _line({"event_type": stack, "payload": _pick(event, rule.fields)})
+        kind = next((kind for text, kind in rule.cases.items() if text in line), rule.kind)
+        if not kind or len(line) > _MAX_LINE or self._closed:
+            return
+        with self._call():
+            sent = self._state.tell(self._append) and self._append(line)
+            # An end must reach a frozen daemon, but would be old news, or an old error, to a new one.
+            self._state.keep(kind, _for_new_daemon(kind, line), told=sent or kind.once and not self._socket)
+
     def _submit(self, line: bytes, kind: _Kind | None) -> bool:
         if len(line) > _MAX_LINE or self._closed:
             return False
@@ -262,6 +329,8 @@ class Client:
     def _call(self) -> Iterator[None]:
         """Surrounds each of the app's calls, and sends from the app's thread whatever the socket takes at once."""
         with self._lock:
+            if self._on_interrupt:
+                self._on_interrupt.find_loop()
             if not self._socket and not self._closed and time.monotonic() >= self._dialed + _FIRST_RETRY_S:
                 self._dial()
             yield
@@ -282,7 +351,7 @@ class Client:
                 connection.connect(path)
                 failure.pop_all()
                 self._socket = connection
-                if self._on_event:
+                if self._on_event or self._on_interrupt:
                     self._append(_line({"request": "watch"}))
                 self._flush()
                 self._wake_thread()
@@ -362,7 +431,10 @@ class Client:
             self._woken.close()
 
     def _deliver(self, answer: Mapping[str, object]) -> None:
-        try:
+        if answer.get("event_type") == "interrupt_requested" and self._on_interrupt:
+            with _logging_failure("a callback"):
+                self._on_interrupt.call()
+        with _logging_failure("a callback"):
             if "levels" in answer:
                 with self._lock:
                     self._stream.wanted = bool(answer["levels"])
@@ -374,8 +446,6 @@ class Client:
                 self._on_error(str(answer["error"]))
             elif "error" in answer:
                 _log.warning("agentd rejected a line: %s", answer["error"])
-        except Exception:
-            _log.exception("a callback failed")  # The connection must outlive it.
 
 
 _clients: weakref.WeakSet[Client] = weakref.WeakSet()
@@ -387,6 +457,48 @@ def _abandon_clients() -> None:
 
 
 os.register_at_fork(after_in_child=_abandon_clients)
+
+
+class _LoopCallback:
+    """A callback that runs on the app's asyncio loop. Only apps with such a callback pay for importing asyncio."""
+
+    def __init__(self, callback: Callable[[], object]) -> None:
+        self._callback = callback
+        self._loop: asyncio.AbstractEventLoop | None = None
+        # A loop holds its tasks only weakly.
+        self._running: set[object] = set()
+        self.find_loop()
+
+    def find_loop(self) -> None:
+        import asyncio
+
+        if not self._loop or self._loop.is_closed():
+            with contextlib.suppress(RuntimeError):  # This thread runs none.
+                self._loop = asyncio.get_running_loop()
+
+    def call(self) -> None:
+        import asyncio
+
+        if self._loop and not self._loop.is_closed():
+            future = asyncio.run_coroutine_threadsafe(self._run(), self._loop)
+            self._running.add(future)
+            future.add_done_callback(self._running.discard)
+        elif isinstance(result := self._callback(), Coroutine):
+            asyncio.run(result)
+
+    async def _run(self) -> None:
+        with _logging_failure("a callback"):
+            if isinstance(result := self._callback(), Awaitable):
+                await result
+
+
+@contextlib.contextmanager
+def _logging_failure(work: str) -> Iterator[None]:
+    """Surrounds work whose failure must end neither the connection nor the app's own loop."""
+    try:
+        yield
+    except Exception:
+        _log.exception("%s failed", work)
 
 
 def _sample_of(view: memoryview, named: str | None) -> str:
@@ -412,7 +524,7 @@ def _line(message: Mapping[str, object]) -> bytes:
     return json.dumps(message, separators=(",", ":"), ensure_ascii=False).encode(errors="replace") + b"\n"
 
 
-def _parse(text: str | bytes) -> Mapping[str, object]:
+def _parse(text: str | bytes | bytearray) -> Mapping[str, object]:
     """Returns an empty object for anything else. The daemon says what is wrong with it."""
     try:
         return _object(json.loads(text))
@@ -438,11 +550,14 @@ class _Kind:
     activity: str = ""
     # The payload's field that has the seconds for which the line holds.
     countdown: str = ""
+    # The names of the other kinds that no longer hold after this one.
+    ends: tuple[str, ...] = ()
 
 
-_LINK_UP, _LINK_DOWN = _Kind("link"), _Kind("link down", clears_flags=True)
+_LINK_UP, _LINK_DOWN = _Kind("link", ends=("lost",)), _Kind("link down", clears_flags=True)
 _LINK_FAILED = dataclasses.replace(_LINK_DOWN, once=True)
 _BARGE_IN = _Kind("barge-in")
+_ENDED = _Kind("ended", clears_flags=True, once=True)
 
 
 def _agora_kind(message: Mapping[str, object]) -> _Kind | None:
@@ -470,7 +585,7 @@ def _kind(message: Mapping[str, object]) -> _Kind | None:
     if name == "device.volume":
         return _Kind("volume")
     if name == "conversation.ended" or message.get("type") == 1100:  # That is Alibaba's StopAgent.
-        return _Kind("ended", clears_flags=True, once=True)
+        return _ENDED
     if name in ("playback.started", "playback.finished", "playback.unsure"):
         started = name == "playback.started"
         return _Kind(f"sound {payload.get('id')}", once=not started, activity="playing" if started else "")
@@ -509,6 +624,222 @@ def _kind(message: Mapping[str, object]) -> _Kind | None:
     return _agora_kind(message)
 
 
+def _step(name: str, activity: str = "", ends: str = "") -> _Kind:
+    """A step of a stack's turn. It starts that activity in the named part of the turn, or else ends the part."""
+    return _Kind(name, flag=True, once=not activity, activity=activity, ends=tuple(ends.split()))
+
+
+# The parts of a turn are the user's speech, the model's work, a tool call, and the reply. The reply is "audio" while it
+# arrives in the events, and "voice" when the stack plays it. "duplex" is a microphone that stays open through replies.
+_LISTEN, _UNLISTEN = _step("speech", "listening", "work tool lost"), _step("speech", ends="duplex")
+_DUPLEX = _step("duplex", "listening", "speech lost")
+_WAIT, _THINK = _step("work", "waiting", "speech"), _step("work", "thinking", "speech tool lost")
+_REST, _GIVE_UP = _step("work", ends="audio"), _step("work", ends="audio tool")
+_TOOL, _TOOL_DONE = _step("tool", "tool", "work audio"), _step("tool")
+_AUDIO, _AUDIO_DONE = _step("audio", "speaking", "speech work tool lost"), _step("audio")
+_SPEAK, _QUIET = _step("voice", "speaking", "speech work lost"), _step("voice")
+_CUT = _step("voice", ends="work tool audio")
+_SESSION = _Kind("session")
+_NEW_SESSION = _Kind("session", clears_flags=True, ends=("lost", _LINK_DOWN.name))
+_LOST = _Kind("lost", clears_flags=True)
+_READY = _Kind("lost", once=True, ends=(_LINK_DOWN.name,))
+_RESTART = dataclasses.replace(_READY, clears_flags=True)
+_PASSING = _Kind("passing", once=True)
+
+
+def _for_new_daemon(kind: _Kind, line: bytes) -> bytes:
+    if kind == _LOST:  # The line itself would repeat an error.
+        return _line({"event_type": "link.connected", "payload": {"value": False}})
+    # After session.created, the daemon would take the rest of a reply for all of it.
+    return line.replace(b'"session.created"', b'"session.updated"')
+
+
+_Fields = Mapping[str, "_Fields"]
+
+
+class _Rule:
+    """What is passed on of one type of event, and what it means.
+
+    Paths names the fields, with dots between levels and nothing for a list. The first of the cases whose text is in the
+    resulting line gives its kind. Without a case or a kind, nothing is sent.
+    """
+
+    def __init__(self, kind: _Kind | None, paths: str = "", cases: Mapping[bytes, _Kind] | None = None) -> None:
+        self.kind, self.cases = kind, cases or {}
+        self.fields = self._nest(["type", *paths.split()])
+
+    @classmethod
+    def _nest(cls, paths: list[str]) -> _Fields:
+        parts = [path.partition(".") for path in paths if path]
+        return {name: cls._nest([rest for first, _, rest in parts if first == name]) for name, _, _ in parts}
+
+
+_SESSION_FIELDS = """session.output_audio_format session.audio.output.format.type
+    session.turn_detection.interrupt_response session.audio.input.turn_detection.interrupt_response"""
+_TOOL_ANSWER = _Rule(None, "item.type", {b'"function_call_output"': _TOOL_DONE})
+_OPENAI = {
+    "session.created": _Rule(_NEW_SESSION, _SESSION_FIELDS),
+    "session.updated": _Rule(_SESSION, _SESSION_FIELDS),
+    "input_audio_buffer.speech_started": _Rule(_LISTEN),
+    "input_audio_buffer.speech_stopped": _Rule(_WAIT),
+    "input_audio_buffer.committed": _Rule(_WAIT),
+    "input_audio_buffer.cleared": _Rule(_UNLISTEN),
+    "response.created": _Rule(
+        _THINK,
+        "response.id response.conversation_id response.output_audio_format response.audio.output.format.type",
+        {b'"conversation_id":null': _PASSING},
+    ),
+    "response.output_audio.delta": _Rule(_AUDIO, "response_id delta"),
+    "response.audio.delta": _Rule(_AUDIO, "response_id delta"),
+    "response.output_audio.done": _Rule(_AUDIO_DONE, "response_id"),
+    "response.audio.done": _Rule(_AUDIO_DONE, "response_id"),
+    "response.done": _Rule(
+        _REST,
+        """response.id response.status response.status_details.reason response.status_details.error.code
+        response.status_details.error.type response.output.type response.output.content.type""",
+        {b'"status_details":{"': _REST, b'"function_call"': _TOOL, b'"mcp_call"': _TOOL},
+    ),
+    "output_audio_buffer.started": _Rule(_SPEAK, "response_id"),
+    "output_audio_buffer.stopped": _Rule(_QUIET, "response_id"),
+    "output_audio_buffer.cleared": _Rule(_CUT),
+    "conversation.item.truncated": _Rule(_AUDIO_DONE),
+    "conversation.item.added": _TOOL_ANSWER,
+    "conversation.item.created": _TOOL_ANSWER,
+    "error": _Rule(_PASSING, "error.code error.type", {b'"session_expired"': _LOST}),
+}
+_GEMINI = {
+    "": _Rule(  # Its messages have no type.
+        None,
+        """setup_complete go_away tool_call tool_call_cancellation tool_response error.code error.status
+        server_content.interrupted server_content.generation_complete server_content.turn_complete
+        server_content.waiting_for_input server_content.turn_complete_reason server_content.interaction_status
+        server_content.model_turn.parts.inline_data.mime_type server_content.model_turn.parts.inline_data.data
+        voice_activity.type voice_activity.voice_activity_type voice_activity_detection_signal.vad_signal_type
+        realtime_input.activity_start realtime_input.activity_end realtime_input.audio_stream_end
+        client_content.turn_complete""",
+        {
+            b'"setup_complete"': _RESTART,
+            b'"error"': _GIVE_UP,
+            b'"interrupted":true': _CUT,
+            b'"client_content":{"turn_complete":true': _WAIT,
+            b'"tool_call"': _TOOL,
+            b'"IN_PROGRESS"': _TOOL,
+            b'"IDLE"': _GIVE_UP,
+            b'"turn_complete":true': _REST,
+            b'"turn_complete_reason"': _REST,
+            b'"waiting_for_input":true': _REST,
+            b'"generation_complete":true': _REST,
+            b'"data"': _AUDIO,
+            b'"parts":[{': _THINK,
+            b'"tool_call_cancellation"': _TOOL_DONE,
+            b'"tool_response"': _TOOL_DONE,
+            b'"ACTIVITY_START"': _LISTEN,
+            b'"VAD_SIGNAL_TYPE_SOS"': _LISTEN,
+            b'"activity_start"': _LISTEN,
+            b'"ACTIVITY_END"': _WAIT,
+            b'"VAD_SIGNAL_TYPE_EOS"': _WAIT,
+            b'"activity_end"': _WAIT,
+            b'"audio_stream_end":true': _UNLISTEN,
+            b'"go_away"': _PASSING,
+        },
+    )
+}
+_PIPECAT = {
+    "bot-ready": _Rule(_READY),
+    "user-started-speaking": _Rule(_LISTEN),
+    "user-stopped-speaking": _Rule(_WAIT),
+    "bot-llm-started": _Rule(_THINK),
+    "bot-llm-stopped": _Rule(_REST),
+    "llm-function-call-started": _Rule(_TOOL),
+    "llm-function-call-in-progress": _Rule(_TOOL),
+    "llm-function-call-stopped": _Rule(_TOOL_DONE, "data.cancelled"),
+    "bot-tts-started": _Rule(_PASSING),
+    "bot-started-speaking": _Rule(_SPEAK),
+    "bot-stopped-speaking": _Rule(_QUIET),
+    "bot-interrupted": _Rule(_CUT),
+    "error": _Rule(_GIVE_UP, "data.fatal", {b'"fatal":true': _LOST}),
+}
+_LIVEKIT = {
+    "agent_state_changed": _Rule(
+        _step("agent"),
+        "old_state new_state",
+        {
+            b'"new_state":"listening"': _step("agent", "listening", "lost"),
+            b'"new_state":"thinking"': _step("agent", "thinking", "lost"),
+            b'"new_state":"speaking"': _step("agent", "speaking", "lost"),
+        },
+    ),
+    "user_state_changed": _Rule(_PASSING, "new_state"),
+    "conversation_item_added": _Rule(None, "item.role item.interrupted", {b'"interrupted":true': _PASSING}),
+    "error": _Rule(_PASSING, "error.type error.recoverable"),
+    "close": _Rule(_ENDED, "reason", {b'"error"': _LOST, b'"job_shutdown"': _LOST}),
+}
+_XIAOZHI = {
+    "hello": _Rule(_RESTART),
+    "goodbye": _Rule(_ENDED),
+    "listen": _Rule(
+        None,
+        "state mode",
+        {
+            b'"start","mode":"realtime"': _DUPLEX,
+            b'"start"': _step("speech", "listening", "duplex work voice"),
+            b'"stop"': _UNLISTEN,
+            b'"detect"': _PASSING,
+        },
+    ),
+    "stt": _Rule(_WAIT),
+    "tts": _Rule(None, "state", {b'"start"': _SPEAK, b'"sentence_start"': _PASSING, b'"stop"': _CUT}),
+    "abort": _Rule(_CUT),
+    "alert": _Rule(_REST),
+}
+
+
+def _parse_if_json(event: object) -> object:
+    return _parse(event) if isinstance(event, (str, bytes, bytearray)) else event
+
+
+def _field(event: object, name: str) -> object:
+    if not isinstance(event, collections.abc.Mapping):
+        return getattr(event, name, None)
+    return event[name] if name in event else event.get(_camel_case(name))
+
+
+@functools.lru_cache(maxsize=None)
+def _camel_case(name: str) -> str:
+    return name[0] + name.title().replace("_", "")[1:]
+
+
+def _scalar(value: object) -> object:
+    value = value.value if isinstance(value, enum.Enum) else value
+    return value if isinstance(value, (str, int)) else None
+
+
+def _pick(value: object, fields: _Fields) -> object:
+    """Copies those fields of an object. One that has none of them is empty, since being there can be all it says."""
+    if isinstance(value, (list, tuple)):
+        return [_pick(item, fields) for item in value]
+    if isinstance(value, (str, int, enum.Enum)):
+        return None if fields else _scalar(value)
+    picked: dict[str, object] = {}
+    for name, inner in fields.items():
+        field = _field(value, name)
+        if field is None:
+            # This null marks OpenAI's out-of-band responses, but a pydantic model also has None for what never came.
+            if name == "conversation_id" and name in (_object(value) or getattr(value, "model_fields_set", {})):
+                picked[name] = field
+        elif name in ("delta", "data") and not inner:
+            picked[name] = _audio_bytes(field)
+        elif (field := _pick(field, inner)) is not None:
+            picked[name] = field
+    return picked
+
+
+def _audio_bytes(audio: object) -> object:
+    if isinstance(audio, str):  # It is base64, with or without padding.
+        return (len(audio) - audio[-2:].count("=")) * 3 // 4
+    return memoryview(audio).nbytes if isinstance(audio, (bytes, bytearray, memoryview)) else _scalar(audio)
+
+
 @dataclasses.dataclass
 class _Kept:
     kind: _Kind
@@ -530,12 +861,14 @@ class _State:
     def __init__(self) -> None:
         self._kept: list[_Kept] = []
 
-    def keep(self, kind: _Kind, line: bytes) -> None:
+    def keep(self, kind: _Kind, line: bytes, told: bool = False) -> None:
         def replaced(old: _Kept) -> bool:
             if kind == _LINK_UP and old.kind.name == _LINK_DOWN.name:
                 return old.told  # A daemon that has yet to hear of the loss must still clear its flags.
             if kind.name == _LINK_DOWN.name and old.kind == _LINK_UP:
                 return True
+            if old.kind.name in kind.ends:
+                return old.told or not old.kind.once
             return old.kind.name == kind.name or kind.clears_flags and old.kind.flag
 
         expires = time.monotonic() + _LIFETIMES_S.get(kind.activity, math.inf)
@@ -545,7 +878,7 @@ class _State:
                 expires = time.monotonic() + seconds
             else:
                 kind = _Kind(kind.name, once=True)  # It has run out, or the daemon will say what is wrong with it.
-        self._kept = [old for old in self._kept if not replaced(old)] + [_Kept(kind, line, expires)]
+        self._kept = [old for old in self._kept if not replaced(old)] + [_Kept(kind, line, expires, told)]
         for old in self._kept:
             if kind == _LINK_UP and old.kind == _LINK_DOWN:
                 old.kind = _LINK_FAILED
