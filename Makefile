@@ -25,7 +25,7 @@ lint: $(LINT) ## Lint the Go, C, Python and shell
 	go vet ./...
 	$(LINT) run ./...
 	for file in clients/*/*.c; do clang-tidy --quiet $$file -- -Iclients/c -DPIC || exit; done
-	flake8 clients/python
+	flake8 clients/python test/e2e/testdata/python
 	mypy --strict --cache-dir .cache/mypy clients/python
 	shellcheck .ci/run scripts/*.sh packaging/*.sh packaging/debian/p* test/pi/*.sh
 

@@ -6,12 +6,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
+	"agentd/state"
 	"agentd/test/testbed"
 )
 
@@ -157,6 +159,27 @@ input()`).Args, pythonApp(path, "").Env...)
 	listener := testbed.Listen(t, path)
 	testbed.Until(t, func() bool { return len(listener.Lines()) > 0 }, func() string { return "for a line" })
 	assert.Equal(t, []string{`{"event_type":"pipecat","payload":{"type":"bot-llm-started"}}`}, listenerTexts(listener))
+}
+
+func TestPythonStacksEndAReplyForAFrozenDaemon(t *testing.T) {
+	d := testbed.StartDaemon(t, "playback: {monitor: none}")
+	cmd := pythonApp(d.Socket, `
+client = agentd.Client()
+client.pipecat({"type": "bot-started-speaking"})
+input()
+while client.send({"object": "chatter"}):
+    pass
+client.pipecat({"type": "bot-stopped-speaking"})
+client.pipecat({"type": "user-started-speaking"})
+print("full", flush=True)
+input()`)
+	app := clientStart(t, cmd.Args, cmd.Env...)
+	d.AwaitState(state.Speaking)
+	d.Signal(syscall.SIGSTOP)
+	app.feed()
+	app.output.Await(t, "full")
+	d.Signal(syscall.SIGCONT)
+	d.AwaitState(state.Listening)
 }
 
 func TestPythonInterruptRunsOnTheAppsLoop(t *testing.T) {
