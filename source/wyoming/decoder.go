@@ -13,8 +13,12 @@ import (
 	"agentd/state"
 )
 
-// maxSeconds is the longest reply whose length is read as seconds.
-const maxSeconds = 600
+const (
+	// maxSeconds is the longest reply whose length is read as seconds.
+	maxSeconds = 600
+	// chunkMS is the length of one of Home Assistant's audio chunks. No reply is shorter, so a smaller number is seconds.
+	chunkMS = 46
+)
 
 // event is the known fields of an event, and its echo.
 type event struct {
@@ -98,9 +102,11 @@ func (d *decoder) read(f frame) (event, error) {
 	return event{Type: f.eventType, Data: data}, nil
 }
 
-// readLengthMS reads a reply's length. Until mid-2025 Home Assistant gave seconds, always with a decimal point.
+// readLengthMS reads a reply's length. Until mid-2025 Home Assistant gave seconds, with a decimal point.
 func readLengthMS(data protocol.Object) int64 {
-	if length := data.Value("timestamp"); strings.Contains(length.Raw, ".") && length.Num > 0 && length.Num <= maxSeconds {
+	length := data.Value("timestamp")
+	inSeconds := length.Num < chunkMS || strings.Contains(length.Raw, ".") && length.Num <= maxSeconds
+	if length.Num > 0 && inSeconds {
 		return int64(math.Round(length.Num * 1000))
 	}
 	return data.Int("timestamp")

@@ -119,6 +119,12 @@ func TestWyomingReplies(t *testing.T) {
 		"a length in seconds": {
 			[]cue{{3000, "audio-start"}, {3010, `audio-stop {"timestamp": 6.0}`}, {3400, "played"}}, "3000 speaking, 9000 by server",
 		},
+		"a whole number of seconds": {
+			[]cue{{3000, "audio-start"}, {3010, `audio-stop {"timestamp": 6}`}, {3020, "played"}}, "3000 speaking, 9000 by server",
+		},
+		"one chunk's worth of milliseconds": {
+			[]cue{{3000, "audio-start"}, {3010, `audio-stop {"timestamp": 46}`}, {3020, "played"}}, "3000 speaking, 3046 by server",
+		},
 		"milliseconds with a decimal point": {
 			[]cue{{3000, "audio-start"}, {3010, `audio-stop {"timestamp": 6000.0}`}, {3020, "played"}}, "3000 speaking, 9000 by server",
 		},
