@@ -32,6 +32,8 @@ func TestAlibabaDocsEndTheConversation(t *testing.T) {
 for line in sys.stdin:
     verb, uid, text = (line.split() + ["", ""])[:3]
     if verb == "message": on_data_channel_message(uid, text)
+    elif verb == "call": on_call_starting()
+    elif verb == "mute": client.muted(uid == "on")
     elif verb == "hangup": on_call_ended()
     elif verb == "left": on_user_left(uid)
     else: print("unknown:", verb, flush=True)
@@ -43,6 +45,8 @@ for line in sys.stdin:
 			char line[256], verb[64], uid[64], text[128];
 			while (fgets(line, sizeof line, stdin) && sscanf(line, "%63s %63s %127s", verb, uid, text) > 0) {
 				if (!strcmp(verb, "message")) on_data_channel_message(uid, text);
+				else if (!strcmp(verb, "call")) on_call_starting();
+				else if (!strcmp(verb, "mute")) agentd_muted(agentd, !strcmp(uid, "on"));
 				else if (!strcmp(verb, "hangup")) on_call_ended();
 				else if (!strcmp(verb, "left")) on_user_left(uid);
 				else dprintf(1, "unknown: %s\n", verb);
@@ -57,12 +61,17 @@ for line in sys.stdin:
 			events := d.Watch()
 			app := clientStart(t, program, "AGENTD_SOCKET="+d.Socket, "PYTHONPATH="+filepath.Join(testbed.Root(), "clients/python"))
 			for _, end := range []string{"hangup", "left robot"} {
-				app.do("message robot " + alibabaListens)
+				app.do("call", "message robot "+alibabaListens)
 				events.Await(state.ListeningStarted)
 				app.do("left guest", `message guest {"type":1100}`, `message robot {"type":1000,"data":{"code":4005}}`)
 				assert.Equal(t, state.Listening, events.Await(state.Failed).State, "another user ends nothing")
 				app.do(end)
 				assert.Equal(t, state.Idle, events.Await(state.ListeningEnded).State, end)
+				// The mute shows that the lines before it have been taken.
+				app.do("message robot "+alibabaListens, "mute on")
+				assert.False(t, d.AwaitStatus(func(s protocol.Status) bool { return s.Muted }).Listening, "a state in flight at the %s", end)
+				app.do("mute off")
+				d.AwaitStatus(func(s protocol.Status) bool { return !s.Muted })
 			}
 		})
 	}
