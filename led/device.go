@@ -2,6 +2,7 @@ package led
 
 import (
 	"slices"
+	"time"
 
 	"periph.io/x/conn/v3/gpio"
 	"periph.io/x/conn/v3/spi"
@@ -27,7 +28,7 @@ func realHost() host {
 
 // open takes the hardware of a valid Config that has LEDs.
 func (h host) open(cfg *Config) (*device, error) {
-	d := &device{host: h, dim: cfg.layout().Dim}
+	d := &device{host: h, dim: cfg.layout().Dim, lost: make(chan error, 1)}
 	err := d.power(cfg.PowerPin)
 	if err == nil {
 		d.Strip, err = cfg.Driver.spec().open(d, cfg)
@@ -39,13 +40,35 @@ func (h host) open(cfg *Config) (*device, error) {
 	return d, nil
 }
 
-// device is open LEDs, and what was taken to drive them.
+// device is open LEDs, and what was taken to drive them. A driver's open may set dim, interval and refresh.
 type device struct {
 	Strip
 	host host
 	// dim is false if the LEDs are only on or off.
-	dim      bool
+	dim bool
+	// interval, if set, is the least time between the frames of an animation. A change of scene does not wait for it.
+	interval time.Duration
+	// refresh, if set, is how soon a still picture must be written again, also a dark one.
+	refresh time.Duration
+	// lost carries the error given to lose.
+	lost     chan error
 	releases []func()
+}
+
+// lose says that the hardware has gone, so that the display reports err and opens it anew. Any goroutine may call it.
+func (d *device) lose(err error) {
+	select {
+	case d.lost <- err:
+	default:
+	}
+}
+
+// pace turns how long a frame holds into how long to wait before the next write.
+func (d *device) pace(holds time.Duration) time.Duration {
+	if d.refresh > 0 {
+		holds = min(holds, d.refresh)
+	}
+	return max(holds, d.interval)
 }
 
 func (d *device) show(frame Frame) error {

@@ -49,8 +49,9 @@ type Display struct {
 	wake  chan struct{}
 	// Run takes from handOver only while it is idle, and answers on handedOver at once.
 	handOver, handedOver chan struct{}
-	// shown is the last frame written. Only Run uses it.
-	shown Frame
+	// shown is the last frame written, and shownAt is when. Only Run uses them.
+	shown   Frame
+	shownAt time.Duration
 
 	mu sync.Mutex
 	// animator is nil without a valid Config that has LEDs.
@@ -168,7 +169,7 @@ func (d *Display) Policy() retry.Policy {
 	return retry.Policy{Min: 50 * time.Millisecond, Max: 10 * time.Second}
 }
 
-// Run opens the LEDs and drives them until ctx ends or a write fails. It leaves them dark, if they take a write.
+// Run opens the LEDs and drives them until ctx ends, a write fails or they are lost. It leaves them dark, if they take a write.
 func (d *Display) Run(ctx context.Context) error {
 	if d.open == nil {
 		<-ctx.Done()
@@ -214,7 +215,14 @@ func (d *Display) animate(ctx context.Context, device *device) error {
 	timer := time.NewTimer(render.Never)
 	defer timer.Stop()
 	for ctx.Err() == nil {
-		changed, wait := d.draw()
+		changed, wait := d.draw(max(frameInterval, device.interval))
+		if device.refresh > 0 {
+			left := d.shownAt + device.refresh - d.now()
+			if changed || left <= 0 {
+				changed, left = true, device.refresh
+			}
+			wait = min(wait, left)
+		}
 		if changed {
 			if err := d.write(device); err != nil {
 				return err
@@ -228,6 +236,8 @@ func (d *Display) animate(ctx context.Context, device *device) error {
 		case <-ctx.Done():
 		case <-d.handOver:
 			d.handedOver <- struct{}{}
+		case err := <-device.lost:
+			return err
 		case <-d.wake:
 		case <-timer.C:
 		}
@@ -240,18 +250,18 @@ func (d *Display) animate(ctx context.Context, device *device) error {
 }
 
 // draw updates shown if a frame is due. It returns whether shown has changed, and how long until the next frame.
-func (d *Display) draw() (changed bool, wait time.Duration) {
+func (d *Display) draw(interval time.Duration) (changed bool, wait time.Duration) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	now := d.now()
 	ahead := d.nextSlot - now
-	if ahead > (burst-1)*frameInterval {
+	if ahead > (burst-1)*interval {
 		// In a flood at most one frame is allowed, so only the latest scene matters.
 		d.skipToLatest()
 	}
 	switch {
-	case len(d.pending) > 0 && ahead > burst*frameInterval:
-		return false, ahead - burst*frameInterval
+	case len(d.pending) > 0 && ahead > burst*interval:
+		return false, ahead - burst*interval
 	case len(d.pending) > 0:
 		d.animator.Show(d.pending[0].at, d.pending[0].Scene)
 		d.pending = slices.Delete(d.pending, 0, 1)
@@ -261,7 +271,7 @@ func (d *Display) draw() (changed bool, wait time.Duration) {
 	frame, wait := d.animator.Draw(now)
 	if changed = !slices.Equal(frame, d.shown); changed {
 		copy(d.shown, frame)
-		d.nextSlot = max(d.nextSlot, now) + frameInterval
+		d.nextSlot = max(d.nextSlot, now) + interval
 	}
 	if len(d.pending) > 0 {
 		wait = 0
@@ -274,7 +284,8 @@ func (d *Display) skipToLatest() { d.pending = slices.Delete(d.pending, 0, max(0
 // write puts shown on the device. It does not hold the lock meanwhile, since hardware can hang.
 func (d *Display) write(device *device) error {
 	d.mu.Lock()
-	d.writingSince = d.now()
+	d.shownAt = d.now()
+	d.writingSince = d.shownAt
 	d.mu.Unlock()
 
 	err := device.show(d.shown)

@@ -269,3 +269,59 @@ func TestATimerRunsOnWhileTheLEDsFail(t *testing.T) {
 		assert.False(t, last[6:].Lit())
 	})
 }
+
+// onDevice runs a display on a fakeStrip, as a device that its driver has set up.
+func onDevice(t *testing.T, settings device, test func(*testing.T, running, *fakeStrip, *device, *health.Board)) {
+	synctest.Test(t, func(t *testing.T) {
+		strip, board := &fakeStrip{}, newBoard()
+		settings.Strip, settings.dim, settings.lost = strip, true, make(chan error, 1)
+		open := func(*Config) (*device, error) { return &settings, nil }
+		display := run(t, newDisplay(Config{Driver: "terminal"}, open, board.Part("leds")))
+		require.Len(t, strip.take(), 1)
+		test(t, display, strip, &settings, board)
+	})
+}
+
+func TestASlowDeviceGetsFewerFramesButANewStateAtOnce(t *testing.T) {
+	onDevice(t, device{interval: 100 * time.Millisecond}, func(t *testing.T, display running, strip *fakeStrip, _ *device, _ *health.Board) {
+		display.Show(scene(state.Thinking))
+		pass(10*time.Second + time.Millisecond)
+		assert.Len(t, strip.take(), 101)
+		for _, s := range []state.State{state.Speaking, state.Listening, state.Thinking} {
+			display.Show(scene(s))
+			frames := strip.take()
+			require.Len(t, frames, 1)
+			assert.Equal(t, s, stateOf(frames[0]))
+		}
+	})
+}
+
+func TestAStillPictureIsWrittenAgainWhereTheDeviceNeedsIt(t *testing.T) {
+	onDevice(t, device{refresh: time.Second}, func(t *testing.T, display running, strip *fakeStrip, _ *device, _ *health.Board) {
+		pass(10 * time.Second)
+		assert.Len(t, strip.take(), 10, "dark")
+		pass(300 * time.Millisecond)
+		display.Show(Scene{State: state.Idle, Muted: true})
+		muted := strip.take()[0]
+		pass(999 * time.Millisecond)
+		assert.Empty(t, strip.take())
+		pass(time.Millisecond)
+		assert.Equal(t, []Frame{muted}, strip.take())
+	})
+}
+
+func TestADeviceThatIsLostUnderAStillPictureIsOpenedAnew(t *testing.T) {
+	onDevice(t, device{}, func(t *testing.T, display running, strip *fakeStrip, opened *device, board *health.Board) {
+		display.Show(Scene{State: state.Idle, Muted: true})
+		pass(time.Minute)
+		muted := strip.take()[0]
+		strip.fail(func() error { return errors.New("no such device") })
+		opened.lose(errors.New("unplugged"))
+		pass(time.Minute)
+		assert.NotEmpty(t, codes(board))
+		strip.fail(nil)
+		pass(10 * time.Second)
+		assert.Equal(t, []Frame{make(Frame, 12), muted}, strip.take())
+		assert.Empty(t, codes(board))
+	})
+}
