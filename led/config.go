@@ -17,11 +17,11 @@ type Config struct {
 	Board  string `yaml:"board"`
 	Driver Driver `yaml:"driver"`
 
-	// Pins and ActiveLow are for the gpio driver.
+	// Pins and ActiveLow are for the gpio driver. Any other driver can have Pins.Muted beside its own LEDs.
 	Pins      Roles[pins.Pin] `yaml:"pins"`
 	ActiveLow *bool           `yaml:"active_low"`
 
-	// Names are folders under /sys/class/leds, for the sysfs driver.
+	// Names are folders under /sys/class/leds, for the sysfs and multicolor drivers.
 	Names    Roles[string] `yaml:"names"`
 	Dimmable *bool         `yaml:"dimmable"`
 
@@ -32,8 +32,15 @@ type Config struct {
 	// Order is that of the colours on the wire, such as grb.
 	Order string `yaml:"order"`
 
-	// Path is where the file driver writes.
+	// MaxCurrentMA is the most that a strip may draw, in milliamperes. 0 is no limit.
+	MaxCurrentMA *int `yaml:"max_current_ma"`
+
+	// Path is where the file and ws2812-pio drivers write.
 	Path string `yaml:"path"`
+	// Host is the name or address of a WLED controller, with or without a port.
+	Host string `yaml:"host"`
+	// I2C is the device of an I2C ring's bus.
+	I2C string `yaml:"i2c"`
 
 	Count int `yaml:"count"`
 	// Rotation is the LED, counted from 0, on which patterns start.
@@ -71,6 +78,9 @@ func (c *Config) driverKeys() []driverKey {
 		{"data_pin", c.DataPin.Used(), func(board *Config) { fill(&c.DataPin, board.DataPin) }},
 		{"clock_pin", c.ClockPin.Used(), func(board *Config) { fill(&c.ClockPin, board.ClockPin) }},
 		{"path", c.Path != "", func(board *Config) { fill(&c.Path, board.Path) }},
+		{"host", c.Host != "", func(board *Config) { fill(&c.Host, board.Host) }},
+		{"i2c", c.I2C != "", func(board *Config) { fill(&c.I2C, board.I2C) }},
+		{"max_current_ma", value(c.MaxCurrentMA) != 0, func(board *Config) { fill(&c.MaxCurrentMA, board.MaxCurrentMA) }},
 		{"count", c.Count != 0, func(board *Config) { fill(&c.Count, board.Count) }},
 		{"rotation", value(c.Rotation) != 0, func(board *Config) { fill(&c.Rotation, board.Rotation) }},
 		{"power_pin", c.PowerPin.Used(), func(board *Config) { fill(&c.PowerPin, board.PowerPin) }},
