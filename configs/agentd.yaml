@@ -1,6 +1,7 @@
 # agentd's config. Every key is here: remove the # before the ones that you want to change.
 # A value that is shown is the default, unless its comment starts with "e.g.".
 # Check the file with `agentd check`, and apply it with `sudo systemctl reload agentd`.
+# Files in agentd.yaml.d/, beside this one, override it key by key. See docs/commands.md.
 
 device:
   # id: kitchen                     # e.g. Names the MQTT topics. Default: the host name
@@ -12,9 +13,11 @@ device:
 # With nothing set here, no pin is touched. Name a board, or a driver and its keys. See docs/leds.md.
 leds:
   # board: respeaker-2mic           # e.g. Also respeaker-4mic, respeaker-6mic, adafruit-voice-bonnet,
-  #                                 # aiy-v1, raspiaudio, blinkt, act. Any key below overrides the board's
-  # driver: gpio                    # e.g. Also apa102, ws2812, sk6812, sysfs, file, terminal, none
-  # pins:                           # For gpio. One of three groups:
+  #                                 # aiy-v1, raspiaudio, blinkt, act, respeaker-xvf3800, respeaker-usb, mycroft-mark2,
+  #                                 # pi5-pio, or a file such as ./ring.yaml. Any key below overrides the board's
+  # driver: gpio                    # e.g. Also apa102, ws2812, sk6812, ws2812-pio, sysfs, multicolor, xvf3800,
+  #                                 # respeaker-usb, wled, sj201, file, terminal, none
+  # pins:                           # For gpio. GPIO17, "gpiochip1:12" or a line's name: see docs/pins.md. One of three groups:
   #   led: GPIO25                   # e.g. A single LED
   #   red: GPIO17                   # e.g. Or one RGB LED
   #   green: GPIO27                 # e.g.
@@ -23,25 +26,28 @@ leds:
   #   thinking: GPIO27              # e.g.
   #   speaking: GPIO22              # e.g.
   #   idle: GPIO5                   # e.g.
-  #   muted: GPIO6                  # e.g.
+  #   muted: GPIO6                  # e.g. This one also goes beside any other LEDs, with any driver
   #   offline: GPIO13               # e.g.
   #   error: GPIO26                 # e.g.
   # active_low: false               # e.g. For gpio: true if the LEDs light when their pins are low
-  # names: {led: ACT}               # e.g. For sysfs: folders of /sys/class/leds, with the keys of pins
+  # names: {led: ACT}               # e.g. For sysfs and multicolor: folders of /sys/class/leds, with the keys of pins
   # dimmable: true                  # e.g. For sysfs: false if the LED is only on or off
   # spi: /dev/spidev0.0             # e.g. For strips, and their default
   # data_pin: GPIO5                 # e.g. For apa102 on any two pins, instead of spi
   # clock_pin: GPIO6                # e.g.
   # order: grb                      # e.g. The colours on the wire. Default: the driver's usual order
-  # path: /run/agentd/frames        # e.g. For file
-  # count: 12                       # e.g. For strips, file and terminal: 1 to 240
+  # path: /run/agentd/frames        # e.g. For file. For ws2812-pio, whose default is /dev/leds0
+  # host: wled.local                # e.g. For wled: its name or address, and perhaps :port
+  # i2c: /dev/i2c-1                 # e.g. For sj201, and its default
+  # max_current_ma: 500             # e.g. For strips: a frame that would draw more is dimmed. Default: no limit
+  # count: 12                       # e.g. For strips, wled, file and terminal: 1 to 240
   # rotation: 3                     # e.g. The LED on which patterns start. Default: 0
   # power_pin: GPIO5                # e.g. Held high while the LEDs are in use
   # brightness: 0.5                 # e.g. From 0 to 1. Default: 1
   # i2s: true                       # e.g. Refuses GPIO18 to GPIO21. Default: true on audio boards
   # timer_arc: false                # e.g. Keeps a running timer dark, for a bedroom. A ringing one still shows. Default: true
   # theme:                          # See docs/themes.md
-  #   name: calm                    # e.g. Also contrast. Default: default
+  #   name: calm                    # e.g. Also contrast, or a file such as ./theme.yaml. Default: default
   #   listening:                    # Likewise each look below
   #     pattern: breathe            # e.g. Also solid, blink, spin, level, beacon, dots, off
   #     color: "#0090ff"            # e.g. Or a name, such as blue

@@ -1,4 +1,4 @@
-// Package config loads agentd.yaml strictly: a fault is refused with its file, its line and a fix.
+// Package config loads agentd.yaml and its drop-ins strictly: a fault is refused with its file, its line and a fix.
 package config
 
 import (
@@ -16,9 +16,11 @@ import (
 
 // Config is the whole file. Each part owns its section.
 type Config struct {
-	// File is where the config came from, or "" for the defaults.
+	// File is the main file, which may be missing if it has drop-ins. It is "" for the defaults.
 	File string `yaml:"-"`
-	// Digest is a checksum of that file, which tells whether it was edited after a daemon read it.
+	// Files are those that were read, in order.
+	Files []string `yaml:"-"`
+	// Digest is a checksum of those files, which tells whether one was edited after a daemon read it.
 	Digest       uint32 `yaml:"-"`
 	parts.Config `yaml:",inline"`
 	// Socket is "" for the one that systemd passes, or else the default path.

@@ -21,6 +21,13 @@ func load(t *testing.T, text string) (Config, error) {
 	return Load("a.yaml")
 }
 
+// parse loads a config that has no file, and so no digest.
+func parse(text []byte) (Config, error) {
+	cfg, err := build("agentd.yaml", []content{{"agentd.yaml", text}})
+	cfg.Digest = 0
+	return cfg, err
+}
+
 func TestTheFirstReleasesConfigLoads(t *testing.T) {
 	cfg, err := Load("testdata/v1.yaml")
 	require.NoError(t, err)

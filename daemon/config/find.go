@@ -23,7 +23,8 @@ func Path(given string) string { return cmp.Or(given, os.Getenv(pathVariable), D
 func UserPath() string {
 	dir, _ := os.UserConfigDir()
 	path := filepath.Join(dir, "agentd", "agentd.yaml")
-	if _, err := os.Stat(path); dir == "" || err != nil {
+	dropIns, _ := DropIns(path)
+	if _, err := os.Stat(path); dir == "" || err != nil && len(dropIns) == 0 {
 		return ""
 	}
 	return path

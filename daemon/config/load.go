@@ -1,131 +1,93 @@
 package config
 
 import (
-	"bytes"
-	"cmp"
 	"errors"
-	"fmt"
 	"hash/crc32"
-	"io"
 	"io/fs"
-	"os"
-	"reflect"
-	"strings"
+	"path/filepath"
 
 	"go.yaml.in/yaml/v3"
 
-	"agentd/internal/setting"
+	"agentd/internal/yamlfile"
 )
 
-const maxSize = 256 << 10
-
 // Error is a config that cannot be used.
-type Error struct {
-	File string
-	// Line is zero where the fault is not in one place.
-	Line    int
-	Message string
+type Error = yamlfile.Error
+
+// content is one file of a config.
+type content struct {
+	name string
+	text []byte
 }
 
-func (e *Error) Error() string {
-	if e.Line == 0 {
-		return e.File + ": " + e.Message
-	}
-	return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Message)
-}
-
-// Load reads and validates the file at path. With no path it reads the default file,
-// and gives the defaults if that does not exist. Any error is an *Error.
+// Load reads and validates the file at path, with its drop-ins over it. With no path it reads the default file,
+// and gives the defaults if there is nothing to read. Any error is an *Error.
 func Load(path string) (Config, error) {
 	name := Path(path)
-	text, err := readFile(name)
-	if path == "" && errors.Is(err, fs.ErrNotExist) {
+	text, mainErr := yamlfile.Read(name)
+	if mainErr == nil {
+		return LoadText(name, text)
+	}
+	if !errors.Is(mainErr, fs.ErrNotExist) {
+		return Config{}, mainErr
+	}
+	dropIns, err := readDropIns(name)
+	switch {
+	case err != nil:
+		return Config{}, err
+	case len(dropIns) > 0:
+		return build(name, dropIns)
+	case path == "":
 		return Default(), nil
 	}
+	return Config{}, mainErr
+}
+
+// LoadText is Load as it would be if the file at path held text.
+func LoadText(path string, text []byte) (Config, error) {
+	dropIns, err := readDropIns(path)
 	if err != nil {
-		return Config{}, &Error{File: name, Message: cmp.Or(errors.Unwrap(err), err).Error()}
+		return Config{}, err
 	}
-	cfg, err := parse(text)
-	if bad, ok := errors.AsType[*Error](err); ok {
-		bad.File = name
-		return Config{}, bad
-	} else if err != nil {
-		return Config{}, &Error{File: name, Message: err.Error()}
+	return build(path, append([]content{{path, text}}, dropIns...))
+}
+
+func build(main string, contents []content) (Config, error) {
+	cfg := Default()
+	dir, err := filepath.Abs(filepath.Dir(main))
+	if err != nil {
+		return Config{}, yamlfile.FileError(main, err)
 	}
-	cfg.File, cfg.Digest = name, crc32.ChecksumIEEE(text)
+	cfg.File, cfg.Dir = main, dir
+	var files []yamlfile.File
+	for _, c := range contents {
+		file, err := yamlfile.Parse[Config](c.name, c.text)
+		if err != nil {
+			return Config{}, err
+		}
+		fillEmptySources(file, c.name == main)
+		files = append(files, file)
+		cfg.addFile(c.name, c.text)
+	}
+	if err = yamlfile.Decode(&cfg, files...); err == nil {
+		err = cfg.validate()
+	}
+	if err != nil {
+		return Config{}, yamlfile.Locate(err, files...)
+	}
 	return cfg, nil
 }
 
-func readFile(name string) ([]byte, error) {
-	file, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxSize+1))
-	if len(text) > maxSize {
-		return nil, fmt.Errorf("too large for a config: the limit is %d KiB", maxSize>>10)
-	}
-	return text, err
-}
-
-func parse(text []byte) (Config, error) {
-	root, err := parseYAML(text)
-	if err != nil {
-		return Config{}, err
-	}
-	if err := check(root, reflect.TypeFor[Config](), ""); err != nil {
-		return Config{}, err
-	}
-	fillEmptySources(root)
-	cfg := Default()
-	if err := root.Decode(&cfg); err != nil {
-		return Config{}, err
-	}
-	err = cfg.validate()
-	if bad, ok := errors.AsType[*setting.Error](err); ok {
-		return Config{}, &Error{Line: lineOf(root, bad.Key), Message: bad.Error()}
-	}
-	return cfg, err
-}
-
-// parseYAML returns the file's one document. An empty file is an empty mapping.
-func parseYAML(text []byte) (*yaml.Node, error) {
-	var root *yaml.Node
-	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
-		var document yaml.Node
-		err := decoder.Decode(&document)
-		switch {
-		case errors.Is(err, io.EOF):
-			return cmp.Or(root, &yaml.Node{Kind: yaml.MappingNode}), nil
-		case err != nil:
-			return nil, syntaxError(err)
-		case document.Content[0].Tag == "!!null":
-		case root != nil:
-			return nil, errorAt(&document, "a second YAML document starts here; remove the --- line")
-		case document.Content[0].Kind != yaml.MappingNode:
-			return nil, errorAt(document.Content[0], "want keys and values, as in `socket: /run/agentd/agentd.sock`")
-		default:
-			root = document.Content[0]
-		}
-	}
-}
-
-func syntaxError(err error) error {
-	// The library leaves the number out on the first line.
-	line, message := 1, strings.TrimPrefix(err.Error(), "yaml: ")
-	if _, err := fmt.Sscanf(message, "line %d:", &line); err == nil {
-		_, message, _ = strings.Cut(message, ": ")
-	}
-	const fix = "indent with spaces, not tabs, put a space after each colon, and close each quote and bracket"
-	return &Error{Line: line, Message: "not valid YAML, here or just below: " + message + "; " + fix}
+func (c *Config) addFile(name string, text []byte) {
+	c.Files, c.Digest = append(c.Files, name), crc32.Update(c.Digest, crc32.IEEETable, text)
 }
 
 // fillEmptySources makes a source that is named with nothing under it count as on, instead of silently off.
-func fillEmptySources(root *yaml.Node) {
-	if _, sources := child(root, "sources"); sources != nil {
+// In the main file that goes for null too, which has nothing there to take back.
+func fillEmptySources(file yamlfile.File, isMain bool) {
+	if sources := file.Value("sources"); sources != nil {
 		for i := 1; i < len(sources.Content); i += 2 {
-			if node := sources.Content[i]; node.Tag == "!!null" {
+			if node := sources.Content[i]; node.Tag == "!!null" && (isMain || node.Value == "") {
 				*node = yaml.Node{Kind: yaml.MappingNode, Line: node.Line}
 			}
 		}

@@ -9,7 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"go.yaml.in/yaml/v3"
+
+	"agentd/internal/yamlfile"
 )
 
 // commentedKey matches the mark that a user removes to set a key.
@@ -49,31 +50,30 @@ func TestTheShippedExamplesAreValid(t *testing.T) {
 }
 
 func TestTheShippedConfigShowsEveryKey(t *testing.T) {
-	root, err := parseYAML([]byte(commentedKey.ReplaceAllString(shipped(t), "$1$2")))
+	file, err := yamlfile.Parse[Config]("agentd.yaml", []byte(commentedKey.ReplaceAllString(shipped(t), "$1$2")))
 	require.NoError(t, err)
-	require.NoError(t, check(root, reflect.TypeFor[Config](), ""))
 
 	// Sections that have the same keys, such as each state's look, are spelled out once.
 	shown := map[string]bool{}
-	var walk func(node *yaml.Node, section reflect.Type)
-	walk = func(node *yaml.Node, section reflect.Type) {
+	var walk func(path string, section reflect.Type)
+	walk = func(path string, section reflect.Type) {
 		if section.Kind() == reflect.Pointer {
 			section = section.Elem()
 		}
 		if section.Kind() != reflect.Struct {
 			return
 		}
-		keys, types := keysOf(section)
+		keys, types := yamlfile.Keys(section)
 		for i, key := range keys {
 			name := key + " among " + strings.Join(keys, ", ")
-			_, value := child(node, key)
+			value := file.Value(path + key)
 			shown[name] = shown[name] || value != nil
 			if value != nil {
-				walk(value, types[i])
+				walk(path+key+".", types[i])
 			}
 		}
 	}
-	walk(root, reflect.TypeFor[Config]())
+	walk("", reflect.TypeFor[Config]())
 	for name, found := range shown {
 		assert.True(t, found, "configs/agentd.yaml lacks %s", name)
 	}

@@ -20,6 +20,8 @@ import (
 
 // Config is the sections of the config file that belong to parts.
 type Config struct {
+	// Dir is the main config file's folder, from which relative paths start.
+	Dir      string         `yaml:"-"`
 	Device   Device         `yaml:"device"`
 	LEDs     led.Config     `yaml:"leds"`
 	Controls Controls       `yaml:"controls"`

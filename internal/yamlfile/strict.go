@@ -1,4 +1,4 @@
-package config
+package yamlfile
 
 import (
 	"cmp"
@@ -22,10 +22,14 @@ func check(node *yaml.Node, t reflect.Type, path string) error {
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
 	}
+	optional := t.Kind() == reflect.Pointer
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
 	switch {
+	case optional && t.Kind() == reflect.Struct && !parsesItself(t) && isOff(node):
+		node.Tag = offTag
+		return nil
 	case node.Kind == yaml.MappingNode && t.Kind() == reflect.Struct:
 		return checkSection(node, t, path)
 	case node.Kind == yaml.MappingNode && t.Kind() == reflect.Map:
@@ -53,7 +57,7 @@ func check(node *yaml.Node, t reflect.Type, path string) error {
 }
 
 func checkSection(node *yaml.Node, t reflect.Type, path string) error {
-	names, types := keysOf(t)
+	names, types := Keys(t)
 	for i := 0; i < len(node.Content); i += 2 {
 		key, value := node.Content[i], node.Content[i+1]
 		key.Value = strings.ToLower(key.Value)
@@ -95,23 +99,10 @@ func checkUnique(section, key *yaml.Node, path string) error {
 func child(node *yaml.Node, name string) (key, value *yaml.Node) {
 	for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
 		if node.Content[i].Value == name {
-			return node.Content[i], node.Content[i+1]
+			return node.Content[i], cmp.Or(node.Content[i+1].Alias, node.Content[i+1])
 		}
 	}
 	return nil, nil
-}
-
-// lineOf is the line of a dotted key, or else of the nearest section around it that the file has.
-func lineOf(root *yaml.Node, path string) int {
-	line := root.Line
-	for name := range strings.SplitSeq(path, ".") {
-		key, value := child(root, name)
-		if key == nil {
-			break
-		}
-		line, root = key.Line, value
-	}
-	return line
 }
 
 func parsesItself(t reflect.Type) bool {
@@ -122,7 +113,7 @@ func parsesItself(t reflect.Type) bool {
 func describeType(t reflect.Type) string {
 	var keys []string
 	if t.Kind() == reflect.Struct {
-		keys, _ = keysOf(t)
+		keys, _ = Keys(t)
 	}
 	switch {
 	case t == reflect.TypeFor[time.Duration]():

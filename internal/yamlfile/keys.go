@@ -1,4 +1,4 @@
-package config
+package yamlfile
 
 import (
 	"fmt"
@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// keysOf lists the keys of a section, and the type of each one's value.
-func keysOf(section reflect.Type) (names []string, types []reflect.Type) {
+// Keys lists the keys of a section, and the type of each one's value.
+func Keys(section reflect.Type) (names []string, types []reflect.Type) {
 	for _, field := range reflect.VisibleFields(section) {
 		if name, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); name != "" && name != "-" {
 			names = append(names, name)

@@ -1,0 +1,130 @@
+package yamlfile
+
+import (
+	"errors"
+	"reflect"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"agentd/internal/setting"
+)
+
+// offTag marks an optional section that a file switches off.
+const offTag = "!off"
+
+// Decode lays each file over those before it, key by key, and the result over what is in value.
+// A list is replaced whole, a key with nothing after it changes nothing, and null takes back what earlier files set.
+func Decode[T any](value *T, files ...File) error {
+	merged := &yaml.Node{Kind: yaml.MappingNode}
+	for _, file := range files {
+		merged = merge(merged, file.root, reflect.TypeFor[T]())
+	}
+	return merged.Decode(value)
+}
+
+// merge changes neither node, since an alias may share it. Earlier is nil if no file has set it.
+func merge(earlier, later *yaml.Node, t reflect.Type) *yaml.Node {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if later.Kind != yaml.MappingNode && (earlier == nil || earlier.Kind != yaml.MappingNode) {
+		return later
+	}
+	merged := &yaml.Node{Kind: yaml.MappingNode}
+	if earlier != nil {
+		merged.Content = slices.Clone(spelledOut(earlier, t).Content)
+	}
+	later = spelledOut(later, t)
+	for key := range slices.Chunk(later.Content, 2) {
+		name := key[0].Value
+		_, old := child(merged, name)
+		_, value := child(later, name)
+		if old != nil && isBlank(value) {
+			continue
+		}
+		remove(merged, name)
+		if value.Tag != offTag && (old == nil || !isNull(value)) {
+			merged.Content = append(merged.Content, key[0], merge(old, value, typeOf(t, name)))
+		}
+	}
+	return merged
+}
+
+// spelledOut turns the one word that stands for a section, as in "theme: calm", into the section's first key.
+func spelledOut(node *yaml.Node, section reflect.Type) *yaml.Node {
+	if node.Kind == yaml.MappingNode || isNull(node) {
+		return node
+	}
+	names, _ := Keys(section)
+	return &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{{Kind: yaml.ScalarNode, Value: names[0]}, node}}
+}
+
+func typeOf(section reflect.Type, key string) reflect.Type {
+	if section.Kind() == reflect.Map {
+		return section.Elem()
+	}
+	names, types := Keys(section)
+	return types[slices.Index(names, key)]
+}
+
+func remove(section *yaml.Node, name string) {
+	if key, _ := child(section, name); key != nil {
+		i := slices.Index(section.Content, key)
+		section.Content = slices.Delete(section.Content, i, i+2)
+	}
+}
+
+func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }
+
+func isBlank(node *yaml.Node) bool { return isNull(node) && node.Value == "" }
+
+func isOff(node *yaml.Node) bool {
+	return node.Kind == yaml.ScalarNode && slices.Contains([]string{"off", "false", "no", "none"}, strings.ToLower(node.Value))
+}
+
+// Line is where a file sets a dotted key, or replaces a section around it. It is zero if the file leaves the key alone.
+func (f File) Line(path string) int {
+	if line, missing := f.nearest(path); missing == 0 {
+		return line
+	}
+	return 0
+}
+
+// nearest is the line of a dotted key, or else of the nearest section around it, and how many of the key's names are missing there.
+func (f File) nearest(path string) (line, missing int) {
+	line, node := f.root.Line, f.root
+	names := strings.Split(path, ".")
+	for i, name := range names {
+		key, value := child(node, name)
+		switch {
+		case key == nil:
+			return line, len(names) - i
+		case isBlank(value):
+			return key.Line, len(names) - i
+		case value.Kind != yaml.MappingNode:
+			return key.Line, 0
+		}
+		line, node = key.Line, value
+	}
+	return line, 0
+}
+
+// Locate turns an error into an *Error. That of a setting gets the last of the files that come nearest to its key, and its line there.
+func Locate(err error, files ...File) error {
+	if err == nil {
+		return nil
+	}
+	bad, ok := errors.AsType[*setting.Error](err)
+	if !ok {
+		return &Error{File: files[0].Name, Message: err.Error()}
+	}
+	found, fewest := &Error{Message: bad.Error()}, len(bad.Key)+1
+	for _, file := range files {
+		if line, missing := file.nearest(bad.Key); missing <= fewest {
+			found.File, found.Line, fewest = file.Name, line, missing
+		}
+	}
+	return found
+}
