@@ -16,7 +16,7 @@ dist: ## Install the C compilers, and build .deb packages and tarballs into dist
 	packaging/dist.sh '$(VERSION)' '$(DIST)' $(ARCHES)
 
 # After "make build", "sudo make install" finds this up to date, and so root needs no Go.
-$(BIN)/agentd: go.mod $(wildcard */*.go */*/*.go */*/*/*.go configs/*/* clients/alsa/* clients/c/*.h)
+$(BIN)/agentd: go.mod packaging/notices.sh $(wildcard */*.go */*/*.go */*/*/*.go configs/*/* clients/alsa/* clients/c/*.h)
 	$(MAKE) build
 
 install: $(BIN)/agentd ## Install under PREFIX and DESTDIR, keeping an existing config
@@ -25,6 +25,6 @@ install: $(BIN)/agentd ## Install under PREFIX and DESTDIR, keeping an existing 
 uninstall: ## Remove what "make install" put there, except the config
 	PREFIX='$(PREFIX)' DESTDIR='$(DESTDIR)' packaging/install.sh uninstall
 
-test-pi: ## Install the arm64 package on an emulated Raspberry Pi 3B, and test it there
+test-pi: ## Install the arm64 package on an emulated Raspberry Pi 3B, and test it there. STEPS=regexp picks steps
 	test/pi/image.sh .cache/pi
-	go test -tags pi -count=1 -timeout 90m -v ./test/pi
+	go test -tags pi -count=1 -timeout 90m -v ./test/pi -steps '$(STEPS)'

@@ -32,6 +32,7 @@ python_folder() {
 copy_files() {
 	install -D -t "$to/bin" "$BIN/agentd" "$BIN/agentd-rtm"
 	install -D "$tree/packaging/user-monitors.sh" "$lib/user-monitors"
+	install -D "$tree/packaging/apply-rules.sh" "$lib/apply-rules"
 	for unit in $system_units; do
 		copy_with_prefix "$tree/systemd/$unit" "$to/lib/systemd/system"
 	done
@@ -41,6 +42,8 @@ copy_files() {
 	install -D -m 644 "$tree/systemd/agentd.sysusers" "$to/lib/sysusers.d/agentd.conf"
 	install -D -m 644 -t "$to/lib/udev/rules.d" "$tree/systemd/60-agentd.rules"
 	install -D -m 644 -t "$to/share/agentd" "$tree"/configs/*.yaml
+	# Not with the manual, which images often leave out.
+	install -m 644 -t "$to/share/agentd" "$BIN/THIRD-PARTY-NOTICES"
 	install -D -m 644 -t "$to/share/agentd/blueprints" "$tree"/blueprints/*.yaml
 	# The plugin comes before the file that names it, and goes after it.
 	install -D -m 644 -t "$lib" "$BIN/libasound_module_pcm_agentd.so"
@@ -48,7 +51,7 @@ copy_files() {
 	copy_with_prefix "$tree/configs/alsa/51-agentd-plugin.conf" "$alsa"
 	install -D -m 644 -t "$to/include" "$tree/clients/c/agentd.h"
 	install -D -m 644 -t "$to/lib/$(python_folder)/dist-packages" "$tree/clients/python/agentd.py"
-	mkdir -p "$doc"
+	mkdir -p "$doc" "$config.d"
 	cp -R --no-preserve=mode "$tree/README.md" "$tree/docs" "$doc"
 	[ -e "$config" ] || install -D -m 644 "$tree/configs/agentd.yaml" "$config"
 }
@@ -66,8 +69,7 @@ install_all() {
 	$upgrade || systemctl enable agentd.service
 	$had_monitor || systemctl --global enable agentd-monitor.service
 	systemd_is_running || return 0
-	udevadm control --reload
-	udevadm trigger --settle -s gpio -s spidev -s leds
+	"$lib/apply-rules"
 	systemctl daemon-reload
 	if $upgrade; then
 		systemctl try-restart agentd.service
@@ -94,6 +96,7 @@ uninstall_all() {
 		rm -f "$to/lib/systemd/system/$unit" "$to/lib/systemd/user/$unit"
 	done
 	rm -rf "$doc" "$lib" "$to/share/agentd"
+	[ ! -d "$config.d" ] || rmdir --ignore-fail-on-non-empty "$config.d"
 	if systemd_is_running; then
 		systemctl daemon-reload
 	fi

@@ -6,13 +6,16 @@ set -eu
 here=$(dirname "$(readlink -f "$0")")
 out=$(realpath -m "$1")
 recipe=$(cat "$here/image.sh" "$here"/guest/*.* "$here"/guest/bin/* | sha256sum)
-packages=linux-image-arm64,base-files,base-passwd,systemd,udev,dbus,libpam-systemd,kmod,passwd
+packages=linux-image-arm64,base-files,base-passwd,systemd,systemd-sysv,udev,dbus,libpam-systemd,kmod,passwd
 packages=$packages,dpkg,init-system-helpers,perl-base,libc-bin,coreutils,dash,grep,sed,diffutils,findutils,gzip
 packages=$packages,util-linux,mount,login,sudo,apt,busybox-static,alsa-utils,mosquitto
 packages=$packages,pulseaudio,pulseaudio-utils,pipewire,pipewire-pulse,wireplumber,dbus-user-session
 # The first are for mounting the SD card. The watchdog is how a Pi reboots.
 boot_modules='bcm2835 crc32c_generic ext4'
 modules='bcm2835_wdt spi-gpio snd-aloop leds-gpio'
+# These load when a step asks for them, or when udev finds their device.
+other_modules='evdev uinput gpio_keys i2c-gpio i2c-dev uhid hid-generic hid-playstation cuse'
+other_modules="$other_modules dummy_hcd libcomposite usb_f_fs configfs usb_f_uac1 snd-usb-audio"
 
 # Packages are only unpacked, which needs no emulation. This does what their scripts would have.
 unpack_root() {
@@ -84,13 +87,24 @@ make_device_tree() {
 		fdtput "$dtb" /spi/spidev@$select reg $select
 		fdtput "$dtb" /spi/spidev@$select spi-max-frequency 125000000
 	done
+	# So too I2C bus 1. A pin that QEMU's GPIO releases stays low, so every byte is acknowledged.
+	fdtput -p -t s "$dtb" /i2c compatible i2c-gpio
+	fdtput "$dtb" /i2c sda-gpios "$gpio" 2 6
+	fdtput "$dtb" /i2c scl-gpios "$gpio" 3 6
+	fdtput "$dtb" /i2c i2c-gpio,scl-output-only
+	fdtput -t s "$dtb" /aliases i2c1 /i2c
+	# One switch, SW_MUTE_DEVICE, on GPIO12.
+	fdtput -p -t s "$dtb" /buttons compatible gpio-keys
+	fdtput -p "$dtb" /buttons/mute gpios "$gpio" 12 0
+	fdtput "$dtb" /buttons/mute linux,input-type 5
+	fdtput "$dtb" /buttons/mute linux,code 14
 }
 
 module_files() {
 	modprobe -d "$root" -S "$(ls lib/modules)" -C /dev/null --show-depends -a "$@" | awk '/^insmod/ && !seen[$2]++ { print $2 }'
 }
 
-# Debian's kernel needs modules to read the SD card.
+# Debian's kernel needs modules to read the SD card. A card with the file /read-only is mounted so.
 make_initramfs() {
 	mkdir -p "$work/initramfs/dev" "$work/initramfs/card"
 	cp bin/busybox "$work/initramfs"
@@ -104,7 +118,8 @@ make_initramfs() {
 		/busybox mount -t devtmpfs dev /dev
 		until [ -e /dev/mmcblk0 ]; do /busybox sleep 0.1; done
 		/busybox mount -t ext4 -o noatime /dev/mmcblk0 /card
-		exec /busybox switch_root /card /usr/lib/systemd/systemd
+		[ ! -e /card/read-only ] || /busybox mount -o remount,ro /dev/mmcblk0 /card
+		exec /busybox switch_root /card /sbin/init
 	EOF
 	chmod +x "$work/initramfs/init"
 	(cd "$work/initramfs" && find . | cpio --quiet -o -H newc) >"$out/initramfs"
@@ -113,7 +128,7 @@ make_initramfs() {
 # Without the other modules, udev loads no driver for hardware that QEMU lacks.
 make_card() {
 	# shellcheck disable=SC2086
-	module_files $modules | xargs touch
+	module_files $modules $other_modules | xargs touch
 	find usr/lib/modules -name '*.ko' ! -newer etc/hostname -delete
 	depmod -b "$root" "$(ls lib/modules)"
 	mv boot/vmlinuz-* "$out/kernel"

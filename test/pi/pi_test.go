@@ -4,8 +4,10 @@ package pi
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"testing"
 
@@ -36,11 +38,30 @@ type step struct {
 	run  func(*testing.T, *board)
 }
 
-// devices are the two that people have. Under -short, each runs only its essentials.
-var devices = []struct {
+// device is one emulated Pi. Its first step installs the package, and under -short it runs only its essentials.
+type device struct {
 	name                string
 	essentials, theRest []step
-}{{
+}
+
+var onlySteps = flag.String("steps", "", "run only the steps whose names match this regexp, each after its device's first")
+
+// steps returns those that match, after the first. It returns none if none matches.
+func (d device) steps(chosen *regexp.Regexp) []step {
+	all := slices.Clone(d.essentials)
+	if !testing.Short() {
+		all = append(all, d.theRest...)
+	}
+	first := all[0]
+	rest := slices.DeleteFunc(all[1:], func(s step) bool { return !chosen.MatchString(s.name) })
+	if len(rest) == 0 && !chosen.MatchString(first.name) {
+		return nil
+	}
+	return append([]step{first}, rest...)
+}
+
+// devices are the two that people have, and a maker's product with other hardware.
+var devices = []device{{
 	name: "ALSA",
 	essentials: []step{
 		{"the README's first command starts an unprivileged service", installBesideApp},
@@ -85,21 +106,26 @@ var devices = []struct {
 		{"removal keeps the config and a purge does not", removeAndPurge},
 		{"the tarball installs and uninstalls", tarball},
 	},
+}, {
+	name: "Product",
+	essentials: []step{
+		{"the package installs on a device that has its hardware already", install},
+	},
 }}
 
 // TestPi follows each device from installing the package to purging it. Booting is slow, so a
 // device's steps share it, and the first to fail ends them.
 func TestPi(t *testing.T) {
+	chosen, err := regexp.Compile(*onlySteps)
+	require.NoError(t, err)
+	wanted := slices.DeleteFunc(slices.Clone(devices), func(d device) bool { return d.steps(chosen) == nil })
+	require.NotEmpty(t, wanted, "no step matches %q", chosen)
 	files := guestFiles(t)
-	for _, device := range devices {
+	for _, device := range wanted {
 		t.Run(device.name, func(t *testing.T) {
 			t.Parallel()
 			b := boot(t, files)
-			steps := device.essentials
-			if !testing.Short() {
-				steps = slices.Concat(steps, device.theRest)
-			}
-			for _, step := range steps {
+			for _, step := range device.steps(chosen) {
 				if !t.Run(step.name, func(t *testing.T) { step.run(t, b) }) {
 					report, _ := b.try(t, "journalctl --no-pager -n 60; agentd status")
 					t.Fatalf("journal and status:\n%s", report)
