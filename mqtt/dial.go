@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"agentd/internal/lookup"
 	"agentd/internal/secret"
 	"agentd/protocol/problem"
 )
@@ -25,7 +26,7 @@ const (
 // dial opens a TCP connection to the first of the broker's addresses that answers.
 func dial(ctx context.Context, broker endpoint) (*net.TCPConn, error) {
 	// The lookup is separate, so that a slow name server is not held to dialTimeout.
-	addresses, err := lookup(ctx, broker.host)
+	addresses, err := lookup.Host(ctx, broker.host)
 	if err != nil {
 		return nil, err
 	}

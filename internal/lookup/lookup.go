@@ -1,4 +1,5 @@
-package mqtt
+// Package lookup finds the addresses of hosts, those under .local included.
+package lookup
 
 import (
 	"bufio"
@@ -6,13 +7,18 @@ import (
 	"fmt"
 	"net"
 	"strings"
+	"time"
 )
 
-const avahiSocket = "/run/avahi-daemon/socket"
+const (
+	avahiSocket = "/run/avahi-daemon/socket"
+	// A host that is there answers at once, and Avahi would wait five seconds for one that is not.
+	avahiTimeout = 1800 * time.Millisecond
+)
 
-// lookup returns a host's addresses. Go's resolver knows no mDNS, so a name like homeassistant.local
+// Host returns a host's addresses. Go's resolver knows no mDNS, so a name like homeassistant.local
 // is also put to Avahi, as the C library would.
-func lookup(ctx context.Context, host string) ([]string, error) {
+func Host(ctx context.Context, host string) ([]string, error) {
 	if strings.HasSuffix(host, ".local") {
 		if address, ok := askAvahi(ctx, avahiSocket, host); ok {
 			return []string{address}, nil
@@ -22,8 +28,7 @@ func lookup(ctx context.Context, host string) ([]string, error) {
 }
 
 func askAvahi(ctx context.Context, socket, host string) (address string, ok bool) {
-	// A host that is there answers at once, and Avahi would wait five seconds for one that is not.
-	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+	ctx, cancel := context.WithTimeout(ctx, avahiTimeout)
 	defer cancel()
 	conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)
 	if err != nil {
