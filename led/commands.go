@@ -69,8 +69,7 @@ func (h host) test(ctx context.Context, cfg Config, out io.Writer) error {
 		return err
 	}
 	defer device.close()
-	layout := cfg.layout()
-	layout.Dim = device.dim
+	layout := device.fit(cfg.layout())
 
 	fmt.Fprintln(out, "Testing", cfg.describe())
 	for _, step := range slices.Concat(wiringSteps(layout), stateSteps(cfg.Looks(""), layout)) {

@@ -1,6 +1,7 @@
 package led
 
 import (
+	"context"
 	"slices"
 	"time"
 
@@ -9,20 +10,26 @@ import (
 	"periph.io/x/host/v3/sysfs"
 
 	"agentd/internal/pins"
+	"agentd/internal/usb"
+	"agentd/led/render"
 	"agentd/protocol/problem"
 )
 
 // host is the computer that the LEDs are wired to.
 type host struct {
 	pins.System
-	openPin func(pins.Pin) (pins.Line, error)
-	openSPI func(bus, chipSelect int) (spi.PortCloser, error)
+	openPin  func(pins.Pin) (pins.Line, error)
+	openSPI  func(bus, chipSelect int) (spi.PortCloser, error)
+	openUSB  func(usb.Model) (usbPort, error)
+	awaitUSB func(context.Context, usb.ID) error
 }
 
 func realHost() host {
 	return host{
-		openPin: pins.System{}.Open,
-		openSPI: func(bus, chipSelect int) (spi.PortCloser, error) { return sysfs.NewSPI(bus, chipSelect) },
+		openPin:  pins.System{}.Open,
+		openSPI:  func(bus, chipSelect int) (spi.PortCloser, error) { return sysfs.NewSPI(bus, chipSelect) },
+		openUSB:  func(model usb.Model) (usbPort, error) { return usb.System{}.Open(model) },
+		awaitUSB: usb.System{}.Await,
 	}
 }
 
@@ -40,19 +47,40 @@ func (h host) open(cfg *Config) (*device, error) {
 	return d, nil
 }
 
-// device is open LEDs, and what was taken to drive them. A driver's open may set dim, interval and refresh.
+// device is open LEDs, and what was taken to drive them. A driver's open may set the fields from dim to direction.
 type device struct {
 	Strip
 	host host
 	// dim is false if the LEDs are only on or off.
 	dim bool
+	// oneColor is set if all the LEDs show one pixel.
+	oneColor bool
 	// interval, if set, is the least time between the frames of an animation. A change of scene does not wait for it.
 	interval time.Duration
-	// refresh, if set, is how soon a still picture must be written again, also a dark one.
+	// refresh, if set, is how soon a still picture must be written again, also a dark one. Write may change it.
 	refresh time.Duration
+	// direction, if set, reads the talker's angle from LED 0. It runs beside Write.
+	direction func(context.Context) (degrees int, heard bool, err error)
 	// lost carries the error given to lose.
 	lost     chan error
 	releases []func()
+}
+
+// unplugged is the error of hardware that is absent, and whose return can be awaited without polling.
+type unplugged struct {
+	error
+	await func(context.Context) error
+}
+
+func (u unplugged) Unwrap() error { return u.error }
+
+// fit corrects a layout by what the open LEDs have turned out to be.
+func (d *device) fit(layout render.Layout) render.Layout {
+	layout.Dim = d.dim
+	if d.oneColor {
+		layout.Count, layout.Rotation = 1, 0
+	}
+	return layout
 }
 
 // lose says that the hardware has gone, so that the display reports err and opens it anew. Any goroutine may call it.

@@ -2,6 +2,7 @@ package led
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -49,6 +50,8 @@ type Display struct {
 	wake  chan struct{}
 	// Run takes from handOver only while it is idle, and answers on handedOver at once.
 	handOver, handedOver chan struct{}
+	// layout is that of the Config, which the open LEDs may correct.
+	layout render.Layout
 	// shown is the last frame written, and shownAt is when. Only Run uses them.
 	shown   Frame
 	shownAt time.Duration
@@ -95,7 +98,8 @@ func newDisplay(cfg Config, open func(*Config) (*device, error), part health.Par
 		d.open = func() (*device, error) { return nil, err }
 	} else if cfg.enabled() {
 		d.open = func() (*device, error) { return open(&cfg) }
-		d.animator, d.shown = cfg.Animator(), make(Frame, cfg.layout().Count)
+		d.animator, d.layout = cfg.Animator(), cfg.layout()
+		d.shown = make(Frame, d.layout.Count)
 		d.status = protocol.LEDStatus{Driver: string(cfg.Driver), Board: cfg.Board, Count: len(d.shown)}
 	}
 	return d
@@ -179,6 +183,12 @@ func (d *Display) Run(ctx context.Context) error {
 	d.skipToLatest()
 	d.mu.Unlock()
 	device, err := d.openDark()
+	if absent, ok := errors.AsType[unplugged](err); ok {
+		d.health.Fail(err)
+		if absent.await(ctx) == nil {
+			return nil
+		}
+	}
 	if err != nil {
 		return err
 	}
@@ -199,6 +209,7 @@ func (d *Display) openDark() (*device, error) {
 	if err != nil {
 		return nil, err
 	}
+	d.shown = d.shown[:device.fit(d.layout).Count]
 	clear(d.shown)
 	if err := d.write(device); err != nil {
 		device.close()
@@ -210,25 +221,21 @@ func (d *Display) openDark() (*device, error) {
 // animate writes every frame that differs from the last, and a dark frame when ctx ends.
 func (d *Display) animate(ctx context.Context, device *device) error {
 	d.mu.Lock()
-	d.animator.SetDim(device.dim)
+	d.animator.SetLayout(device.fit(d.layout))
 	d.mu.Unlock()
+	talker := follower{display: d, device: device}
+	defer talker.stop()
 	timer := time.NewTimer(render.Never)
 	defer timer.Stop()
 	for ctx.Err() == nil {
 		changed, wait := d.draw(max(frameInterval, device.interval))
-		if device.refresh > 0 {
-			left := d.shownAt + device.refresh - d.now()
-			if changed || left <= 0 {
-				changed, left = true, device.refresh
-			}
-			wait = min(wait, left)
-		}
-		if changed {
+		if changed || d.untilRefresh(device) == 0 {
 			if err := d.write(device); err != nil {
 				return err
 			}
 		}
-		if wait == 0 {
+		talker.follow(ctx, d.points())
+		if wait = min(wait, d.untilRefresh(device)); wait == 0 {
 			continue
 		}
 		timer.Reset(wait)
@@ -247,6 +254,14 @@ func (d *Display) animate(ctx context.Context, device *device) error {
 	}
 	clear(d.shown)
 	return d.write(device)
+}
+
+// untilRefresh is how long the device can go without a write, or render.Never.
+func (d *Display) untilRefresh(device *device) time.Duration {
+	if device.refresh == 0 {
+		return render.Never
+	}
+	return max(0, d.shownAt+device.refresh-d.now())
 }
 
 // draw updates shown if a frame is due. It returns whether shown has changed, and how long until the next frame.

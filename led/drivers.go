@@ -59,7 +59,7 @@ var drivers = []driverSpec{{
 	layout:   func(c *Config) render.Layout { return c.Names.layout(c.Dimmable == nil || *c.Dimmable) },
 	describe: func(c *Config) string { return "kernel LEDs: " + c.Names.describe() },
 	open:     openSysfs, check: checkSysfs,
-}, {
+}, xvf3800.spec("xvf3800"), micArray.spec("respeaker-usb"), {
 	name: "file", keys: []string{"path", "count", "rotation"},
 	validate: validateFile, layout: pixelLayout,
 	describe: func(c *Config) string { return fmt.Sprintf("%d pixels written to %s", c.Count, c.Path) },

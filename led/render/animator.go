@@ -77,6 +77,7 @@ type Animator struct {
 	times      indicatorTimes
 	flash      flash
 	voice      voice
+	talker     talker
 	layers     []layer
 
 	frame     Frame
@@ -135,6 +136,9 @@ func (a *Animator) Show(now time.Duration, scene Scene) {
 		a.setTheme(scene.Light.Theme)
 	}
 	a.scene = scene
+	if !a.Points() {
+		a.talker = talker{}
+	}
 	a.updateLayers()
 	// Indicators change without a fade, which would cost frames and could blend into a reserved colour.
 	if was.Indicators = scene.Indicators; scene == was {
@@ -151,9 +155,10 @@ func sameGlow(a, b light.Settings) bool {
 	return a.On == b.On && a.Color == b.Color && a.Effect == b.Effect
 }
 
-// SetDim corrects the layout, once the LEDs have said whether they can dim.
-func (a *Animator) SetDim(dim bool) {
-	a.layout.Dim, a.fadeUntil = dim, 0
+// SetLayout corrects the layout, once the LEDs have said what they can do. They may not be more than New was given.
+func (a *Animator) SetLayout(layout Layout) {
+	a.layout, a.fadeUntil, a.talker = layout, 0, talker{}
+	a.frame, a.fading = a.frame[:layout.Count], a.fading[:layout.Count]
 	a.reserve()
 	a.updateLayers()
 }

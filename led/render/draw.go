@@ -96,6 +96,7 @@ func (a *Animator) drawLayer(now time.Duration, l layer) (holds time.Duration) {
 		default:
 			level *= l.shape(motion, i, count)
 		}
+		level = a.towardsTalker(&l, i, level)
 		a.frame[(i+a.layout.Rotation)%count] = a.guard(&l, a.pixel(color, l.floor+(1-l.floor)*level, gain))
 	}
 	return motion.holds
