@@ -6,9 +6,11 @@ import (
 	"time"
 
 	"periph.io/x/conn/v3/gpio"
+	"periph.io/x/conn/v3/i2c"
 	"periph.io/x/conn/v3/spi"
 	"periph.io/x/host/v3/sysfs"
 
+	"agentd/internal/lookup"
 	"agentd/internal/pins"
 	"agentd/internal/usb"
 	"agentd/led/render"
@@ -20,6 +22,8 @@ type host struct {
 	pins.System
 	openPin  func(pins.Pin) (pins.Line, error)
 	openSPI  func(bus, chipSelect int) (spi.PortCloser, error)
+	openI2C  func(bus int) (i2c.BusCloser, error)
+	lookup   func(ctx context.Context, name string) (addresses []string, err error)
 	openUSB  func(usb.Model) (usbPort, error)
 	awaitUSB func(context.Context, usb.ID) error
 }
@@ -28,6 +32,8 @@ func realHost() host {
 	return host{
 		openPin:  pins.System{}.Open,
 		openSPI:  func(bus, chipSelect int) (spi.PortCloser, error) { return sysfs.NewSPI(bus, chipSelect) },
+		openI2C:  func(bus int) (i2c.BusCloser, error) { return sysfs.NewI2C(bus) },
+		lookup:   lookup.Host,
 		openUSB:  func(model usb.Model) (usbPort, error) { return usb.System{}.Open(model) },
 		awaitUSB: usb.System{}.Await,
 	}
@@ -59,6 +65,8 @@ type device struct {
 	interval time.Duration
 	// refresh, if set, is how soon a still picture must be written again, also a dark one. Write may change it.
 	refresh time.Duration
+	// rest, if set, is called in place of a refresh whenever the picture is dark until further notice.
+	rest func()
 	// direction, if set, reads the talker's angle from LED 0. It runs beside Write.
 	direction func(context.Context) (degrees int, heard bool, err error)
 	// lost carries the error given to lose.

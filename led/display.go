@@ -229,13 +229,16 @@ func (d *Display) animate(ctx context.Context, device *device) error {
 	defer timer.Stop()
 	for ctx.Err() == nil {
 		changed, wait := d.draw(max(frameInterval, device.interval))
-		if changed || d.untilRefresh(device) == 0 {
+		resting := device.rest != nil && wait == render.Never && !d.shown.Lit()
+		if changed || !resting && d.untilRefresh(device) == 0 {
 			if err := d.write(device); err != nil {
 				return err
 			}
 		}
 		talker.follow(ctx, d.points())
-		if wait = min(wait, d.untilRefresh(device)); wait == 0 {
+		if resting {
+			device.rest()
+		} else if wait = min(wait, d.untilRefresh(device)); wait == 0 {
 			continue
 		}
 		timer.Reset(wait)

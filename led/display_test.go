@@ -2,6 +2,7 @@ package led
 
 import (
 	"errors"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -323,5 +324,18 @@ func TestADeviceThatIsLostUnderAStillPictureIsOpenedAnew(t *testing.T) {
 		pass(10 * time.Second)
 		assert.Equal(t, []Frame{make(Frame, 12), muted}, strip.take())
 		assert.Empty(t, codes(board))
+	})
+}
+
+func TestADeviceThatCanRestIsNotRefreshedWhileItStaysDark(t *testing.T) {
+	var rests atomic.Int32
+	onDevice(t, device{refresh: time.Second, rest: func() { rests.Add(1) }}, func(t *testing.T, display running, strip *fakeStrip, _ *device, _ *health.Board) {
+		pass(time.Hour)
+		assert.Empty(t, strip.take())
+		assert.EqualValues(t, 1, rests.Load())
+		display.Show(scene(state.Offline))
+		pass(1500 * time.Millisecond)
+		assert.Equal(t, []Frame{make(Frame, 12), make(Frame, 12)}, strip.take(), "dark only until offline shows")
+		assert.EqualValues(t, 1, rests.Load())
 	})
 }
