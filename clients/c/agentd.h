@@ -186,6 +186,8 @@ enum {
 	AGENTD_FIRST_RETRY_MS_ = 50,
 	AGENTD_LAST_RETRY_MS_ = 2000,
 	AGENTD_LINGER_MS_ = 250,
+	AGENTD_CHANNEL_HOLD_MS_ = 30000, /* how long a quiet Agora conversation keeps its channel, with no flag raised */
+	AGENTD_LIT_CHANNEL_HOLD_MS_ = 180000,
 	AGENTD_THINKING_MS_ = 90000, /* this and the next two are the daemon's deadlines */
 	AGENTD_SPEAKING_MS_ = 180000,
 	AGENTD_RINGING_MS_ = 900000,
@@ -289,10 +291,12 @@ static const char *const agentd_speaks_[] = {
 	":\"state.speaking\"", "\"speaking\":\"true\"", "\"speaking\":true", ":\"speaking\"", "\"state\":3", "\"aichat.play_state\"", NULL};
 static const char *const agentd_thinks_[] = {
 	":\"state.thinking\"", "\"thinking\":\"true\"", "\"thinking\":true", ":\"thinking\"", "\"state\":2", "\"aichat.response_state\"", NULL};
+/* One with any of these says that it listens. */
+static const char *const agentd_listens_[] = {"\"listening\":\"true\"", "\"listening\":true", ":\"listening\"", "\"value\":true", NULL};
 
 struct agentd_meaning_ {
 	const struct agentd_rule_ *rule; /* NULL for a line that is only sent */
-	bool speaks, thinks;
+	bool speaks, thinks, listens;
 	double holds_ms; /* of a timer or a notice; zero is no end */
 };
 
@@ -302,7 +306,7 @@ struct agentd_kept_ {
 	char *line;
 	size_t length;
 	double expires;
-	bool speaks, once, counts_down, sent;
+	bool speaks, lit, once, counts_down, sent;
 };
 
 /* The levels of the app's sound, 10 ms apart. Positions count up for ever, and first <= sent <= timed <= head. */
@@ -341,6 +345,9 @@ struct agentd {
 
 	struct agentd_kept_ kept[AGENTD_MAX_KEPT_];
 	int kept_count;
+	/* Where the Agora conversation is, or empty, and when its agent was last heard. */
+	char channel[AGENTD_MAX_NAME_];
+	double heard;
 
 	bool monitor, levels_wanted;
 	bool told_ready, told_open, owe_closed;
@@ -921,7 +928,7 @@ static inline bool agentd_find_any_(const char *text, size_t length, const char 
 /* A body from the channel can only be one of the agent's own messages. */
 static inline struct agentd_meaning_ agentd_meaning_of_(const char *text, size_t length, bool is_body)
 {
-	struct agentd_meaning_ meaning = {NULL, false, false, 0};
+	struct agentd_meaning_ meaning = {NULL, false, false, false, 0};
 	for (size_t i = 0; !meaning.rule && i < sizeof agentd_kinds_ / sizeof agentd_kinds_[0]; i++) {
 		const struct agentd_rule_ *rule = &agentd_kinds_[i];
 		if ((!is_body || rule->kind < AGENTD_CALL_STATE_) && agentd_find_(text, length, rule->marker) &&
@@ -931,6 +938,7 @@ static inline struct agentd_meaning_ agentd_meaning_of_(const char *text, size_t
 	if (meaning.rule && meaning.rule->kind <= AGENTD_CHAT_PLAYER_ && !(meaning.rule->effect & AGENTD_ONCE_)) {
 		meaning.speaks = agentd_find_any_(text, length, agentd_speaks_);
 		meaning.thinks = agentd_find_any_(text, length, agentd_thinks_);
+		meaning.listens = agentd_find_any_(text, length, agentd_listens_);
 	}
 	return meaning;
 }
@@ -957,6 +965,32 @@ static inline void agentd_forget_speech_(struct agentd *c)
 			agentd_forget_(c, i);
 }
 
+/* Notes where an Agora conversation is, and returns false for presence that the daemon ignores as another channel's. */
+static inline bool agentd_follow_channel_(struct agentd *c, double now, const struct agentd_rule_ *rule, const char *line, size_t length)
+{
+	char channel[AGENTD_MAX_NAME_];
+	agentd_name_(channel, line, length, "\"channelname\":\"");
+	bool flag = rule->kind <= AGENTD_LAST_FLAG_;
+	bool presence = rule->kind == AGENTD_LEFT_ || (rule->kind >= AGENTD_PRESENCE_LISTENING_ && rule->kind <= AGENTD_PRESENCE_STATE_);
+	if (presence && *channel && *c->channel && strcmp(channel, c->channel) != 0) {
+		bool lit = false;
+		for (int i = 0; i < c->kept_count; i++)
+			lit = lit || c->kept[i].lit;
+		if (now < c->heard + (lit ? AGENTD_LIT_CHANNEL_HOLD_MS_ : AGENTD_CHANNEL_HOLD_MS_))
+			return false;
+		for (int i = c->kept_count - 1; flag && i >= 0; i--)
+			if (c->kept[i].kind <= AGENTD_LAST_FLAG_)
+				agentd_forget_(c, i);
+	}
+	if (flag && *channel) {
+		memcpy(c->channel, channel, strlen(channel) + 1);
+		c->heard = now;
+	} else if (rule->effect & AGENTD_CLEARS_) {
+		c->channel[0] = '\0';
+	}
+	return true;
+}
+
 /* Makes a line the latest of its kind, and returns whether it is kept. */
 static inline bool agentd_keep_(struct agentd *c, double now, struct agentd_meaning_ meaning, const char *line, size_t length)
 {
@@ -965,9 +999,12 @@ static inline bool agentd_keep_(struct agentd *c, double now, struct agentd_mean
 		agentd_forget_speech_(c);
 		return false;
 	}
+	if (!agentd_follow_channel_(c, now, rule, line, length))
+		return false;
+	bool lit = rule->kind <= AGENTD_LAST_FLAG_ && (meaning.speaks || meaning.thinks || meaning.listens);
 	bool once = (rule->effect & AGENTD_ONCE_) != 0;
 	bool counts_down = (rule->effect & AGENTD_COUNTS_DOWN_) != 0;
-	struct agentd_kept_ kept = {rule->kind, "", NULL, length, AGENTD_NEVER_, meaning.speaks, once, counts_down, false};
+	struct agentd_kept_ kept = {rule->kind, "", NULL, length, AGENTD_NEVER_, meaning.speaks, lit, once, counts_down, false};
 	if (meaning.speaks || (rule->kind == AGENTD_PLAYER_ && !once))
 		kept.expires = now + AGENTD_SPEAKING_MS_;
 	else if (meaning.thinks)
@@ -1162,7 +1199,7 @@ static inline void agentd_keep_line_(struct agentd *client, struct agentd_line_ 
 	/* A countdown that has run out, or that the daemon will refuse, is sent as it is. */
 	bool spent = effect == AGENTD_COUNTS_DOWN_ && !(holds_ms > 0 && holds_ms < 1e12);
 	struct agentd_rule_ rule = {"", "", kind, spent ? (int)AGENTD_ONCE_ : effect};
-	struct agentd_meaning_ meaning = {&rule, false, false, spent ? 0 : holds_ms};
+	struct agentd_meaning_ meaning = {&rule, false, false, false, spent ? 0 : holds_ms};
 	memcpy(line.text + line.length, "}}\n", 4);
 	agentd_submit_(client, meaning, line.text, line.length + 3);
 }

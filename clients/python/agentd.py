@@ -48,6 +48,8 @@ _FIRST_RETRY_S, _LAST_RETRY_S = 0.05, 2.0
 _LINGER_S = 0.25
 # These are the daemon's deadlines.
 _LIFETIMES_S = {"waiting": 8.0, "tool": 30.0, "thinking": 90.0, "speaking": 180.0, "playing": 180.0, "ringing": 900.0}
+# An Agora conversation keeps its channel for this long after the agent's last word: with no flag raised, and with one.
+_CHANNEL_HOLD_S, _LIT_CHANNEL_HOLD_S = 30.0, 180.0
 
 _LEVELS_PER_S = 100
 _SILENCE_DB = -120.0
@@ -123,14 +125,15 @@ class Client:
         """
         text = body if isinstance(body, str) else bytes(body).decode(errors="replace")
         envelope = {"channelName": channel, "publisher": publisher, "message": text}
-        return self._submit(_line(envelope), _agora_kind(_parse(text)))
+        return self._submit(_line(envelope), _agora_kind(_parse(text)), channel)
 
     def send(self, message: Mapping[str, object] | str | bytes) -> bool:
         """Sends any object that the socket takes, or its JSON, and returns False if it was dropped."""
         if isinstance(message, Mapping):
-            return self._submit(_line(dict(message)), _kind(message))
+            return self._submit(_line(dict(message)), _kind(message), _channel(message))
         text = message if isinstance(message, str) else bytes(message).decode(errors="replace")
-        return self._submit(text.replace("\n", " ").encode(errors="replace") + b"\n", _kind(_parse(text)))
+        line, parsed = text.replace("\n", " ").encode(errors="replace") + b"\n", _parse(text)
+        return self._submit(line, _kind(parsed), _channel(parsed))
 
     def openai(self, event: object) -> None:
         """Forwards a server event of OpenAI's Realtime API.
@@ -314,13 +317,13 @@ class Client:
             # An end must reach a frozen daemon, but would be old news, or an old error, to a new one.
             self._state.keep(kind, _for_new_daemon(kind, line), told=sent or kind.once and not self._socket)
 
-    def _submit(self, line: bytes, kind: _Kind | None) -> bool:
+    def _submit(self, line: bytes, kind: _Kind | None, channel: str = "") -> bool:
         if len(line) > _MAX_LINE or self._closed:
             return False
         with self._call():
             if kind == _BARGE_IN:
                 self._state.forget_speech()
-            elif kind:
+            elif kind and self._state.follow_channel(kind, channel):
                 self._state.keep(kind, line)
                 return True
             return self._state.tell(self._append) and self._append(line)
@@ -544,6 +547,8 @@ class _Kind:
     # A flag is cleared by a lost link, or by the end of the conversation.
     flag: bool = False
     clears_flags: bool = False
+    # It is Agora's presence, which an app may also forward from channels other than the conversation's.
+    presence: bool = False
     # Such a line must arrive, but a new daemon has no use for it.
     once: bool = False
     # What the line says is under way, if its end may never be reported: a key of _LIFETIMES_S.
@@ -558,6 +563,10 @@ _LINK_UP, _LINK_DOWN = _Kind("link", ends=("lost",)), _Kind("link down", clears_
 _LINK_FAILED = dataclasses.replace(_LINK_DOWN, once=True)
 _BARGE_IN = _Kind("barge-in")
 _ENDED = _Kind("ended", clears_flags=True, once=True)
+
+
+def _channel(message: Mapping[str, object]) -> str:
+    return str(message.get("channelName") or message.get("channel_name") or message.get("ChannelName") or "")
 
 
 def _agora_kind(message: Mapping[str, object]) -> _Kind | None:
@@ -598,10 +607,10 @@ def _kind(message: Mapping[str, object]) -> _Kind | None:
         states.update(_object(changes))
         if flags := [flag for flag in ("listening", "thinking", "speaking", "state") if flag in states]:
             active = [flag for flag in flags if states[flag] in ("true", True)] or [str(states.get("state"))]
-            return _Kind(f"presence of {flags}", flag=True, activity=active[-1])
+            return _Kind(f"presence of {flags}", flag=True, presence=True, activity=active[-1])
 
     if message.get("eventType") in ("REMOTE_LEAVE", "REMOTE_TIMEOUT", "REMOTE_JOIN"):
-        return _Kind(f"user {message.get('publisher')}", once=message["eventType"] == "REMOTE_JOIN")
+        return _Kind(f"user {message.get('publisher')}", presence=True, once=message["eventType"] == "REMOTE_JOIN")
     if "publisher" in message and isinstance(body := message.get("message"), str):
         return _agora_kind(_parse(body))
 
@@ -860,6 +869,23 @@ class _State:
 
     def __init__(self) -> None:
         self._kept: list[_Kept] = []
+        self._channel, self._heard = "", -math.inf
+
+    def follow_channel(self, kind: _Kind, channel: str) -> bool:
+        """Notes where an Agora conversation is, and returns False for presence that the daemon ignores as another's."""
+        now = time.monotonic()
+        if kind.presence and channel not in ("", self._channel):
+            flags = [kept for kept in self._kept if kept.kind.flag]
+            lit = any(kept.kind.activity in ("listening", "thinking", "speaking") for kept in flags)
+            if now < self._heard + (_LIT_CHANNEL_HOLD_S if lit else _CHANNEL_HOLD_S):
+                return False
+            if kind.flag and self._channel:
+                self._kept = [kept for kept in self._kept if not kept.kind.flag]
+        if kind.flag and channel:
+            self._channel, self._heard = channel, now
+        elif kind.clears_flags:
+            self._channel, self._heard = "", -math.inf
+        return True
 
     def keep(self, kind: _Kind, line: bytes, told: bool = False) -> None:
         def replaced(old: _Kept) -> bool:

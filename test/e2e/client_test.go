@@ -170,6 +170,10 @@ func clientPCM(t *testing.T, d *testbed.Daemon, app *clientApp) {
 	assert.Equal(t, playback.Tap, d.Status().Playback.Monitor)
 }
 
+func presenceIn(channel string, listening bool) string {
+	return fmt.Sprintf(`{"eventType":"REMOTE_STATE_CHANGED","channelName":%q,"publisher":"p","stateChanged":{"listening":"%t"}}`, channel, listening)
+}
+
 func clientRepeats(t *testing.T, program []string) {
 	listening, thinking := testbed.Flag(state.Listening, true), testbed.Flag(state.Thinking, true)
 	envelope := func(body string) string {
@@ -181,7 +185,15 @@ func clientRepeats(t *testing.T, program []string) {
 		left     = `{"eventType":"REMOTE_LEAVE","publisher":"p"}`
 		presence = `{"eventType":"REMOTE_STATE_CHANGED","publisher":"p","stateChanged":{"listening":"true"}}`
 	)
+	lobbyLeft := strings.Replace(left, "{", `{"channelName":"lobby",`, 1)
 	for name, c := range map[string]struct{ calls, again []string }{
+		"no presence of another channel": {
+			[]string{"line " + presenceIn("hall", true), "line " + presenceIn("lobby", false), "line " + lobbyLeft}, []string{presenceIn("hall", true)},
+		},
+		"nor beside the agent's messages": {[]string{"message " + thinking, "line " + presenceIn("lobby", true)}, []string{envelope(thinking)}},
+		"but that of the next conversation": {
+			[]string{"line " + presenceIn("hall", true), "end", "line " + presenceIn("lobby", true)}, []string{presenceIn("lobby", true)},
+		},
 		"the latest of each kind, in order": {
 			[]string{"link on", "listening off", "message " + thinking, clientError, "listening on", "speaking on", "speaking off"},
 			[]string{up, envelope(thinking), listening},
@@ -264,6 +276,26 @@ func TestClientsLetWhatTheySaidExpire(t *testing.T) {
 			assert.Equal(t, want, types(), language)
 		}
 		t.Run(language+" counts down", func(t *testing.T) { clientCountsDown(t, program, "PYTHONPATH="+clients+"/python") })
+		t.Run(language+" follows a move", func(t *testing.T) { clientFollowsAMove(t, program, "PYTHONPATH="+clients+"/python") })
+	}
+}
+
+// clientFollowsAMove needs an app whose clock moves on by 100 s at each SIGUSR1.
+func clientFollowsAMove(t *testing.T, program []string, env string) {
+	const mute = `{"event_type":"device.muted","payload":{"value":true}}`
+	lobby := strings.Replace(presenceIn("lobby", true), "listening", "speaking", 1)
+	for lit, repeats := range map[bool][]string{false: {lobby}, true: {presenceIn("hall", true), lobby}} {
+		listener := testbed.Listen(t, "")
+		app := clientStart(t, program, "AGENTD_SOCKET="+listener.Socket, env)
+		app.do("line " + presenceIn("hall", lit))
+		for _, want := range repeats {
+			require.NoError(t, syscall.Kill(app.pid, syscall.SIGUSR1))
+			app.do("line "+lobby, "mute on")
+			testbed.Until(t, func() bool { return slices.Contains(listenerTexts(listener), lobby) }, func() string { return "for the presence" })
+			listener.HangUp()
+			testbed.Until(t, func() bool { return slices.Contains(listenerTexts(listener), mute) }, func() string { return "for the mute" })
+			assert.Equal(t, []string{watchRequest, want, mute}, listenerTexts(listener))
+		}
 	}
 }
 
