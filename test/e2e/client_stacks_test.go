@@ -163,9 +163,23 @@ func TestPythonStacksDocsHoldAConversation(t *testing.T) {
 			once := slices.DeleteFunc(events.Types(), func(e state.EventType) bool { return e != "interrupted" && e != state.Failed })
 			assert.Equal(t, []state.EventType{"interrupted", state.Failed}, once)
 			assert.Zero(t, d.Status().Socket.Rejected)
-			assert.NotContains(t, app.output.String(), "Traceback")
+			assert.NotRegexp(t, "Traceback|dropped", app.output.String())
 			app.Stop()
 			d.AwaitState(state.Offline)
+		})
+	}
+}
+
+func TestPythonStacksDocsShowADroppedConnection(t *testing.T) {
+	for _, name := range []string{"openai", "gemini"} {
+		t.Run(name, func(t *testing.T) {
+			d := testbed.StartDaemon(t, "playback: {monitor: none}")
+			events, app := d.Watch(), startStackApp(t, name, d.Socket)
+			app.feed(stackScripts[name].listen, "drop")
+			require.NoError(t, app.stdin.Close())
+			app.output.Await(t, "dropped\n")
+			assert.Equal(t, state.Offline, events.Await("listening_ended").State)
+			assert.Equal(t, state.Offline, d.Status().State.State)
 		})
 	}
 }

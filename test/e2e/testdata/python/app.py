@@ -1,7 +1,8 @@
 """Runs one stack's lines from the docs inside a small app. Usage: app.py STACK SNIPPET.
 
-Each line of stdin is a message of that stack, and the end of stdin closes the session. The app prints "ready", each
-thing that it is made to do, and "closed". It then stays alive, so that only the snippet can end the conversation.
+Each line of stdin is a message of that stack, and the end of stdin closes the session. The line "drop" makes a mock
+server fail instead. The app prints "ready", each thing that it is made to do, and "closed". It then stays alive, so
+that only the snippet can end the conversation.
 
 OpenAI's and Google's SDKs are the real ones, and talk to a mock server on loopback. The other three are stand-ins.
 """
@@ -61,7 +62,7 @@ def mock_server(greeting=None, **options):
             await socket.send(greeting)
         reports = asyncio.create_task(report(socket))
         async for line in script():
-            await socket.send(line)
+            await (socket.close(1011) if line == "drop\n" else socket.send(line))
         await socket.close()
         await reports
 
@@ -70,11 +71,15 @@ def mock_server(greeting=None, **options):
 
 async def openai(beta=False):
     from openai import AsyncOpenAI
+    from websockets import ConnectionClosedError
 
     async with mock_server() as server:
         sdk = AsyncOpenAI(api_key="test", websocket_base_url=f"ws://127.0.0.1:{server.sockets[0].getsockname()[1]}")
         async with (sdk.beta if beta else sdk).realtime.connect(model="test") as connection:
-            await run_snippet(connection=connection, player=player)
+            try:
+                await run_snippet(connection=connection, player=player)
+            except ConnectionClosedError:
+                say("dropped")
 
 
 async def openai_beta():
@@ -93,7 +98,8 @@ async def gemini():
             try:
                 await run_snippet(session=session, player=player)
             except genai.errors.APIError as error:  # This SDK raises on any close.
-                assert error.code == 1000
+                if error.code != 1000:
+                    say("dropped")
 
 
 class Emitter:
