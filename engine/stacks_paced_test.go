@@ -44,6 +44,8 @@ func TestPipecat(t *testing.T) {
 		{"speech after the reply", asks + "2500 bot started, 2600 llm stopped, 4000 bot stopped, 4100 user started, 4100 interrupted", asked + "2500 speaking, 4100 listening", nil},
 		{"speech that may not interrupt", asks + "2500 bot started, 2600 llm stopped, 3000 user started, 5000 user stopped, 6500 bot stopped",
 			asked + "2500 speaking, 6500 thinking, 13000 idle", []int{2600, 6600}},
+		{"the next run has begun when a reply that was talked over stops", asks + "2500 bot started, 2600 llm stopped, 3000 user started, 5000 user stopped, 5050 llm started, " +
+			"6500 bot stopped, 8000 llm stopped", asked + "2500 speaking, 6500 thinking, 16000 idle", []int{2700, 6700}},
 		{"a reply that overtakes the end of the speech", "1000 user started, 2500 bot started, 2800 user stopped, 4000 bot stopped", "1000 listening, 2500 speaking, 4250 idle", nil},
 		{"speech that gets no reply", "1000 user started, 1000 interrupted, 2000 user stopped", asked + "10000 idle", nil},
 		{"errors", asks + "3000 error false, 3010 llm stopped, 4000 error true, 5000 ready", asked + "3000 pipecat:error, 3250 idle, 4000 pipecat:fatal, 4000 offline, 5000 idle", nil},
