@@ -39,7 +39,7 @@ func fuzzStack(f *testing.F, stack string, words vocabulary, lastWords string) {
 			taken.wait(wait)
 			if inputs, ok := all.send(text); ok {
 				same, _ := taken.send(text)
-				require.Equal(t, same, inputs, "a line that is not taken changes nothing")
+				require.Equal(t, same, inputs, "a line that is not taken changes nothing: %s", text)
 			}
 		}
 		for word := range strings.SplitSeq(lastWords, ",") {

@@ -116,6 +116,7 @@ func TestXiaoZhi(t *testing.T) {
 		{"an abort with no reply", "1000 listen auto, 1500 abort, 1500 listen auto, 1600 tts stop, " + replies + "4000 tts stop", spoke + "4000 listening", nil},
 		{"speech that gets no reply", "1000 listen manual, 2000 release", asked + "10000 idle", nil},
 		{"the user ends it", "1000 listen auto, 2000 release", "1000 listening, 2250 idle", nil},
+		{"the app interrupts nothing", "100 hello, 200 stop, 500 tts sentence_start, 2000 tts stop", "200 barge-in, 500 speaking, 2250 idle", nil},
 		{"an alert", "1000 listen manual, 2000 release, 3000 alert", asked + "3000 xiaozhi:alert, 3250 idle", nil},
 		{"joining in mid-reply", "500 tts sentence_start, 2000 tts stop, 2100 listen auto", "500 speaking, 2100 listening", nil},
 	})

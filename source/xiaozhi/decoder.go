@@ -63,6 +63,14 @@ func (d *Decoder) Reset() { *d = Decoder{startsEarly: d.startsEarly} }
 
 // Interrupted implements source.Stack.
 func (d *Decoder) Interrupted() {
+	if d.replying() {
+		d.abort()
+	}
+}
+
+func (d *Decoder) replying() bool { return d.phase == started || d.phase == sounding }
+
+func (d *Decoder) abort() {
 	d.phase = aborted
 	d.Turn.BargeIn()
 }
@@ -87,7 +95,7 @@ func readMessage(o protocol.Object, transcripts bool) (m message) {
 }
 
 func (d *Decoder) take(now time.Duration, m *message) {
-	turn, replying := &d.Turn, d.phase == started || d.phase == sounding
+	turn, replying := &d.Turn, d.replying()
 	switch m.Type + " " + m.State {
 	case "hello ":
 		d.mode, d.phase = "", noReply
@@ -98,7 +106,7 @@ func (d *Decoder) take(now time.Duration, m *message) {
 	case "listen start":
 		d.mode = m.mode
 		if turn.Listen(true); replying && d.mode != "realtime" {
-			d.Interrupted() // The device drops the audio that comes while it listens.
+			d.abort() // The device drops the audio that comes while it listens.
 		}
 	case "listen stop":
 		if turn.Listen(false); !replying && (d.mode == "manual" || d.mode == "") {
@@ -106,7 +114,7 @@ func (d *Decoder) take(now time.Duration, m *message) {
 		}
 		d.mode = ""
 	case "abort ":
-		d.Interrupted()
+		d.abort()
 		turn.Rest()
 	case "stt ": // In a reply, it is only text for the screen.
 		if !replying {
