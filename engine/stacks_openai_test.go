@@ -65,6 +65,8 @@ var openaiCases = []stackCase{
 		asked + "2500 speaking, 5000 barge-in, 5000 listening, 7000 thinking, 15000 idle", []int{2600, 5100}},
 	{"a barge-in before a tool's answer", openaiAsks + "2500 delta a 192000, 2700 calls a, 4000 talks, 4500 result, 6000 stops",
 		asked + "2500 speaking, 4000 barge-in, 4000 listening, 6000 thinking, 14000 idle", nil},
+	{"another response sounds before the one that was cut is done", "500 delta a 480000, 1000 talks, 1100 aside x, 1500 delta x 48000, 1600 done x",
+		"500 speaking, 1000 barge-in, 1000 listening, 1500 speaking, 2500 idle", nil},
 	{"speech after the reply has played", openaiReply + ", 6600 talks, 6700 truncated", asked + "2500 speaking, 6500 idle, 6600 listening", nil},
 	{"speech while it thinks", openaiAsks + "2300 talks, 2310 delta a 4800, 2400 stops, 2410 cancelled a, 3000 created b, 3100 written b",
 		asked + "2300 listening, 2400 thinking, 3350 idle", nil},

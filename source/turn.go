@@ -167,6 +167,9 @@ func (t *Turn) AddAudio(length time.Duration) {
 	}
 }
 
+// NextResponse says that the audio which follows is not that of a reply that was cut.
+func (t *Turn) NextResponse() { t.reply.cut = false }
+
 // EndAudio says that the reply's last piece has come, which gives its exact length.
 func (t *Turn) EndAudio() {
 	t.reply.cut, t.followed = false, true

@@ -81,6 +81,9 @@ func (d *Decoder) take(e *event) {
 		d.create(e)
 	case audioDelta:
 		if r := d.response(e.responseID); !r.cut && !r.done && e.bytes > 0 {
+			if r != d.sounding {
+				turn.NextResponse()
+			}
 			d.sounding, r.sounded = r, true
 			turn.AddAudio(source.PlayTime(e.bytes, cmp.Or(r.rate, d.rate, pcmRate)))
 		}
