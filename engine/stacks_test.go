@@ -74,6 +74,9 @@ type stackRun struct {
 	recorded [][]byte
 	// published has all that leaves the engine, other than the recording.
 	published []string
+	// lines has what play has sent. Rewritten, if set, has what it sends in place of a line, where "" is nothing.
+	lines     []string
+	rewritten map[string]string
 }
 
 func newStackRun(t *testing.T, voice []int, transcripts bool) *stackRun {
@@ -159,7 +162,14 @@ func (r *stackRun) play(stack string, words vocabulary, steps string) *stackRun 
 		ms, err := strconv.Atoi(fields[0])
 		require.NoError(r.t, err, step)
 		r.passTime(ms)
-		require.NoError(r.t, r.send(words.line(r.t, stack, fields[1:])), step)
+		line := words.line(r.t, stack, fields[1:])
+		r.lines = append(r.lines, line)
+		if other, ok := r.rewritten[line]; ok {
+			line = other
+		}
+		if line != "" {
+			require.NoError(r.t, r.send(line), step)
+		}
 	}
 	return r
 }
@@ -192,6 +202,7 @@ func (r *stackRun) output() string {
 }
 
 func checkStack(t *testing.T, stack string, words vocabulary, cases []stackCase) {
+	t.Run("through the Python client", func(t *testing.T) { checkPythonFilter(t, stack, words, cases) })
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
 			deaf := newStackRun(t, nil, false).play(stack, words, c.steps)
