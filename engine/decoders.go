@@ -60,10 +60,10 @@ func (all *decoders) decode(now time.Duration, settings Settings, line protocol.
 		return stack.Decode(now, line.Require("payload").Object("payload"), settings.Transcripts)
 	}
 	message, err := protocol.Decode(line)
-	if err == nil {
-		all.noteEnd(settings, message.Inputs[0].Kind)
-	}
 	isFlag := err == nil && message.Inputs[0].Kind.SetsFlag()
+	if err == nil {
+		all.noteEnd(now, settings, &message)
+	}
 	for _, d := range all.with(settings) {
 		if errors.Is(err, protocol.ErrUnknown) {
 			message, err = d.Decode(now, line)
@@ -86,11 +86,11 @@ func (all *decoders) stack(name string) source.Stack {
 }
 
 // noteEnd passes on what the app has ended in agentd's own terms, since a decoder would wait for the rest of it.
-func (all *decoders) noteEnd(settings Settings, kind state.Kind) {
-	switch kind {
+func (all *decoders) noteEnd(now time.Duration, settings Settings, message *protocol.Message) {
+	switch message.Inputs[0].Kind {
 	case state.Interrupt:
 		for _, stack := range all.stacks {
-			stack.Interrupted()
+			message.Inputs = stack.Interrupted(now, message.Inputs)
 		}
 	case state.Clear, state.ReleaseLink, state.Gone:
 		all.reset(settings)

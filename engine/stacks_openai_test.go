@@ -32,6 +32,8 @@ var openaiWords = vocabulary{
 	"result":    `{"type":"conversation.item.added","item":{"type":"function_call_output"}}`,
 	"truncated": `{"type":"conversation.item.truncated"}`,
 	"buffer":    `{"type":"output_audio_buffer.%s","response_id":"%s"}`,
+	"broken":    `{"type":"response.done","response":{"id":"%s","status":"failed","status_details":{"error":{"type":"server_error"}}}}`,
+	"uncoded":   `{"type":"error","error":{"type":"server_error","code":null}}`,
 	"error":     `{"type":"error","error":{"type":"invalid_request_error","code":"%s"}}`,
 }
 
@@ -75,6 +77,10 @@ var openaiCases = []stackCase{
 	{"speech that is discarded", "1000 talks, 2000 discarded", "1000 listening, 2250 idle", nil},
 	{"the app cancels", openaiAsks + "2500 delta a 480000, 3000 sent a, 3000 cancelled a", asked + "2500 speaking, 3000 barge-in, 3250 idle", nil},
 	{"the app truncates", openaiReply + ", 4000 truncated", asked + "2500 speaking, 4000 barge-in, 4250 idle", nil},
+	{"the app stops its player for the user's speech", openaiReply + ", 4000 talks, 4010 stop", asked + "2500 speaking, 4000 barge-in, 4000 listening", nil},
+	{"the app stops the next reply at once", openaiReply + ", 4000 truncated, 4100 created b, 4200 delta b 480000, 4500 stop",
+		asked + "2500 speaking, 4000 barge-in, 4100 thinking, 4200 speaking, 4500 barge-in, 4750 idle", nil},
+	{"the app stops a tool call", openaiAsks + "2500 calls a, 3000 stop", asked + "3000 barge-in, 3250 idle", nil},
 	{"the app stops its player", openaiAsks + "2500 delta a 480000, 3000 stop, 3010 delta a 48000, 3100 cancelled a, 4000 created b, 4100 delta b 48000, 4200 done b",
 		asked + "2500 speaking, 3000 barge-in, 3250 idle, 4000 thinking, 4100 speaking, 5100 idle", nil},
 	{"the app ends the conversation", openaiAsks + "2500 delta a 480000, 3000 end, 4000 created b, 4100 delta b 48000, 4200 done b",
@@ -85,6 +91,7 @@ var openaiCases = []stackCase{
 		asked + "3000 speaking, 5000 idle", nil},
 	{"out-of-band audio", "100 aside x, 500 delta x 48000, 600 done x", "500 speaking, 1500 idle", nil},
 	{"a failed response", openaiAsks + "3000 failed a", asked + "3000 openai:insufficient_quota, 3250 idle", nil},
+	{"errors with only a type", openaiAsks + "3000 broken a, 4000 uncoded", asked + "3000 openai:server_error, 3250 idle, 4000 openai:server_error", nil},
 	{"a filtered response", openaiAsks + "3000 short a content_filter", asked + "3000 openai:content_filter, 3250 idle", nil},
 	{"a response that runs out of tokens", openaiAsks + "2500 delta a 48000, 3000 short a max_output_tokens", asked + "2500 speaking, 3500 idle", nil},
 	{"errors", openaiAsks + "2100 error conversation_already_has_active_response, 2200 error invalid_value, 3000 written a, 4000 error session_expired, 5000 session",

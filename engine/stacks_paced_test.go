@@ -79,6 +79,8 @@ func TestLiveKit(t *testing.T) {
 		{"an interrupt by the app", replies + "4000 said true, 4000 agent listening", spoke + "4000 barge-in, 4000 listening", nil},
 		{"an interrupt whose message comes late", replies + "4000 agent listening, 4010 said true", spoke + "4000 listening, 4010 barge-in", nil},
 		{"an interrupt that the app reports too", replies + "4000 stop, 4010 said true, 4010 agent listening", spoke + "4000 barge-in, 4010 listening", nil},
+		{"an answer that overlaps the last word, and then a barge-in", replies + "6400 user speaking, 6500 said false, 6500 agent listening, 7000 agent speaking, 8000 agent listening",
+			spoke + "6500 listening, 7000 speaking, 8000 barge-in, 8000 listening", nil},
 		{"speech that does not interrupt", replies + "3000 user speaking, 3300 user listening, 6500 agent listening, 6600 user speaking", spoke + "6500 listening", nil},
 		{"errors", "1000 ready, 2000 agent thinking, 2500 error true, 3000 error false, 3100 repr, 4000 close error, 5000 ready",
 			asked + "3000 llm:unrecoverable, 3100 livekit:unrecoverable, 4000 offline, 5000 idle, 5000 listening", nil},

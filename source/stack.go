@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"agentd/protocol"
+	"agentd/state"
 )
 
 // Stack decodes the events of one voice stack, which an app forwards as the payload of a line with the stack's name.
@@ -14,8 +15,8 @@ type Stack interface {
 	// Decode returns protocol.ErrUnknown for an event that means nothing here. After any error, nothing has changed.
 	// With transcripts, what people say goes into the echo, and the vendor's own text into a fault.
 	Decode(now time.Duration, event protocol.Object, transcripts bool) (protocol.Message, error)
-	// Interrupted says that the app has cut the reply by itself.
-	Interrupted()
+	// Interrupted says that the app has stopped the turn by itself. It takes the inputs of the app's line, and gives those to apply.
+	Interrupted(now time.Duration, inputs []state.Input) []state.Input
 	// Reset forgets the conversation, and keeps what is known of the server.
 	Reset()
 }
@@ -24,7 +25,19 @@ type Stack interface {
 type Follower struct{ Turn Turn }
 
 // Interrupted implements Stack.
-func (f *Follower) Interrupted() { f.Turn.Interrupt() }
+func (f *Follower) Interrupted(now time.Duration, inputs []state.Input) []state.Input {
+	t := &f.Turn
+	if now < t.repeatsUntil {
+		return nil // The app has stopped its player for the barge-in that the stack reported.
+	}
+	if t.Begin(now); now < t.thinksUntil {
+		t.Rest()
+		inputs = append(inputs, t.step.thinking)
+	}
+	t.Interrupt()
+	t.repeatsUntil = 0 // Each of the app's own reports counts.
+	return inputs
+}
 
 // Echo is all that is republished of a stack's event. Type and State come from the decoder's own lists.
 type Echo struct {

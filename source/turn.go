@@ -14,6 +14,9 @@ const (
 	ToolWait = state.PauseLimit
 )
 
+// repeatWindow is how long after a stack's barge-in the app's own report is taken for the same one.
+const repeatWindow = time.Second
+
 // Turn follows a conversation whose stack reports steps, and not flags. A decoder calls Begin for each event, then the
 // methods for what the event means, and then Inputs. The zero value is ready for use.
 type Turn struct {
@@ -24,6 +27,8 @@ type Turn struct {
 	reply reply
 	// playsUntil is when all of the audio so far will have played, if the player keeps up.
 	playsUntil time.Duration
+	// thinksUntil is when thinking runs out, and repeatsUntil is the end of the last barge-in's repeatWindow.
+	thinksUntil, repeatsUntil time.Duration
 	// followed is set once a step between replies has been seen. Until then, a reply's first audio may have been missed.
 	followed bool
 	// listening is the flag. Answered is set if the latest reply began before the end of the user's speech was reported.
@@ -121,16 +126,18 @@ func (t *Turn) AwaitTool() { t.Think(max(0, t.playsUntil-t.now) + ToolWait) }
 // Think raises thinking, for at most the given time.
 func (t *Turn) Think(limit time.Duration) {
 	t.step.thinking = state.Input{Kind: state.SetThinking, On: true, Remaining: limit}
-	t.reply.cut, t.followed = false, true
+	t.reply.cut, t.followed, t.thinksUntil = false, true, t.now+limit
 }
 
 // Rest lowers thinking.
-func (t *Turn) Rest() { t.step.thinking, t.followed = Lower(state.SetThinking), true }
+func (t *Turn) Rest() {
+	t.step.thinking, t.followed, t.thinksUntil = Lower(state.SetThinking), true, 0
+}
 
 // Speak starts a reply whose audio goes another way. StopSpeaking ends it.
 func (t *Turn) Speak() {
 	if !t.reply.open {
-		t.reply = reply{open: true, whole: t.followed}
+		t.reply, t.repeatsUntil = reply{open: true, whole: t.followed}, 0
 		t.step.starts, t.answered = Raise(state.SetSpeaking), t.listening
 		if !t.FullDuplex {
 			t.Listen(false)
@@ -195,4 +202,5 @@ func (t *Turn) Interrupt() {
 	cut := t.reply.counted || t.reply.cut
 	t.StopSpeaking()
 	t.reply.cut, t.step.interrupt = cut, state.Input{Kind: state.Interrupt}
+	t.repeatsUntil = t.now + repeatWindow
 }

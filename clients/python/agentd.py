@@ -779,7 +779,7 @@ _LIVEKIT = {
         },
     ),
     "user_state_changed": _Rule(_PASSING, "new_state"),
-    "conversation_item_added": _Rule(None, "item.role item.interrupted", {b'"interrupted":true': _PASSING}),
+    "conversation_item_added": _Rule(None, "item.role item.interrupted", {b'"assistant"': _PASSING}),
     "error": _Rule(_PASSING, "error.type error.recoverable"),
     "close": _Rule(_ENDED, "reason", {b'"error"': _LOST, b'"job_shutdown"': _LOST}),
 }
@@ -913,7 +913,8 @@ class _State:
             self._kept.remove(alike[0])
 
     def forget_speech(self) -> None:
-        self._kept = [kept for kept in self._kept if kept.kind.activity != "speaking"]
+        """Forgets the reply, and a stack's work on it."""
+        self._kept = [k for k in self._kept if k.kind.activity != "speaking" and k.kind.name not in ("work", "tool")]
 
     def tell(self, append: Callable[[bytes], bool]) -> bool:
         """Appends each line that the daemon has not been told, and returns whether there was room for all."""

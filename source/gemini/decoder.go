@@ -11,13 +11,17 @@ import (
 // Name is the event_type of the lines that carry these messages.
 const Name = "gemini"
 
+// strayAudio is how long after an interruption audio may still belong to the reply that was cut.
+const strayAudio = 500 * time.Millisecond
+
 // Decoder is a source.Stack. Its zero value is ready for use.
 type Decoder struct {
 	source.Follower
 	// sounding is set from a turn's first audio to its last, and calling from a tool call until the model goes on.
 	sounding, calling bool
 	// cut is set from an interruption until its turnComplete, which says nothing of the turn that has begun meanwhile.
-	cut bool
+	cut   bool
+	cutAt time.Duration
 	// hearing is set while the user speaks.
 	hearing bool
 }
@@ -38,7 +42,7 @@ func (d *Decoder) Decode(now time.Duration, payload protocol.Object, transcripts
 		d.Turn.Restart()
 	} else {
 		d.takeUser(&m)
-		d.takeModel(&m)
+		d.takeModel(now, &m)
 		d.takeEnd(&m)
 	}
 	if echo.Type == "" {
@@ -61,14 +65,18 @@ func (d *Decoder) takeUser(m *message) {
 	}
 }
 
-func (d *Decoder) takeModel(m *message) {
+func (d *Decoder) takeModel(now time.Duration, m *message) {
 	switch {
 	case m.interrupted:
 		if d.Turn.BargeIn(); d.calling {
 			d.Turn.Rest()
 		}
-		d.sounding, d.calling, d.cut = false, false, true
+		d.sounding, d.calling, d.cut, d.cutAt = false, false, true, now
 	case m.audio > 0:
+		if d.cut && now-d.cutAt > strayAudio { // This is the next reply, and the turnComplete never came.
+			d.cut = false
+			d.Turn.NextResponse()
+		}
 		d.Turn.AddAudio(m.audio)
 		d.sounding, d.calling = true, false
 	case m.writes && !d.sounding && !d.cut:

@@ -22,6 +22,8 @@ type Decoder struct {
 	userSpeaks bool
 	// uncut is set from the start of a reply until its barge-in, which two events can report.
 	uncut bool
+	// finished is set once the reply's message says that it was spoken to its end.
+	finished bool
 }
 
 // event is the fields that are read of any type. Its Type is empty if it means nothing here.
@@ -47,6 +49,8 @@ func (d *Decoder) Decode(now time.Duration, payload protocol.Object, transcripts
 		d.userSpeaks = e.State == "speaking"
 	case e.interrupted:
 		d.interrupt()
+	case e.Type == "conversation_item_added":
+		d.finished = true
 	case e.failed:
 		d.Turn.Fail(state.Fault{Module: cmp.Or(e.module, Name), Code: "unrecoverable"})
 	case e.Type == "close":
@@ -63,7 +67,10 @@ func (d *Decoder) Decode(now time.Duration, payload protocol.Object, transcripts
 func (d *Decoder) Reset() { *d = Decoder{} }
 
 // Interrupted implements source.Stack.
-func (d *Decoder) Interrupted() { d.interrupt() }
+func (d *Decoder) Interrupted(now time.Duration, inputs []state.Input) []state.Input {
+	d.uncut = false
+	return d.Follower.Interrupted(now, inputs)
+}
 
 func readEvent(o protocol.Object, transcripts bool) (e event) {
 	name, stateKey := o.String("type"), "new_state"
@@ -79,8 +86,7 @@ func readEvent(o protocol.Object, transcripts bool) (e event) {
 		e.State = source.Known(o.Require(stateKey).String(stateKey), "speaking", "listening", "away")
 	case "conversation_item_added":
 		item := o.Object("item")
-		e.interrupted = item.Bool("interrupted") && item.String("role") == "assistant"
-		known = e.interrupted
+		e.interrupted, known = item.Bool("interrupted"), item.String("role") == "assistant"
 	case "user_input_transcribed":
 		e.Text = o.Words("transcript", transcripts)
 		known = o.Bool("is_final") && e.Text != ""
@@ -109,12 +115,12 @@ func (d *Decoder) changeState(e *event) {
 		turn.Connect()
 	}
 	if e.State == "speaking" {
-		d.uncut = true
+		d.uncut, d.finished = true, false
 		turn.Speak()
 		return
 	}
 	// The agent pauses its audio and listens as soon as it is talked over. The interrupted message comes later, if at all.
-	if e.State == "listening" && d.userSpeaks && turn.Playing() {
+	if e.State == "listening" && d.userSpeaks && !d.finished && turn.Playing() {
 		d.interrupt()
 	}
 	turn.StopSpeaking()

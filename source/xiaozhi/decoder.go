@@ -62,10 +62,11 @@ func (d *Decoder) Decode(now time.Duration, payload protocol.Object, transcripts
 func (d *Decoder) Reset() { *d = Decoder{startsEarly: d.startsEarly} }
 
 // Interrupted implements source.Stack.
-func (d *Decoder) Interrupted() {
+func (d *Decoder) Interrupted(now time.Duration, inputs []state.Input) []state.Input {
 	if d.replying() {
-		d.abort()
+		d.phase = aborted
 	}
+	return d.Follower.Interrupted(now, inputs)
 }
 
 func (d *Decoder) replying() bool { return d.phase == started || d.phase == sounding }

@@ -108,6 +108,7 @@ func TestPythonStacksRepeatOnlyWhatStillHolds(t *testing.T) {
 		"the format, and no finished turn":     {[]string{session, "openai(" + started + ")", created, delta, done}, []string{format}},
 		"a reply, but not as if it were whole": {[]string{created, delta, delta}, []string{`{"type":"response.audio.delta","response_id":"r","delta":3}`}},
 		"not one that the app cut":             {[]string{created, delta, "interrupted()"}, nil},
+		"nor a tool call that it stopped":      {[]string{created, "openai(" + toolCall + ")", "interrupted()"}, nil},
 		"the user who barged in":               {[]string{created, delta, "openai(" + started + ")", done}, []string{started}},
 		"a tool call":                          {[]string{created, "openai(" + toolCall + ")"}, []string{toolCall}},
 		"WebRTC's reply until it has played":   {[]string{created, "openai(" + playing + ")", done}, []string{playing}},
