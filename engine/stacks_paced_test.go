@@ -44,6 +44,8 @@ func TestPipecat(t *testing.T) {
 		{"speech after the reply", asks + "2500 bot started, 2600 llm stopped, 4000 bot stopped, 4100 user started, 4100 interrupted", asked + "2500 speaking, 4100 listening", nil},
 		{"speech that may not interrupt", asks + "2500 bot started, 2600 llm stopped, 3000 user started, 5000 user stopped, 6500 bot stopped",
 			asked + "2500 speaking, 6500 thinking, 13000 idle", []int{2600, 6600}},
+		{"the next run has begun when a reply that was talked over stops", asks + "2500 bot started, 2600 llm stopped, 3000 user started, 5000 user stopped, 5050 llm started, " +
+			"6500 bot stopped, 8000 llm stopped", asked + "2500 speaking, 6500 thinking, 16000 idle", []int{2700, 6700}},
 		{"a reply that overtakes the end of the speech", "1000 user started, 2500 bot started, 2800 user stopped, 4000 bot stopped", "1000 listening, 2500 speaking, 4250 idle", nil},
 		{"speech that gets no reply", "1000 user started, 1000 interrupted, 2000 user stopped", asked + "10000 idle", nil},
 		{"errors", asks + "3000 error false, 3010 llm stopped, 4000 error true, 5000 ready", asked + "3000 pipecat:error, 3250 idle, 4000 pipecat:fatal, 4000 offline, 5000 idle", nil},
@@ -77,6 +79,8 @@ func TestLiveKit(t *testing.T) {
 		{"an interrupt by the app", replies + "4000 said true, 4000 agent listening", spoke + "4000 barge-in, 4000 listening", nil},
 		{"an interrupt whose message comes late", replies + "4000 agent listening, 4010 said true", spoke + "4000 listening, 4010 barge-in", nil},
 		{"an interrupt that the app reports too", replies + "4000 stop, 4010 said true, 4010 agent listening", spoke + "4000 barge-in, 4010 listening", nil},
+		{"an answer that overlaps the last word, and then a barge-in", replies + "6400 user speaking, 6500 said false, 6500 agent listening, 7000 agent speaking, 8000 agent listening",
+			spoke + "6500 listening, 7000 speaking, 8000 barge-in, 8000 listening", nil},
 		{"speech that does not interrupt", replies + "3000 user speaking, 3300 user listening, 6500 agent listening, 6600 user speaking", spoke + "6500 listening", nil},
 		{"errors", "1000 ready, 2000 agent thinking, 2500 error true, 3000 error false, 3100 repr, 4000 close error, 5000 ready",
 			asked + "3000 llm:unrecoverable, 3100 livekit:unrecoverable, 4000 offline, 5000 idle, 5000 listening", nil},
@@ -114,6 +118,7 @@ func TestXiaoZhi(t *testing.T) {
 		{"an abort with no reply", "1000 listen auto, 1500 abort, 1500 listen auto, 1600 tts stop, " + replies + "4000 tts stop", spoke + "4000 listening", nil},
 		{"speech that gets no reply", "1000 listen manual, 2000 release", asked + "10000 idle", nil},
 		{"the user ends it", "1000 listen auto, 2000 release", "1000 listening, 2250 idle", nil},
+		{"the app interrupts nothing", "100 hello, 200 stop, 500 tts sentence_start, 2000 tts stop", "200 barge-in, 500 speaking, 2250 idle", nil},
 		{"an alert", "1000 listen manual, 2000 release, 3000 alert", asked + "3000 xiaozhi:alert, 3250 idle", nil},
 		{"joining in mid-reply", "500 tts sentence_start, 2000 tts stop, 2100 listen auto", "500 speaking, 2100 listening", nil},
 	})
