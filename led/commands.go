@@ -98,7 +98,7 @@ func (s step) play(ctx context.Context, device *device) error {
 		if err := device.show(frame); err != nil {
 			return err
 		}
-		holds = min(holds, s.length-age)
+		holds = min(device.pace(holds), s.length-age)
 		if age += holds; !retry.Sleep(ctx, holds) || age >= s.length {
 			return nil
 		}

@@ -42,23 +42,43 @@ var drivers = []driverSpec{{
 	describe: func(c *Config) string { return "GPIO LEDs: " + c.Pins.describe() },
 	open:     openGPIO,
 }, {
-	name: "apa102", keys: []string{"spi", "data_pin", "clock_pin", "order", "count", "rotation", "power_pin"},
+	name: "apa102", keys: []string{"spi", "data_pin", "clock_pin", "order", "count", "rotation", "power_pin", "max_current_ma"},
 	validate: validateStrip("bgr", "rgb"), layout: pixelLayout, describe: describeStrip,
 	open: openStrip(driver.APA102Clock, driver.NewAPA102), check: checkSPI,
 }, {
-	name: "ws2812", keys: []string{"spi", "order", "count", "rotation", "power_pin"},
+	name: "ws2812", keys: []string{"spi", "order", "count", "rotation", "power_pin", "max_current_ma"},
 	validate: validateStrip("grb", "rgb", "rgbw"), layout: pixelLayout, describe: describeStrip,
-	open: openStrip(driver.WS2812Clock, driver.NewWS2812), check: checkSPIAndCoreClock,
+	open: openWS2812(driver.NewWS2812), check: checkWS2812,
 }, {
-	name: "sk6812", keys: []string{"spi", "order", "count", "rotation", "power_pin"},
+	name: "sk6812", keys: []string{"spi", "order", "count", "rotation", "power_pin", "max_current_ma"},
 	validate: validateStrip("grbw", "rgb", "rgbw"), layout: pixelLayout, describe: describeStrip,
-	open: openStrip(driver.WS2812Clock, driver.NewSK6812), check: checkSPIAndCoreClock,
+	open: openWS2812(driver.NewSK6812), check: checkWS2812,
 }, {
 	name: "sysfs", keys: []string{"names", "dimmable", "power_pin"},
 	validate: validateSysfs,
 	layout:   func(c *Config) render.Layout { return c.Names.layout(c.Dimmable == nil || *c.Dimmable) },
 	describe: func(c *Config) string { return "kernel LEDs: " + c.Names.describe() },
 	open:     openSysfs, check: checkSysfs,
+}, {
+	name: "multicolor", keys: []string{"names", "dimmable", "power_pin"},
+	validate: validateMulticolor, layout: multicolorLayout,
+	describe: func(c *Config) string { return "the kernel's multicolour LED " + c.Names.LED },
+	open:     openMulticolor, check: checkMulticolor,
+}, {
+	name: "ws2812-pio", keys: []string{"path", "count", "rotation", "power_pin", "max_current_ma"},
+	validate: validatePIO, layout: pixelLayout,
+	describe: func(c *Config) string { return fmt.Sprintf("%d ws2812 LEDs on %s", c.Count, c.Path) },
+	open:     openPIO, check: checkPIO,
+}, {
+	name: "sj201", keys: []string{"i2c", "count", "rotation", "max_current_ma"},
+	validate: validateSJ201, layout: pixelLayout,
+	describe: func(c *Config) string { return fmt.Sprintf("the SJ201's %d LEDs on %s", c.Count, c.I2C) },
+	open:     openSJ201, check: checkI2C,
+}, {
+	name: "wled", keys: []string{"host", "count", "rotation", "max_current_ma"},
+	validate: validateWLED, layout: pixelLayout,
+	describe: func(c *Config) string { return fmt.Sprintf("%d LEDs through WLED at %s", c.Count, c.Host) },
+	open:     openWLED, check: checkWLED,
 }, xvf3800.spec("xvf3800"), micArray.spec("respeaker-usb"), {
 	name: "file", keys: []string{"path", "count", "rotation"},
 	validate: validateFile, layout: pixelLayout,

@@ -76,7 +76,7 @@ type fakePort struct {
 }
 
 func (p *fakePort) Connect(clock physic.Frequency, mode spi.Mode, bits int) (spi.Conn, error) {
-	p.clock, p.mode = clock, mode
+	p.clock, p.mode, p.Initialized = clock, mode, false
 	return p.Record.Connect(clock, mode, bits)
 }
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -22,7 +21,7 @@ import (
 // validateStrip is for a strip on SPI, or on two pins, whose order may be any arrangement of one of channelSets.
 func validateStrip(defaultOrder string, channelSets ...string) func(*Config) error {
 	return func(c *Config) error {
-		if err := validateCount(c); err != nil {
+		if err := cmp.Or(validateCount(c), validateCurrent(c)); err != nil {
 			return err
 		}
 		c.Order = strings.ToLower(strings.TrimSpace(c.Order))
@@ -75,7 +74,17 @@ func describeStrip(c *Config) string {
 func openStrip[S Strip](clock physic.Frequency, newEncoder func(bus driver.Bus, count int, order string) S) func(*device, *Config) (Strip, error) {
 	return func(d *device, c *Config) (Strip, error) {
 		bus, err := openBus(d, c, clock)
-		return newEncoder(bus, c.Count, c.Order), err
+		return c.capped(newEncoder(bus, c.Count, c.Order)), err
+	}
+}
+
+// openWS2812 is the only way to such a strip, so nothing is written to one whose timing is in doubt.
+func openWS2812(newEncoder func(bus driver.Bus, count int, order string) *driver.WS2812) func(*device, *Config) (Strip, error) {
+	return func(d *device, c *Config) (Strip, error) {
+		strip, err := openStrip(driver.WS2812Clock, newEncoder)(d, c)
+		timing := checkTiming(d.host, c)
+		d.host.recordCoreClock(c.SPI, timing)
+		return strip, cmp.Or(err, timing)
 	}
 }
 
@@ -112,30 +121,4 @@ func checkSPI(h host, c *Config) error {
 	return problem.NoSPI.With(c.SPI)
 }
 
-func checkSPIAndCoreClock(h host, c *Config) error { return cmp.Or(checkSPI(h, c), checkCoreClock(h)) }
-
-// checkCoreClock looks for the settings that stop the SPI clock, and so a WS2812's bit timing, from following the CPU's load.
-func checkCoreClock(h host) error {
-	model, _ := os.ReadFile(h.Root + "/sys/firmware/devicetree/base/model")
-	var needed []string
-	switch {
-	case regexp.MustCompile(`(Pi|Module) 4`).Match(model):
-		needed = []string{"core_freq=500", "core_freq_min=500"}
-	case regexp.MustCompile(`(Pi|Module) 3|Pi Zero`).Match(model):
-		needed = []string{"core_freq=250"}
-	default:
-		return nil
-	}
-	fixed := regexp.MustCompile(`(?m)^\s*(` + needed[len(needed)-1] + `|force_turbo=1)\s*(#|$)`)
-	for _, path := range []string{"/boot/firmware/config.txt", "/boot/config.txt"} {
-		text, err := os.ReadFile(h.Root + path)
-		if err != nil {
-			continue
-		}
-		if fixed.Match(text) {
-			return nil
-		}
-		return problem.CoreClock.With(strings.Join(needed, `\n`), path)
-	}
-	return nil
-}
+func checkWS2812(h host, c *Config) error { return cmp.Or(checkSPI(h, c), checkTiming(h, c)) }

@@ -3,6 +3,7 @@ package parts
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"agentd/internal/retry"
 	"agentd/internal/setting"
@@ -17,8 +18,9 @@ var ledsPart = Part{
 	Open:     func(c Config, host Host) retry.Task { return led.New(c.LEDs, host.Health) },
 	Check: func(_ context.Context, c Config, daemon Daemon) (string, error) {
 		summary, err := led.Check(c.LEDs)
-		// A daemon that lacks permission says so itself. The rest, such as a drifting SPI clock, only this check sees.
-		if daemon.Current && (errors.Is(err, problem.DeviceRootOnly) || errors.Is(err, problem.DeviceGroup) || errors.Is(err, problem.NoFrameFile)) {
+		// These depend on who asks, and a daemon that has one says so itself.
+		personal := []error{problem.DeviceRootOnly, problem.DeviceGroup, problem.NoFrameFile, problem.CoreClockUnknown, problem.CoreClockReboot}
+		if daemon.Current && slices.ContainsFunc(personal, func(target error) bool { return errors.Is(err, target) }) {
 			return summary, nil
 		}
 		return summary, err

@@ -1,9 +1,7 @@
 package driver
 
 import (
-	"io"
 	"slices"
-	"strconv"
 
 	"periph.io/x/conn/v3/gpio"
 
@@ -59,18 +57,3 @@ type Pin struct {
 
 // Set switches the LED.
 func (p Pin) Set(level uint8) error { return p.Out.Out(gpio.Level(level > 0 != p.ActiveLow)) }
-
-// Kernel is an LED under /sys/class/leds. Writing 0 also takes it from its trigger.
-type Kernel struct {
-	// Brightness is the LED's brightness file, and Max the value of its max_brightness.
-	Brightness io.WriterAt
-	Max        int
-	text       [12]byte
-}
-
-// Set dims the LED. It rounds up, so that what is lit stays lit.
-func (k *Kernel) Set(level uint8) error {
-	text := strconv.AppendInt(k.text[:0], (int64(level)*int64(k.Max)+254)/255, 10)
-	_, err := k.Brightness.WriteAt(append(text, '\n'), 0)
-	return err
-}

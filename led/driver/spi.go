@@ -70,8 +70,11 @@ type WS2812 struct {
 
 // NewWS2812 returns a driver for count LEDs that take their colours in order, such as "grb".
 func NewWS2812(bus Bus, count int, order string) *WS2812 {
-	return &WS2812{bus: bus, order: order, one: ws2812One, buffer: make([]byte, leadBytes+4*len(order)*count+latchBytes)}
+	return &WS2812{bus: bus, order: order, one: ws2812One, buffer: make([]byte, WS2812Size(count, order))}
 }
+
+// WS2812Size is the bytes of one frame, which must go in one transfer.
+func WS2812Size(count int, order string) int { return leadBytes + 4*len(order)*count + latchBytes }
 
 // NewSK6812 is NewWS2812 with the SK6812's shorter pulse. Its RGBW kind has the order "grbw".
 func NewSK6812(bus Bus, count int, order string) *WS2812 {
