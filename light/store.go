@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"sync/atomic"
@@ -37,6 +36,10 @@ type Store struct {
 	writes  *rate.Limiter
 	// written is what a restart would find.
 	written Settings
+	// refused is what the folder last would not take. It is not tried again until the store stops.
+	refused *Settings
+	// warned is set while the log has said that nothing can be saved.
+	warned bool
 }
 
 // OpenStore returns the settings saved in dir, or the defaults. It reports a file that it cannot use, and keeps it.
@@ -44,6 +47,10 @@ func OpenStore(dir string, part health.Part) (*Store, Settings) {
 	s := &Store{
 		path: filepath.Join(dir, "light.json"), part: part,
 		changed: make(chan struct{}, 1), writes: rate.NewLimiter(rate.Every(writeInterval), writeBurst),
+	}
+	if why := whyNotSaved(filepath.Clean(dir)); why != "" {
+		s.warned = true
+		part.Log.Warn("nothing can be saved in "+dir+", so changes to the light last until agentd stops", "why", why)
 	}
 	s.written = s.load()
 	// A whole draft is a write that a crash cut short, and so is the newer of the two.
@@ -61,10 +68,10 @@ func (s *Store) Save(settings Settings) {
 	wake.Signal(s.changed)
 }
 
-// Run writes each change until a write fails. When ctx ends, it writes what is not yet written.
+// Run writes each change until a write fails in a way that may pass. When ctx ends, it writes what is not yet written.
 func (s *Store) Run(ctx context.Context) error {
 	for ctx.Err() == nil {
-		if *s.wanted.Load() == s.written {
+		if wanted := s.wanted.Load(); *wanted == s.written || wanted == s.refused {
 			select {
 			case <-ctx.Done():
 			case <-s.changed:
@@ -101,7 +108,7 @@ func (s *Store) load() Settings {
 	switch {
 	case err == nil:
 		return settings
-	case errors.Is(err, fs.ErrNotExist):
+	case isMissing(err):
 	case errors.Is(err, errDamaged) && os.Rename(s.path, s.path+".damaged") == nil:
 		s.part.Fail(problem.LightDamaged.With(err.Error(), s.path+".damaged"))
 	default:
@@ -123,15 +130,26 @@ func (s *Store) settle(ctx context.Context) {
 	}
 }
 
+// flush returns an error only if it is worth trying again.
 func (s *Store) flush() error {
-	settings := *s.wanted.Load()
-	if settings == s.written {
+	wanted := s.wanted.Load()
+	if *wanted == s.written {
 		return nil
 	}
-	if err := writeFile(s.path, settings); err != nil {
-		return problem.LightUnwritable.With(err.Error(), filepath.Dir(s.path))
+	err := writeFile(s.path, *wanted)
+	if err == nil {
+		s.written, s.warned = *wanted, false
+		s.part.OK()
+		return nil
 	}
-	s.written = settings
-	s.part.OK()
+	failure := problem.LightUnwritable.With(err.Error(), filepath.Dir(s.path))
+	switch {
+	case s.warned:
+	case isRefusal(err):
+		s.part.Fail(failure)
+	default:
+		return failure
+	}
+	s.refused = wanted
 	return nil
 }

@@ -20,16 +20,11 @@ import (
 
 // inOwnNetwork runs the test again in new user and network namespaces, and reports whether this is that run.
 func inOwnNetwork(t *testing.T) bool {
-	const marker = "AGENTD_TEST_OWN_NETWORK"
-	if os.Getenv(marker) != "" {
+	inside := testbed.Unshared(t, "--map-root-user", "--net")
+	if inside {
 		ip(t, "link set lo up")
-		return true
 	}
-	test := exec.Command("unshare", "--map-root-user", "--net", os.Args[0], "-test.run", "^"+t.Name()+"$")
-	test.Env = append(os.Environ(), marker+"=1", "PATH="+os.Getenv("PATH")+":/usr/sbin")
-	output, err := test.CombinedOutput()
-	require.NoError(t, err, "%s", output)
-	return false
+	return inside
 }
 
 // ip acts on the network namespace of the calling thread.
