@@ -13,7 +13,13 @@ blueprint:
             domain: [binary_sensor, event]
     agentd_id:
       name: Device id
-      description: The device.id in agentd's config, such as kitchen.
+      description: The id that `agentd status` shows, such as kitchen.
+      selector:
+        text: {}
+    topic_prefix:
+      name: Topic prefix
+      description: The mqtt.topic_prefix in agentd's config.
+      default: agentd
       selector:
         text: {}
     color:
@@ -29,6 +35,7 @@ blueprint:
 
 variables:
   agentd_id: !input agentd_id
+  topic_prefix: !input topic_prefix
   color: !input color
   seconds: !input seconds
 triggers:
@@ -40,7 +47,7 @@ triggers:
 actions:
   - action: mqtt.publish
     data:
-      topic: "agentd/{{ agentd_id | trim }}/notice/set"
+      topic: "{{ (topic_prefix | string | trim).rstrip('/') }}/{{ agentd_id | trim }}/notice/set"
       payload: >-
         {"id": "doorbell", "pattern": "blink", "seconds": {{ seconds }},
         "color": "#{{ '%02x%02x%02x' | format(color[0], color[1], color[2]) }}"}

@@ -4,7 +4,8 @@
 # Files in agentd.yaml.d/, beside this one, override it key by key. See docs/commands.md.
 
 device:
-  # id: kitchen                     # e.g. Names the MQTT topics. Default: the host name
+  # id: kitchen                     # e.g. Names the MQTT topics. Default: read from id_from
+  # id_from: hostname               # Also machine-id, or a file such as /proc/device-tree/serial-number
   # name: Kitchen speaker           # e.g. Shown in Home Assistant. Default: the id
 
 # socket: /run/agentd/agentd.sock   # e.g. Default: this path, or $XDG_RUNTIME_DIR/agentd/agentd.sock for a user
@@ -108,6 +109,7 @@ mqtt:
   #   ca_file: ""                   # For a private certificate authority
   #   cert_file: ""                 # For a client certificate
   #   key_file: ""
+  # topic_prefix: agentd            # Topics are <topic_prefix>/<device.id>/…
   # transcripts: false              # Whether what people say is published
   # open_microphone: false          # Whether MQTT may start listening and unmute
   # discovery: true                 # Whether the device announces itself to Home Assistant

@@ -4,6 +4,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"os"
@@ -110,6 +111,7 @@ func start(options Options, wall func() time.Time) *daemon {
 	d.clients = &clients{daemon: d, server: socket.Serve(options.Listeners), log: logging.Limit(options.Log, 10, time.Minute)}
 	indicators := func() state.Indicators { return d.engine.Indicators(d.now()) }
 	d.outputs = newOutputs(d.parts, d.board, d.cfg.StateDir, logging.Limit(options.Log, 60, 2*time.Second), wall, indicators)
+	d.outputs.diagnostics.Started = d.started
 	d.restartParts()
 	return d
 }
@@ -188,6 +190,10 @@ func (d *daemon) tell(from engine.Origin, message engine.Message) {
 
 func (d *daemon) deliver(result engine.Result) {
 	snapshot := d.engine.Snapshot()
+	if slices.ContainsFunc(result.Events, func(e state.Event) bool { return e.Type == state.SpeakingEnded }) {
+		// A resumed reply is published when it ends again, which saves a write.
+		d.outputs.diagnostics.Totals.Resumed = d.engine.Playback().Resumed
+	}
 	for _, payload := range d.outputs.show(snapshot, result) {
 		d.clients.watchers.Send(payload)
 	}
@@ -225,9 +231,14 @@ func (d *daemon) reload() {
 		d.configHealth.Fail(problem.BadConfig.With(err.Error()))
 		return
 	}
+	// A device whose id can no longer be read keeps the one that it has.
+	id, idErr := cfg.Device.ReadID()
+	cfg.Device.ID = cmp.Or(id, d.cfg.Device.ID)
 	if cfg.Socket != d.cfg.Socket || cfg.StateDir != d.cfg.StateDir {
 		d.configHealth.Fail(problem.NeedsRestart)
 		cfg.Socket, cfg.StateDir = d.cfg.Socket, d.cfg.StateDir
+	} else if idErr != nil && d.cfg.Device.ID != "" {
+		d.configHealth.Fail(idErr)
 	} else {
 		d.configHealth.OK()
 	}
@@ -285,8 +296,14 @@ func (d *daemon) hostFor(ctx context.Context, r *runningPart) parts.Host {
 		Host:        source.Host{Emit: emit, Transcripts: d.transcripts.Load, Health: d.board.Part(r.Name)},
 		Observe:     func(o playback.Observation) { post(func() { d.tell(r.origin(), engine.Message{Observation: &o}) }) },
 		ChangeLight: func(change light.Change) { post(func() { d.outputs.changeLight(change) }) },
+		SetID:       func(id string) { post(func() { d.setID(id) }) },
 		View:        d.options.View,
 	}
+}
+
+func (d *daemon) setID(id string) {
+	d.cfg.Device.ID = id
+	d.restartParts()
 }
 
 func (d *daemon) status() protocol.Status {
@@ -295,6 +312,7 @@ func (d *daemon) status() protocol.Status {
 		UptimeS: int64(d.now().Seconds()), Goroutines: runtime.NumGoroutine(), Problems: d.board.Problems(),
 		Playback: d.engine.Playback(), Socket: d.clients.status(), SourceSeen: d.sourceSeen.seen,
 	}
+	status.Totals = protocol.Totals{EndedBy: d.outputs.diagnostics.Totals.EndedBy, Resumed: status.Playback.Resumed}
 	d.parts.report(&status, d.engine.Linked)
 	d.reportIndicators(&status)
 	return status

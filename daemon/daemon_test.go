@@ -258,6 +258,24 @@ func TestAReloadInAPauseDoesNotLoseTheRestOfTheReply(t *testing.T) {
 	}
 }
 
+func TestTotalsCountEachEndAndEachResumedReply(t *testing.T) {
+	inVirtualTime(t, func(t *testing.T, r *rig) {
+		r.play(0, time.Second)
+		r.tell(state.SetSpeaking, true)
+		r.talk(2 * time.Second)
+		r.tell(state.SetSpeaking, false)
+		r.play(0, 2500*time.Millisecond)
+		r.talk(2 * time.Second)
+		assert.Equal(t, protocol.Totals{EndedBy: protocol.EndedByTotals{Silence: 1}, Resumed: 1}, r.status().Totals)
+
+		r.play(0, 6*time.Second)
+		r.do(r.d.reload)
+		want := protocol.Totals{EndedBy: protocol.EndedByTotals{Silence: 2}, Resumed: 1}
+		assert.Equal(t, want, r.status().Totals)
+		r.do(func() { assert.Equal(t, want, r.d.outputs.diagnostics.Totals) })
+	})
+}
+
 func TestHearingNothingIsForgottenWithItsMonitor(t *testing.T) {
 	inVirtualTime(t, func(t *testing.T, r *rig) {
 		for range 3 {

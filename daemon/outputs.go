@@ -153,6 +153,7 @@ func (o *outputs) showEvent(event state.Event, at string) (payload []byte) {
 	case state.SpeakingEnded:
 		o.log.Info(string(event.Type), "ended_by", string(event.EndedBy), "reason", string(event.Reason), "tail_ms", event.Tail.Milliseconds())
 		o.diagnostics.Tail, o.diagnostics.EndedBy, o.diagnostics.Reason = event.Tail, event.EndedBy, event.Reason
+		o.diagnostics.Totals.EndedBy.Add(event.EndedBy)
 		o.showDiagnostics()
 	case state.TimerEnded:
 		o.log.Info(string(event.Type), "reason", string(event.Reason))

@@ -7,6 +7,7 @@ import (
 	"agentd/daemon/parts"
 	"agentd/engine"
 	"agentd/internal/retry"
+	"agentd/mqtt"
 	"agentd/protocol"
 	"agentd/state"
 )
@@ -63,6 +64,7 @@ func (p *runningParts) restart(cfg parts.Config, replying bool, hostFor func(con
 			r.task = part.Open(cfg, host)
 		}
 		if old != nil {
+			handOver(old.task, r.task)
 			old.cancel()
 			stopping = append(stopping, old)
 			if old.task != nil || part.Role == parts.Monitor {
@@ -79,6 +81,14 @@ func (p *runningParts) restart(cfg parts.Config, replying bool, hostFor func(con
 		}()
 	}
 	return replaced
+}
+
+// handOver tells a new publisher where the old one published.
+func handOver(old, next retry.Task) {
+	from, _ := old.(*mqtt.Publisher)
+	if to, ok := next.(*mqtt.Publisher); ok && from != nil {
+		to.Replace(from)
+	}
 }
 
 // stop stops them all at once, so that a hung broker cannot keep the LEDs lit.

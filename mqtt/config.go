@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"net"
 	"net/url"
+	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"agentd/internal/setting"
 )
@@ -18,6 +21,8 @@ type Config struct {
 	Username     string   `yaml:"username"`
 	PasswordFile string   `yaml:"password_file"`
 	TLS          TLSFiles `yaml:"tls"`
+	// TopicPrefix comes before the device's id in each of its topics.
+	TopicPrefix string `yaml:"topic_prefix"`
 	// Transcripts lets the sources put what people say in the messages that they hand to Source, and publishes timers' names.
 	Transcripts bool `yaml:"transcripts"`
 	// OpenMicrophone lets commands start listening and unmute.
@@ -33,11 +38,16 @@ type TLSFiles struct {
 	KeyFile  string `yaml:"key_file"`
 }
 
-const defaultPrefix = "homeassistant"
+const (
+	defaultTopicPrefix     = "agentd"
+	defaultDiscoveryPrefix = "homeassistant"
+	// maxTopicPrefix keeps the discovery message, which repeats it for each entity, under maxIncoming.
+	maxTopicPrefix = 128
+)
 
 // DefaultConfig is a broker on this machine, with discovery on.
 func DefaultConfig() Config {
-	return Config{Broker: "tcp://localhost:1883", Discovery: true, DiscoveryPrefix: defaultPrefix}
+	return Config{Broker: "tcp://localhost:1883", TopicPrefix: defaultTopicPrefix, Discovery: true, DiscoveryPrefix: defaultDiscoveryPrefix}
 }
 
 // Validate refuses settings that cannot work.
@@ -46,7 +56,7 @@ func (c *Config) Validate() error {
 	if c.Broker == "" {
 		return nil
 	}
-	c.DiscoveryPrefix = strings.TrimRight(strings.TrimSpace(c.DiscoveryPrefix), "/")
+	c.TopicPrefix, c.DiscoveryPrefix = trimPrefix(c.TopicPrefix), trimPrefix(c.DiscoveryPrefix)
 	broker, err := c.endpoint()
 	switch {
 	case err != nil:
@@ -61,10 +71,27 @@ func (c *Config) Validate() error {
 		return setting.Errorf("tls.cert_file", "a client certificate needs its key; set key_file too")
 	case c.TLS.KeyFile != "" && c.TLS.CertFile == "":
 		return setting.Errorf("tls.key_file", "a key needs its client certificate; set cert_file too")
-	case c.DiscoveryPrefix == "" || strings.ContainsAny(c.DiscoveryPrefix, "+#") || strings.ContainsFunc(c.DiscoveryPrefix, unicode.IsControl):
-		return setting.Errorf("discovery_prefix", "%q is not a topic; use one without + or #, such as %s", c.DiscoveryPrefix, defaultPrefix)
+	case !isTopic(c.DiscoveryPrefix):
+		return setting.Errorf("discovery_prefix", "%q is not a topic; use one without + or #, such as %s", c.DiscoveryPrefix, defaultDiscoveryPrefix)
+	case len(c.TopicPrefix) > maxTopicPrefix:
+		return setting.Errorf("topic_prefix", "too long; use at most %d bytes", maxTopicPrefix)
+	case !isTopic(c.TopicPrefix):
+		return setting.Errorf("topic_prefix", "%q is not a topic; use one without + or #, such as %s or acme/voice", c.TopicPrefix, defaultTopicPrefix)
+	case c.TopicPrefix[0] == '$':
+		return setting.Errorf("topic_prefix", "topics that start with $ are the broker's own, and variables are not expanded; use one such as acme/voice")
+	case slices.Contains(strings.Split(c.TopicPrefix, "/"), ""):
+		return setting.Errorf("topic_prefix", "%q has an empty level; write it as %q", c.TopicPrefix, strings.Trim(path.Clean(c.TopicPrefix), "/"))
 	}
 	return nil
+}
+
+func trimPrefix(prefix string) string { return strings.TrimRight(strings.TrimSpace(prefix), "/") }
+
+// isTopic refuses wildcards, and the characters for which a broker may hang up.
+func isTopic(text string) bool {
+	return text != "" && utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool {
+		return r == '+' || r == '#' || unicode.In(r, unicode.Cc, unicode.Noncharacter_Code_Point)
+	})
 }
 
 // endpoint is the broker's URL, taken apart.

@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-func testOutbox() *outbox { return newOutbox(newTopics(defaultPrefix, "kitchen")) }
+func testOutbox() *outbox { return newOutbox(newTopics(DefaultConfig(), "kitchen")) }
 
 func (o *outbox) addEvent(payload []byte) { o.add(&o.events, entry{payload: payload}) }
 

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
+	"slices"
 	"time"
 
 	"agentd/internal/encode"
@@ -19,7 +21,7 @@ func Check(ctx context.Context, cfg Config, deviceID string) (summary string, er
 	if cfg.Broker == "" {
 		return "off", nil
 	}
-	p, err := probeBroker(ctx, cfg, deviceID)
+	p, err := probeBroker(ctx, cfg, deviceID, "")
 	if err != nil {
 		return "", err
 	}
@@ -37,7 +39,7 @@ func Remove(ctx context.Context, cfg Config, deviceID string) error {
 	if cfg.Broker == "" {
 		return errors.New("MQTT is off; set mqtt.broker to the broker that holds the device")
 	}
-	p, err := probeBroker(ctx, cfg, deviceID)
+	p, err := probeBroker(ctx, cfg, deviceID, "")
 	if err != nil {
 		return err
 	}
@@ -45,10 +47,8 @@ func Remove(ctx context.Context, cfg Config, deviceID string) error {
 	defer context.AfterFunc(ctx, p.client.abort)()
 	p.readUntil(&p.daemonSeen)
 	p.retained[p.topics.discovery] = "" // Home Assistant may know the device even if the broker has forgotten it.
-	for topic := range p.retained {
-		if err := p.client.deliver(retained(topic, nil)); err != nil {
-			return err
-		}
+	if err := p.clear(slices.Collect(maps.Keys(p.retained))); err != nil {
+		return err
 	}
 	if p.daemonSeen {
 		return problem.MQTTStillOnline.With(deviceID)
@@ -61,18 +61,20 @@ type probe struct {
 	topics   topics
 	client   *client
 	retained map[string]string
-	// echoed is set by the probe's own hello, and daemonSeen by a daemon's.
+	// owner is the client id of the daemon that is probing, if one is.
+	owner string
+	// echoed is set by the probe's own hello, and daemonSeen by that of any daemon but its owner.
 	echoed, daemonSeen bool
 }
 
 // probeBroker returns once its hello has come back, by when the broker has sent all that it retains.
-func probeBroker(ctx context.Context, cfg Config, deviceID string) (*probe, error) {
+func probeBroker(ctx context.Context, cfg Config, deviceID, owner string) (*probe, error) {
 	client, err := connect(ctx, cfg, newClientID(deviceID), "", slog.New(slog.DiscardHandler))
 	if err != nil {
 		return nil, err
 	}
 	defer context.AfterFunc(ctx, client.abort)()
-	p := &probe{topics: newTopics(cfg.DiscoveryPrefix, deviceID), client: client, retained: map[string]string{}}
+	p := &probe{topics: newTopics(cfg, deviceID), client: client, owner: owner, retained: map[string]string{}}
 	if err := p.sayHello(); err != nil {
 		client.abort()
 		return nil, err
@@ -81,7 +83,7 @@ func probeBroker(ctx context.Context, cfg Config, deviceID string) (*probe, erro
 }
 
 func (p *probe) sayHello() error {
-	if err := p.client.subscribe(p.topics.base + "#"); err != nil {
+	if err := p.client.subscribe(p.topics.base+"#", p.topics.discovery); err != nil {
 		return err
 	}
 	token, err := p.client.publish(message{topic: p.topics.hello, payload: encode.JSON(hello{Ask: true}), qos: 1})
@@ -95,6 +97,15 @@ func (p *probe) sayHello() error {
 	return notAllowed(p.client.url, p.topics)
 }
 
+func (p *probe) clear(topics []string) error {
+	for _, topic := range topics {
+		if err := p.client.deliver(retained(topic, nil)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // readUntil takes in messages until one sets the flag, for helloTimeout at most, and returns the flag.
 func (p *probe) readUntil(flag *bool) bool {
 	for timeout := time.After(helloTimeout); !*flag; {
@@ -104,7 +115,7 @@ func (p *probe) readUntil(flag *bool) bool {
 				p.retained[m.topic] = string(m.payload)
 			} else if h, ok := decodeHello(m); ok && m.topic == p.topics.hello {
 				p.echoed = p.echoed || h.Client == ""
-				p.daemonSeen = p.daemonSeen || h.Client != ""
+				p.daemonSeen = p.daemonSeen || h.Client != "" && h.Client != p.owner
 			}
 		case <-timeout:
 			return false

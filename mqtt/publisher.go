@@ -31,16 +31,18 @@ type Device = homeassistant.Device
 // Publisher keeps one broker up to date. It is a retry.Task, and may be fed before and while it runs.
 // Feeding never waits. It keeps the payloads that it is given, so callers must not change them afterwards.
 type Publisher struct {
-	cfg      Config
-	device   Device
-	commands Commands
-	part     health.Part
-	url      string
-	topics   topics
-	clientID string
-	outbox   *outbox
-	timers   *timers
-	handlers map[string]handler
+	cfg         Config
+	device      Device
+	commands    Commands
+	part        health.Part
+	url         string
+	topics      topics
+	clientID    string
+	outbox      *outbox
+	timers      *timers
+	diagnostics *diagnostics
+	leftovers   *leftovers
+	handlers    map[string]handler
 	// glowColor is the colour of a flash that names none.
 	glowColor atomic.Pointer[light.Color]
 
@@ -52,14 +54,15 @@ type Publisher struct {
 // New returns a Publisher that has not connected yet. With no broker set, it does nothing.
 func New(cfg Config, device Device, commands Commands, part health.Part) *Publisher {
 	broker, _ := cfg.endpoint() // Each attempt to connect reports a bad URL.
-	topics := newTopics(cfg.DiscoveryPrefix, device.ID)
+	topics := newTopics(cfg, device.ID)
 	device.CanListen = device.CanListen && cfg.OpenMicrophone
 	device.TimerNames = cfg.Transcripts
 	p := &Publisher{
 		cfg: cfg, device: device, commands: commands, part: part,
-		url: broker.String(), topics: topics, clientID: newClientID(device.ID), outbox: newOutbox(topics),
+		url: broker.String(), topics: topics, clientID: newClientID(device.ID), outbox: newOutbox(topics), leftovers: new(leftovers),
 	}
 	p.timers = &timers{outbox: p.outbox, named: cfg.Transcripts, wall: time.Now}
+	p.diagnostics = &diagnostics{outbox: p.outbox, wall: time.Now, report: diagnosticsReport{Version: device.Version}}
 	p.handlers = p.commandTable()
 	return p
 }
@@ -110,7 +113,7 @@ func (p *Publisher) Policy() retry.Policy {
 func (p *Publisher) SetState(payload []byte) { p.outbox.retain(p.topics.State, payload) }
 
 // SetDiagnostics publishes the diagnostics, if they changed.
-func (p *Publisher) SetDiagnostics(d Diagnostics) { p.outbox.retain(p.topics.Diagnostics, d.encode()) }
+func (p *Publisher) SetDiagnostics(d Diagnostics) { p.diagnostics.set(d) }
 
 // SetLight publishes the light's settings, if they changed and the LEDs can honour any.
 func (p *Publisher) SetLight(settings light.Settings) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 
 	"agentd/internal/health"
 	"agentd/light"
@@ -21,6 +22,7 @@ func TestOnlyValuesAreRetained(t *testing.T) {
 	broker, subscriber, r := startOnline(t)
 	r.SetLight(light.Default())
 	r.SetDiagnostics(mqtt.Diagnostics{})
+	diagnostics := subscriber.Await(diagnosticsTopic, `{"tail_ms":null,"ended_by":null,"reason":null,"monitor":null,"problems":[],`)
 	r.step(1)
 	r.Source("user.transcription", []byte(`{"text":"hello"}`))
 	words := subscriber.Await("agentd/kitchen/source/user.transcription", "hello")
@@ -32,7 +34,7 @@ func TestOnlyValuesAreRetained(t *testing.T) {
 		stateTopic:        numbered(1),
 		lightTopic:        `{"state":"OFF","color_mode":"rgb","brightness":255,"color":{"r":255,"g":180,"b":107},"effect":"solid"}`,
 		ledsTopic:         `{"brightness":255,"theme":"configured"}`,
-		diagnosticsTopic:  `{"tail_ms":null,"ended_by":null,"reason":null,"monitor":null,"problems":[]}`,
+		diagnosticsTopic:  diagnostics.Payload,
 	}, broker.Retained("agentd/#"))
 }
 
@@ -55,10 +57,14 @@ func TestDiagnosticsArePublishedOnlyWhenTheyChange(t *testing.T) {
 	diagnostics.Problems = []health.Problem{{Part: "leds", Code: "write", Message: "no SPI"}}
 	r.SetDiagnostics(diagnostics)
 	subscriber.Await(diagnosticsTopic, "no SPI")
+	var released []string
+	for _, payload := range subscriber.Payloads(diagnosticsTopic) {
+		released = append(released, gjson.Get(payload, "{tail_ms,ended_by,reason,monitor,problems}").Raw)
+	}
 	assert.Equal(t, []string{
 		`{"tail_ms":640,"ended_by":"silence","reason":"voice_pauses","monitor":"pulse","problems":[]}`,
 		`{"tail_ms":640,"ended_by":"silence","reason":"voice_pauses","monitor":"pulse","problems":[{"part":"leds","code":"write","message":"no SPI"}]}`,
-	}, subscriber.Payloads(diagnosticsTopic))
+	}, released)
 }
 
 func TestASourceTypeStaysOneTopicLevel(t *testing.T) {

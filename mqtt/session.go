@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	paho "github.com/eclipse/paho.mqtt.golang"
@@ -38,6 +39,8 @@ type session struct {
 	acknowledged, echoed bool
 	// duplicateID is set while another daemon uses this device's id.
 	duplicateID bool
+	// displaced is set while Home Assistant's device with this id is one under another topic prefix.
+	displaced bool
 
 	discoveryTimer *time.Timer
 	// oldDiscovery is the message that the broker retained from before this session.
@@ -58,12 +61,17 @@ func (s *session) run(ctx context.Context) error {
 	filters := append(slices.Collect(maps.Keys(s.handlers)), s.topics.Availability, s.topics.hello, s.topics.discovery)
 	if s.cfg.Discovery {
 		// Home Assistant's birth topic is a setting of its own, which does not follow the prefix.
-		filters = append(filters, defaultPrefix+"/status", s.cfg.DiscoveryPrefix+"/status")
+		filters = append(filters, defaultDiscoveryPrefix+"/status", s.cfg.DiscoveryPrefix+"/status")
 	}
 	if err := s.client.subscribe(filters...); err != nil {
 		return err
 	}
 	s.outbox.connect()
+	var clearing sync.WaitGroup
+	defer clearing.Wait()
+	clearCtx, stopClearing := context.WithCancel(ctx)
+	defer stopClearing()
+	clearing.Go(func() { s.clearLeftovers(clearCtx) })
 	s.ackTimer, s.discoveryTimer = time.NewTimer(s.client.timeout), time.NewTimer(retainedWait)
 	accessDue, pingDue := time.After(accessWait), time.Tick(pingInterval)
 
@@ -80,7 +88,9 @@ func (s *session) run(ctx context.Context) error {
 			err = s.sendDiscovery()
 		case <-pingDue:
 			s.client.ping()
-			s.timers.refresh() // The wall clock is checked here, so that a timer adds no wake-ups.
+			// The clocks are checked here, so that neither a timer nor the uptime adds a wake-up.
+			s.timers.refresh()
+			s.diagnostics.refresh(uptimeInterval)
 		case <-accessDue:
 			s.quickDrops = 0
 			s.reportAccess()
@@ -124,6 +134,7 @@ func (s *session) sendBatch() error {
 // sendRetained publishes every retained topic afresh. "online" follows the values, so that no one acts on an old one.
 func (s *session) sendRetained() error {
 	s.timers.refresh()
+	s.diagnostics.refresh(0)
 	return s.send(append(s.outbox.snapshot(), retained(s.topics.Availability, []byte(online)), s.hello(true))...)
 }
 
@@ -211,10 +222,7 @@ func (s *session) receive(m message) error {
 			return s.sendRetained()
 		}
 	case s.topics.discovery:
-		if m.retained {
-			s.oldDiscovery = m.payload
-			s.discoveryTimer.Reset(0)
-		}
+		s.receiveDiscovery(m)
 	default:
 		if !m.retained && string(m.payload) == online && !s.birthSeen {
 			// The delay is random, so that a house full of devices does not answer at once.
@@ -223,6 +231,23 @@ func (s *session) receive(m message) error {
 		}
 	}
 	return nil
+}
+
+// receiveDiscovery also finds a daemon that has this id under another prefix, whose hello cannot be heard.
+func (s *session) receiveDiscovery(m message) {
+	switch owner := homeassistant.AvailabilityTopic(m.payload); {
+	case m.retained:
+		s.oldDiscovery = m.payload
+		s.discoveryTimer.Reset(0)
+	case s.cfg.Discovery && owner != "" && owner != s.topics.Availability:
+		s.displaced = true
+		s.part.Fail(problem.MQTTSharedDiscovery.With(s.device.ID))
+	case s.displaced && owner == "": // The other has taken a new id.
+		s.discoveryTimer.Reset(0)
+	case s.displaced:
+		s.displaced = false
+		s.reportAccess()
+	}
 }
 
 func (s *session) hello(ask bool) message {
@@ -253,7 +278,7 @@ func (s *session) receiveHello(other hello) error {
 // After repeated disconnects, it reports nothing until the connection has lasted accessWait.
 func (s *session) reportAccess() {
 	switch {
-	case s.quickDrops >= maxQuickDrops, s.duplicateID:
+	case s.quickDrops >= maxQuickDrops, s.duplicateID, s.displaced:
 	case s.echoed:
 		s.part.OK()
 	case s.acknowledged:

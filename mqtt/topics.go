@@ -21,8 +21,8 @@ type topics struct {
 	noticeSet, noticeClear string
 }
 
-func newTopics(discoveryPrefix, deviceID string) topics {
-	base := "agentd/" + deviceID + "/"
+func newTopics(cfg Config, deviceID string) topics {
+	base := cfg.TopicPrefix + "/" + deviceID + "/"
 	return topics{
 		Topics: homeassistant.Topics{
 			Availability: base + "availability", State: base + "state", Event: base + "event", Diagnostics: base + "diagnostics",
@@ -32,8 +32,13 @@ func newTopics(discoveryPrefix, deviceID string) topics {
 			InterruptSet: base + "interrupt/set", ListenSet: base + "listen/set", MuteSet: base + "mute/set",
 		},
 		noticeSet: base + "notice/set", noticeClear: base + "notice/clear",
-		base: base, hello: base + "hello", discovery: discoveryPrefix + "/device/" + deviceID + "/config",
+		base: base, hello: base + "hello", discovery: cfg.DiscoveryPrefix + "/device/" + deviceID + "/config",
 	}
+}
+
+// retained lists the topics that a daemon may leave on the broker. Discovery comes first, so that no entity reads a cleared one.
+func (t topics) retained() []string {
+	return []string{t.discovery, t.State, t.Diagnostics, t.Timer, t.Light, t.LEDs, t.Availability}
 }
 
 // source keeps messageType to one level with no wildcard, whatever it holds.

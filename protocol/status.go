@@ -17,6 +17,7 @@ type Status struct {
 	UptimeS      int64            `json:"uptime_s"`
 	Goroutines   int              `json:"goroutines"`
 	Problems     []health.Problem `json:"problems"`
+	Totals       Totals           `json:"totals"`
 	Playback     PlaybackStatus   `json:"playback"`
 	LEDs         LEDStatus        `json:"leds"`
 	MQTT         MQTTStatus       `json:"mqtt"`

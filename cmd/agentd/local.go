@@ -5,10 +5,12 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"agentd/cmd/agentd/client"
 	"agentd/cmd/agentd/demo"
 	"agentd/cmd/agentd/doctor"
 	"agentd/daemon"
@@ -57,7 +59,11 @@ func checkCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		_, err = fmt.Println(cmp.Or(cfg.File, "no config file, so the defaults apply") + ": ok")
+		// The file may be for another machine, such as an image that is being built.
+		if _, err := cfg.Device.ReadID(); err != nil {
+			fmt.Fprintln(os.Stderr, "agentd: warning: on this machine,", client.Plain(err.Error()))
+		}
+		_, err = fmt.Println(client.Plain(cmp.Or(strings.Join(cfg.Files, ", "), "no config file, so the defaults apply")) + ": ok")
 		return err
 	})
 }
@@ -93,7 +99,13 @@ func ledsPreviewCommand() *cobra.Command {
 
 func mqttRemoveCommand() *cobra.Command {
 	return loadedCommand("remove", "Remove this device from Home Assistant, and its retained topics from the broker",
-		func(ctx context.Context, cfg config.Config) error { return mqtt.Remove(ctx, cfg.MQTT, cfg.Device.ID) })
+		func(ctx context.Context, cfg config.Config) error {
+			id, err := cfg.Device.ReadID()
+			if err != nil {
+				return err
+			}
+			return mqtt.Remove(ctx, cfg.MQTT, id)
+		})
 }
 
 func demoCommand() *cobra.Command {

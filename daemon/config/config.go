@@ -4,10 +4,10 @@ package config
 import (
 	"cmp"
 	"os"
-	"strings"
 
 	"agentd/daemon/parts"
 	"agentd/engine"
+	"agentd/internal/deviceid"
 	"agentd/internal/setting"
 	"agentd/internal/socketfile"
 	"agentd/mqtt"
@@ -28,43 +28,19 @@ type Config struct {
 	StateDir string `yaml:"state_dir"`
 }
 
-const maxDeviceID = 64
-
 // Default is the config of an empty file.
 func Default() Config {
 	return Config{
-		Config:   parts.Config{Device: parts.Device{ID: hostID()}, Playback: monitor.DefaultConfig(), MQTT: mqtt.DefaultConfig()},
+		Config:   parts.Config{Device: parts.Device{ID: deviceid.OfHost()}, Playback: monitor.DefaultConfig(), MQTT: mqtt.DefaultConfig()},
 		StateDir: defaultStateDir(),
 	}
 }
 
 func defaultStateDir() string { return cmp.Or(os.Getenv("STATE_DIRECTORY"), "/var/lib/agentd") }
 
-func hostID() string {
-	host, _ := os.Hostname() // without one, the device is simply "agentd"
-	host, _, _ = strings.Cut(host, ".")
-	return cmp.Or(topicSafe(host), "agentd")
-}
-
-// topicSafe keeps what both MQTT topics and Home Assistant's discovery allow in an id.
-func topicSafe(id string) string {
-	return strings.Map(func(r rune) rune {
-		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '_' {
-			return r
-		}
-		return '-'
-	}, id)
-}
-
 func (c *Config) validate() error {
-	c.Device.ID = cmp.Or(c.Device.ID, hostID())
 	c.StateDir = cmp.Or(c.StateDir, defaultStateDir())
-	switch id := c.Device.ID; {
-	case len(id) > maxDeviceID:
-		return setting.Errorf("device.id", "too long; use at most %d characters", maxDeviceID)
-	case id != topicSafe(id):
-		return setting.Errorf("device.id", "%q cannot be part of an MQTT topic; use only letters, digits, _ and -, as in %q", id, topicSafe(id))
-	case len(c.Socket) > socketfile.MaxPath:
+	if len(c.Socket) > socketfile.MaxPath {
 		return setting.Errorf("socket", "too long for a Unix socket; use a path of at most %d bytes", socketfile.MaxPath)
 	}
 	return parts.Validate(&c.Config)

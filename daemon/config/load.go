@@ -58,14 +58,15 @@ func build(main string, contents []content) (Config, error) {
 	if err != nil {
 		return Config{}, yamlfile.FileError(main, err)
 	}
-	cfg.File, cfg.Dir = main, dir
-	var files []yamlfile.File
+	cfg.File, cfg.Dir, cfg.Device.ID = main, dir, ""
+	var files earlier
 	for _, c := range contents {
 		file, err := yamlfile.Parse[Config](c.name, c.text)
 		if err != nil {
 			return Config{}, err
 		}
 		fillEmptySources(file, c.name == main)
+		files.displace(file)
 		files = append(files, file)
 		cfg.addFile(c.name, c.text)
 	}

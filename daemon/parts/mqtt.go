@@ -13,29 +13,39 @@ import (
 	"agentd/state"
 )
 
-// Device names this device to home automation.
-type Device struct {
-	ID   string `yaml:"id"`
-	Name string `yaml:"name"`
-}
-
 var mqttPart = Part{
-	Name:     "mqtt",
-	Validate: func(c *Config) error { return setting.Under("mqtt", c.MQTT.Validate()) },
-	Changed:  func(a, b Config) bool { return a.MQTT != b.MQTT || differ(mqttDevice)(a, b) },
+	Name: "mqtt",
+	Validate: func(c *Config) error {
+		return cmp.Or(setting.Under("device", c.Device.validate(c.Dir)), setting.Under("mqtt", c.MQTT.Validate()))
+	},
+	Changed: func(a, b Config) bool { return a.MQTT != b.MQTT || b.awaitsID() || differ(mqttDevice)(a, b) },
 	Open: func(c Config, host Host) retry.Task {
+		if c.awaitsID() {
+			return idReader{c.Device, host.SetID}
+		}
 		return mqtt.New(c.MQTT, mqttDevice(c), mqtt.Commands{
 			Light: host.ChangeLight,
 			Input: func(input state.Input) { host.Emit(protocol.Message{Inputs: []state.Input{input}}) },
 		}, host.Health)
 	},
 	Check: func(ctx context.Context, c Config, daemon Daemon) (string, error) {
-		summary, err := mqtt.Check(ctx, c.MQTT, c.Device.ID)
+		summary, err := checkBroker(ctx, c)
 		if err != nil && daemon.Current && daemon.Status.MQTT.Connected {
 			return "the daemon is connected to " + daemon.Status.MQTT.Broker, nil
 		}
 		return summary, err
 	},
+}
+
+func (c Config) awaitsID() bool { return c.Device.ID == "" && c.MQTT.Broker != "" }
+
+func checkBroker(ctx context.Context, c Config) (summary string, err error) {
+	if c.awaitsID() {
+		if c.Device.ID, err = c.Device.ReadID(); err != nil {
+			return "", err
+		}
+	}
+	return mqtt.Check(ctx, c.MQTT, c.Device.ID)
 }
 
 func mqttDevice(c Config) mqtt.Device {

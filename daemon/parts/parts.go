@@ -66,6 +66,8 @@ type Host struct {
 	source.Host
 	Observe     func(playback.Observation)
 	ChangeLight func(light.Change)
+	// SetID gives the device the id that could not be read with the config.
+	SetID func(id string)
 	// View, if set, is shown the frames as well as any real LEDs.
 	View led.Strip
 }

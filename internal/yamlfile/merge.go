@@ -1,8 +1,8 @@
 package yamlfile
 
 import (
+	"cmp"
 	"errors"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -19,54 +19,32 @@ const offTag = "!off"
 func Decode[T any](value *T, files ...File) error {
 	merged := &yaml.Node{Kind: yaml.MappingNode}
 	for _, file := range files {
-		merged = merge(merged, file.root, reflect.TypeFor[T]())
+		merged = merge(merged, file.root)
 	}
 	return merged.Decode(value)
 }
 
 // merge changes neither node, since an alias may share it. Earlier is nil if no file has set it.
-func merge(earlier, later *yaml.Node, t reflect.Type) *yaml.Node {
-	if t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
-	if later.Kind != yaml.MappingNode && (earlier == nil || earlier.Kind != yaml.MappingNode) {
+func merge(earlier, later *yaml.Node) *yaml.Node {
+	if later.Kind != yaml.MappingNode {
 		return later
 	}
 	merged := &yaml.Node{Kind: yaml.MappingNode}
 	if earlier != nil {
-		merged.Content = slices.Clone(spelledOut(earlier, t).Content)
+		merged.Content = slices.Clone(earlier.Content)
 	}
-	later = spelledOut(later, t)
-	for key := range slices.Chunk(later.Content, 2) {
-		name := key[0].Value
-		_, old := child(merged, name)
-		_, value := child(later, name)
+	for pair := range slices.Chunk(later.Content, 2) {
+		key, value := pair[0], cmp.Or(pair[1].Alias, pair[1])
+		_, old := child(merged, key.Value)
 		if old != nil && isBlank(value) {
 			continue
 		}
-		remove(merged, name)
+		remove(merged, key.Value)
 		if value.Tag != offTag && (old == nil || !isNull(value)) {
-			merged.Content = append(merged.Content, key[0], merge(old, value, typeOf(t, name)))
+			merged.Content = append(merged.Content, key, merge(old, value))
 		}
 	}
 	return merged
-}
-
-// spelledOut turns the one word that stands for a section, as in "theme: calm", into the section's first key.
-func spelledOut(node *yaml.Node, section reflect.Type) *yaml.Node {
-	if node.Kind == yaml.MappingNode || isNull(node) {
-		return node
-	}
-	names, _ := Keys(section)
-	return &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{{Kind: yaml.ScalarNode, Value: names[0]}, node}}
-}
-
-func typeOf(section reflect.Type, key string) reflect.Type {
-	if section.Kind() == reflect.Map {
-		return section.Elem()
-	}
-	names, types := Keys(section)
-	return types[slices.Index(names, key)]
 }
 
 func remove(section *yaml.Node, name string) {

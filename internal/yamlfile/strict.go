@@ -72,8 +72,22 @@ func checkSection(node *yaml.Node, t reflect.Type, path string) error {
 		if err := check(value, types[known], keyPath); err != nil {
 			return err
 		}
+		node.Content[i+1] = spelledOut(value, types[known])
 	}
 	return nil
+}
+
+// spelledOut turns the one word that stands for a section, as in "theme: calm", into the section's first key, so that it can be merged.
+func spelledOut(node *yaml.Node, t reflect.Type) *yaml.Node {
+	if value := cmp.Or(node.Alias, node); value.Kind != yaml.ScalarNode || isNull(value) || t.Kind() != reflect.Struct {
+		return node
+	}
+	names, _ := Keys(t)
+	if len(names) == 0 {
+		return node
+	}
+	key := &yaml.Node{Kind: yaml.ScalarNode, Value: names[0], Line: node.Line}
+	return &yaml.Node{Kind: yaml.MappingNode, Line: node.Line, Content: []*yaml.Node{key, node}}
 }
 
 // checkMap checks a section whose keys are the user's own names, and so keep their case.

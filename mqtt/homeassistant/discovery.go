@@ -91,6 +91,7 @@ type component struct {
 // describe lists the entities that the device can honour. Their keys are part of their unique ids: never rename one.
 func describe(device Device, t Topics) discovery {
 	components := readings(t)
+	maps.Copy(components, totals(t))
 	maps.Copy(components, timerReadings(device, t))
 	maps.Copy(components, ledControls(device, t))
 	maps.Copy(components, controls(device, t))
@@ -114,7 +115,7 @@ func describe(device Device, t Topics) discovery {
 func Discovery(device Device, t Topics, earlier []byte) [][]byte {
 	d := describe(device, t)
 	current, entities := encode.JSON(d), len(d.Components)
-	for key, old := range componentsOf(earlier) {
+	for key, old := range decodeDiscovery(earlier).Components {
 		if _, kept := d.Components[key]; !kept && old.Platform != "" {
 			d.Components[key] = component{Platform: old.Platform}
 		}
@@ -127,14 +128,16 @@ func Discovery(device Device, t Topics, earlier []byte) [][]byte {
 
 // OffersLight reports whether a discovery message has an entity for the LEDs.
 func OffersLight(payload []byte) bool {
-	components := componentsOf(payload)
+	components := decodeDiscovery(payload).Components
 	return components["light"].Platform != "" || components["brightness"].Platform != ""
 }
 
-func componentsOf(payload []byte) map[string]component {
-	var d discovery
+// AvailabilityTopic is that of the device which a discovery message describes, or "".
+func AvailabilityTopic(payload []byte) string { return decodeDiscovery(payload).AvailabilityTopic }
+
+func decodeDiscovery(payload []byte) (d discovery) {
 	_ = json.Unmarshal(payload, &d) // What cannot be read made no entities.
-	return d.Components
+	return d
 }
 
 func names[T ~string](values []T) []string {

@@ -49,6 +49,27 @@ func readings(t Topics) map[string]component {
 	}
 }
 
+// totals start from zero with each start of the daemon, which total_increasing allows for.
+func totals(t Topics) map[string]component {
+	total := func(name, icon, value string) component {
+		return component{
+			Platform: "sensor", Name: name, Category: "diagnostic", Icon: icon, StateClass: "total_increasing",
+			StateTopic: t.Diagnostics, ValueTemplate: "{{ " + value + " }}",
+		}
+	}
+	const ends = "value_json.totals.ended_by"
+	return map[string]component{
+		"started": {
+			Platform: "sensor", Name: "Started", Category: "diagnostic", DeviceClass: "timestamp",
+			StateTopic: t.Diagnostics, ValueTemplate: "{{ value_json.started_at }}",
+		},
+		"replies_ended":     total("Replies ended", "mdi:counter", ends+".values() | sum"),
+		"replies_unheard":   total("Replies unheard", "mdi:ear-hearing-off", ends+".no_audio + "+ends+".server"),
+		"replies_timed_out": total("Replies timed out", "mdi:timer-alert-outline", ends+".timeout"),
+		"replies_resumed":   total("Replies resumed", "mdi:play-pause", "value_json.totals.resumed"),
+	}
+}
+
 func timerReadings(device Device, t Topics) map[string]component {
 	end := component{
 		Platform: "sensor", Name: "Timer end", Icon: "mdi:timer-outline", DeviceClass: "timestamp",

@@ -39,6 +39,8 @@ var (
 		"set mqtt.tls.ca_file to the certificate of the CA that signed it")
 )
 
+const fixDuplicateID = "give each its own device.id in the config, or set device.id_from; then: sudo systemctl reload agentd"
+
 // The problems of this device's own MQTT settings.
 var (
 	MQTTUnreadableFile = &health.Problem{
@@ -55,7 +57,11 @@ var (
 	}
 	MQTTDuplicateID = &health.Problem{
 		Code: "duplicate_id", Message: `another agentd, on host {1}, also has the id "{2}", so the two overwrite each other's topics`,
-		Fix: "give each its own device.id in the config, then: sudo systemctl restart agentd",
+		Fix: fixDuplicateID,
+	}
+	MQTTSharedDiscovery = &health.Problem{
+		Code: "duplicate_id", Message: `another agentd, under another topic prefix, also has the id "{1}", so Home Assistant takes the two for one device`,
+		Fix: fixDuplicateID,
 	}
 	MQTTStillOnline = &health.Problem{
 		Code: "still_online", Message: "{1} is removed, but its daemon is still online and will put it back",

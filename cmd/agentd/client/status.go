@@ -16,6 +16,7 @@ import (
 	"agentd/led"
 	"agentd/playback"
 	"agentd/protocol"
+	"agentd/state"
 )
 
 var errAnswered = errors.New("answered")
@@ -57,13 +58,16 @@ func printStatus(s protocol.Status, out io.Writer) {
 	for i, notice := range s.Notices {
 		row("notice", describeNotice(notice)+either(i == 0, "", ", waiting"))
 	}
-	row("daemon", fmt.Sprintf("agentd %s as %s, up %s", s.Version, s.Device, time.Duration(s.UptimeS)*time.Second))
+	row("daemon", fmt.Sprintf("agentd %s as %s, up %s", s.Version, cmp.Or(s.Device, "a device with no id yet"), time.Duration(s.UptimeS)*time.Second))
 	row("monitor", fmt.Sprintf("%s: %s", s.Playback.Monitor, s.Playback.Why))
 	for _, m := range s.Playback.Monitors {
 		row("  "+string(m.Monitor), describeMonitor(m))
 	}
 	if p := s.Playback; p.EndedBy != "" {
 		row("last end", fmt.Sprintf("by %s (%s); speaking has resumed after %s", p.EndedBy, p.Reason, count(p.Resumed, "early end", "early ends")))
+	}
+	if ends := describeEnds(s.Totals.EndedBy); ends != "" {
+		row("ended by", ends)
 	}
 	if l := s.Playback.Learned; l.Replies > 0 {
 		row("learned", fmt.Sprintf("from %s: the best estimate is %s; pauses may last %d ms", count(l.Replies, "reply", "replies"), l.Estimate, l.PauseMS))
@@ -73,7 +77,7 @@ func printStatus(s protocol.Status, out io.Writer) {
 	}
 	row("leds", either(s.LEDs.Driver == string(led.None), "none",
 		fmt.Sprintf("%d on %s; %d frames, %d failed writes", s.LEDs.Count, s.LEDs.Driver, s.LEDs.Frames, s.LEDs.FailedWrites)))
-	row("mqtt", either(s.MQTT.Broker == "", "off",
+	row("mqtt", either(s.MQTT.Broker == "", either(s.Device == "", "off while there is no id", "off"),
 		fmt.Sprintf("%s to %s; %d published, %d dropped", connection(s.MQTT.Connected), s.MQTT.Broker, s.MQTT.Published, s.MQTT.Dropped)))
 	row("socket", fmt.Sprintf("%d connected; %d lines accepted, %d unknown, %d rejected",
 		s.Socket.Clients, s.Socket.Accepted, s.Socket.Unknown, s.Socket.Rejected))
@@ -90,6 +94,16 @@ func printStatus(s protocol.Status, out io.Writer) {
 			row("", "fix: "+problem.Fix)
 		}
 	}
+}
+
+func describeEnds(totals protocol.EndedByTotals) string {
+	var counts []string
+	for _, by := range state.Endings() {
+		if n := totals.Of(by); n > 0 {
+			counts = append(counts, fmt.Sprintf("%s %d", by, n))
+		}
+	}
+	return strings.Join(counts, ", ")
 }
 
 func describeTimer(t protocol.Timer) string {

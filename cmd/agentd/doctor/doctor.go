@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -48,26 +49,36 @@ func Run(ctx context.Context, configPath, socketPath string, out io.Writer) erro
 // locate finds the config and the daemon, each of which can lead to the other.
 func locate(ctx context.Context, configPath, socketPath string) (config.Config, service, error) {
 	named := configPath != "" || os.Getenv("AGENTD_CONFIG") != ""
-	cfg, err := config.Load(configPath)
+	cfg, err := load(configPath)
 	svc := contact(ctx, cmp.Or(socketPath, cfg.Socket))
 	switch {
 	case named:
 	case filepath.IsAbs(svc.status.Config):
-		cfg, err = config.Load(svc.status.Config)
+		cfg, err = load(svc.status.Config)
 	case !svc.system && config.UserPath() != "":
-		if cfg, err = config.Load(config.UserPath()); !svc.running() && socketPath == "" && cfg.Socket != "" {
+		if cfg, err = load(config.UserPath()); !svc.running() && socketPath == "" && cfg.Socket != "" {
 			svc = contact(ctx, cfg.Socket)
 		}
 	}
 	return cfg, svc, err
 }
 
+// load names the main file even if the config is bad, since the fault may be in a drop-in.
+func load(path string) (config.Config, error) {
+	cfg, err := config.Load(path)
+	if err != nil {
+		cfg.File = config.Path(path)
+	}
+	return cfg, err
+}
+
 func configResult(cfg config.Config, err error, svc service) result {
-	r := result{name: "config", summary: cmp.Or(cfg.File, "no file, so the defaults apply")}
+	files := strings.Join(cfg.Files, ", ")
+	r := result{name: "config", summary: cmp.Or(files, "no file, so the defaults apply")}
 	if bad, ok := errors.AsType[*config.Error](err); ok {
-		r.fail(problem.InvalidConfig.With(bad.Error(), bad.File, svc.systemctl("reload-or-restart")))
+		r.fail(problem.InvalidConfig.With(bad.Error(), cfg.File, svc.systemctl("reload-or-restart")))
 	} else if svc.running() && svc.status.ConfigDigest != cfg.Digest {
-		r.fail(problem.NotReloaded.With(cmp.Or(cfg.File, "the default config"), svc.systemctl("reload")))
+		r.fail(problem.NotReloaded.With(cmp.Or(files, "the default config"), svc.systemctl("reload")))
 	}
 	return r
 }
