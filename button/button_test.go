@@ -183,6 +183,23 @@ func TestTimelines(t *testing.T) {
 	}
 }
 
+func TestPull(t *testing.T) {
+	for want, wiring := range map[gpio.Pull]Wiring{
+		gpio.PullUp: {ActiveLow: new(false), Pull: "up"}, gpio.PullDown: {Pull: "down"}, gpio.Float: {Pull: "none"},
+	} {
+		line := &pulledPin{}
+		line.EdgesChan = make(chan gpio.Level, 1)
+		contact, err := newContact(wiring, line)
+		require.NoError(t, err)
+		assert.Equal(t, want, line.P)
+		assert.Equal(t, gpio.Level(!wiring.activeLow()), contact.activeLevel)
+	}
+}
+
+type pulledPin struct{ gpiotest.Pin }
+
+func (*pulledPin) Close() {}
+
 func TestAStuckVolumeButtonStopsRepeating(t *testing.T) {
 	setup{kind: Repeating(state.AskVolumeDown)}.run(t, func(t *testing.T, r *rig) {
 		r.move(100)

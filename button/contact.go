@@ -24,11 +24,19 @@ type contact struct {
 	activeLevel gpio.Level
 }
 
-// newContact makes the line an input that is pulled away from its active level.
+// newContact makes the line an input.
 func newContact(wiring Wiring, line pins.Line) (contact, error) {
 	level, pull := gpio.High, gpio.PullDown
 	if wiring.activeLow() {
 		level, pull = gpio.Low, gpio.PullUp
+	}
+	switch wiring.Pull {
+	case "up":
+		pull = gpio.PullUp
+	case "down":
+		pull = gpio.PullDown
+	case "none":
+		pull = gpio.Float
 	}
 	if err := line.In(pull, gpio.BothEdges); err != nil {
 		return contact{}, pins.Refused(wiring.Pin, err)

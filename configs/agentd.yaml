@@ -71,6 +71,9 @@ leds:
   # button:                         # The action button. See docs/controls.md
   #   pin: GPIO17                   # e.g. A press stops the bell, or stops the turn, or starts listening
   #   active_low: true              # e.g. Default: true, for a button to ground
+  #   pull: up                      # e.g. Also down, none. Default: away from the active level
+  #   device: gpio-keys             # e.g. Instead of those three: an input device's name or path,
+  #   key: KEY_ASSISTANT            # e.g. and one of its keys or switches
   #   single: stop                  # e.g. Default: auto. Also none, toggle_mute, interrupt, listen, listen_stop,
   #                                 # mute, unmute, timer_stop, volume_up, volume_down
   #   double: volume_up             # e.g. Default: none, as for triple and long
@@ -78,14 +81,15 @@ leds:
   #   long: toggle_mute             # e.g.
   #   push_to_talk: false           # true listens while the button is held, instead of the four gestures
 
-# More buttons, and a switch. Each is a pin, or a pin and active_low. See docs/controls.md.
+# More buttons, and a switch. Each is a pin, or is wired with the keys of leds.button. See docs/controls.md.
 controls:
   # volume_up: GPIO22               # e.g. Repeats while it is held
   # volume_down: GPIO23             # e.g.
-  # mute_button: GPIO24             # e.g. Each press mutes or unmutes
+  # mute_button: {device: gpio-keys, key: KEY_MICMUTE}   # e.g. Each press mutes or unmutes
   # mute_switch:                    # Nothing can unmute while it is on
   #   pin: GPIO26                   # e.g.
   #   active_low: true              # e.g. Default: true, for a switch to ground
+  #   pull: up                      # e.g.
 
 # How agentd hears the speaker. See docs/monitors.md.
 playback:

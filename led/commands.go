@@ -3,6 +3,7 @@ package led
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -40,8 +41,16 @@ func (h host) check(cfg Config) (summary string, err error) {
 func Off(cfg Config) error { return realHost().off(cfg) }
 
 func (h host) off(cfg Config) error {
-	if err := cfg.Validate(); err != nil || !cfg.enabled() || cfg.Driver.spec().transient {
+	if err := cfg.Validate(); err != nil {
 		return err
+	}
+	mute, _ := cfg.MuteLED()
+	return errors.Join(h.darken(mute), h.darken(cfg))
+}
+
+func (h host) darken(cfg Config) error {
+	if !cfg.enabled() || cfg.Driver.spec().transient {
+		return nil
 	}
 	device, err := h.open(&cfg)
 	if err != nil {
@@ -72,6 +81,9 @@ func (h host) test(ctx context.Context, cfg Config, out io.Writer) error {
 	layout := device.fit(cfg.layout())
 
 	fmt.Fprintln(out, "Testing", cfg.describe())
+	if err := h.testMuteLED(ctx, cfg, out); err != nil {
+		return err
+	}
 	for _, step := range slices.Concat(wiringSteps(layout), stateSteps(cfg.Looks(""), layout)) {
 		if ctx.Err() != nil {
 			break

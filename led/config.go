@@ -13,8 +13,10 @@ import (
 // Config is the leds section. The zero value touches nothing.
 // A pointer is nil where the user has set nothing, so that false and 0 can override a board.
 type Config struct {
-	// Board names a preset, which gives every key that is not set here.
-	Board  string `yaml:"board"`
+	// Board names a preset or a file, which gives every key that is not set here.
+	Board string `yaml:"board"`
+	// Preset is that board. Validate finds a built-in one, and whoever reads the config reads a file.
+	Preset *Board `yaml:"-"`
 	Driver Driver `yaml:"driver"`
 
 	// Pins and ActiveLow are for the gpio driver. Any other driver can have Pins.Muted beside its own LEDs.
@@ -69,9 +71,9 @@ type driverKey struct {
 
 func (c *Config) driverKeys() []driverKey {
 	return []driverKey{
-		{"pins", len(c.Pins.used()) > 0, func(board *Config) { fill(&c.Pins, board.Pins) }},
+		{"pins", len(c.Pins.used()) > 0, func(board *Config) { c.Pins.fillFrom(board.Pins) }},
 		{"active_low", value(c.ActiveLow), func(board *Config) { fill(&c.ActiveLow, board.ActiveLow) }},
-		{"names", len(c.Names.used()) > 0, func(board *Config) { fill(&c.Names, board.Names) }},
+		{"names", len(c.Names.used()) > 0, func(board *Config) { c.Names.fillFrom(board.Names) }},
 		{"dimmable", c.Dimmable != nil, func(board *Config) { fill(&c.Dimmable, board.Dimmable) }},
 		{"spi", c.SPI != "", func(board *Config) { fill(&c.SPI, board.SPI) }},
 		{"order", c.Order != "", func(board *Config) { fill(&c.Order, board.Order) }},
@@ -100,7 +102,7 @@ func (c *Config) layout() render.Layout {
 // Animator returns what draws the pictures of a valid Config that has LEDs.
 func (c *Config) Animator() *render.Animator { return render.New(c.Looks, c.layout()) }
 
-// Looks is a built-in theme under the changes of a valid Config. A name that is not known stands for the Config's own.
+// Looks is a theme under the changes of a valid Config. A name that is not known stands for the Config's own.
 func (c Config) Looks(name string) render.Theme {
 	own := c.Theme
 	if slices.Contains(Themes(), name) {
@@ -122,7 +124,7 @@ func (c *Config) describe() string {
 		text = c.Driver.spec().describe(c)
 	}
 	if c.Button.Enabled() {
-		text += ", button on " + string(c.Button.Pin)
+		text += ", button on " + c.Button.Name()
 	}
 	if c.Board != "" {
 		text = c.Board + ": " + text

@@ -55,8 +55,8 @@ func TestBoardsAndOverrides(t *testing.T) {
 		"board: act":                   "act: kernel LEDs: led on ACT",
 
 		"{board: respeaker-2mic, count: 8, button: none}":         "respeaker-2mic: 8 apa102 LEDs on /dev/spidev0.0",
-		"{board: respeaker-2mic, button: {pin: 0}, driver: none}": "respeaker-2mic: no LEDs are configured, button on GPIO0",
-		"{board: respeaker-4mic, data_pin: 2, clock_pin: 3}":      "respeaker-4mic: 12 apa102 LEDs on GPIO2 (data) and GPIO3 (clock)",
+		"{board: respeaker-2mic, button: {pin: 4}, driver: none}": "respeaker-2mic: no LEDs are configured, button on GPIO4",
+		"{board: respeaker-4mic, data_pin: 6, clock_pin: 7}":      "respeaker-4mic: 12 apa102 LEDs on GPIO6 (data) and GPIO7 (clock)",
 		"{board: respeaker-4mic, driver: FILE, path: /tmp/f}":     "respeaker-4mic: 12 pixels written to /tmp/f",
 		"{board: blinkt, spi: /dev/spidev1.0}":                    "blinkt: 8 apa102 LEDs on /dev/spidev1.0",
 		"{board: aiy-v1, i2s: false, pins: {speaking: 18}}":       "aiy-v1: GPIO LEDs: speaking on GPIO18, button on GPIO23",
@@ -89,10 +89,10 @@ func TestRefusals(t *testing.T) {
 		"driver: ws2812":                           "count: 0 is out of range",
 		"{driver: ws2812, count: 241}":             "count: 241 is out of range",
 		"{driver: terminal, count: -1}":            "count: -1 is out of range",
-		"{driver: gpio, pins: {led: P1_11}}":       `pins.led: "P1_11" is not a pin`,
+		"{driver: gpio, pins: {led: pin11}}":       `pins.led: "pin11" is not a pin`,
 		"{driver: gpio, pins: {led: 99}}":          `pins.led: "99" is not a pin`,
-		"{driver: gpio, pins: {red: 2, green: 3}}": "pins: an RGB LED has three colours",
-		"{driver: gpio, pins: {led: 2, muted: 3}}": "pins.muted: this cannot go with led",
+		"{driver: gpio, pins: {red: 4, green: 5}}": "pins: an RGB LED has three colours",
+		"{driver: gpio, pins: {led: 4, error: 5}}": "pins.error: this cannot go with led",
 
 		"{driver: gpio, pins: {listening: 17, speaking: gpio17}}": "pins.speaking: GPIO17 is already used by pins.listening",
 		"{board: aiy-v1, pins: {led: 23}}":                        "pins.led: GPIO23 is already used by button.pin",
@@ -162,7 +162,7 @@ func TestEveryThemeShipsEveryLook(t *testing.T) {
 	for _, name := range Themes() {
 		theme, err := loadPreset[Theme]("themes", "name", &name)
 		require.NoError(t, err)
-		assert.NoError(t, theme.validate(), name)
+		assert.NoError(t, theme.Validate(), name)
 		for _, look := range theme.looks() {
 			assert.NotZero(t, *look.Look, "%s: %s", name, look.key)
 		}

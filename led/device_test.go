@@ -66,10 +66,10 @@ func TestWhatHasNoLEDOfItsOwnBlinksThemAll(t *testing.T) {
 
 func TestMutedErrorAndOfflineOnTheirOwnLEDs(t *testing.T) {
 	onPi(t, func(t *testing.T, pi *fakePi) {
-		display := pi.start("{driver: gpio, pins: {idle: 2, listening: 3, muted: 4, offline: 5, error: 6}}")
-		assert.Equal(t, [][]int{{2}}, pi.watch(time.Second))
+		display := pi.start("{driver: gpio, pins: {idle: 7, listening: 8, muted: 4, offline: 5, error: 6}}")
+		assert.Equal(t, [][]int{{7}}, pi.watch(time.Second))
 		display.Show(Scene{State: state.Listening, Muted: true})
-		assert.Equal(t, [][]int{{3, 4}}, pi.watch(time.Second), "at brightness 0")
+		assert.Equal(t, [][]int{{4, 8}}, pi.watch(time.Second), "at brightness 0")
 		display.Show(scene(state.Offline))
 		assert.Equal(t, [][]int{nil, {5}}, pi.watch(9*time.Second))
 		display.Flash()
@@ -79,8 +79,8 @@ func TestMutedErrorAndOfflineOnTheirOwnLEDs(t *testing.T) {
 
 func TestRGBLED(t *testing.T) {
 	onPi(t, func(t *testing.T, pi *fakePi) {
-		const red, green, blue = 2, 3, 4
-		display := pi.start("{driver: gpio, pins: {red: 2, green: 3, blue: 4}}")
+		const red, green, blue = 4, 5, 6
+		display := pi.start("{driver: gpio, pins: {red: 4, green: 5, blue: 6}}")
 		for _, c := range []struct {
 			scene Scene
 			want  []int

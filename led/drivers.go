@@ -99,10 +99,7 @@ func (d Driver) spec() driverSpec {
 	return driverSpec{}
 }
 
-// takes reports whether the driver has a use for a key. Every driver can have a mute LED on a pin.
-func (s driverSpec) takes(key string) bool {
-	return slices.Contains(s.keys, key) || s.name != "" && (key == "pins" || key == "active_low")
-}
+func (s driverSpec) takes(key string) bool { return slices.Contains(s.keys, key) }
 
 // pixelLayout is the layout of a row of colour LEDs that dim.
 func pixelLayout(c *Config) render.Layout {

@@ -26,7 +26,13 @@ func presetNames(folder string) []string {
 	return names
 }
 
-// loadPreset reads the preset that the setting key names.
+// IsFile reports whether the name of a board or a theme is a file's path.
+func IsFile(name string) bool {
+	extension := strings.ToLower(path.Ext(strings.TrimSpace(name)))
+	return strings.Contains(name, "/") || extension == ".yaml" || extension == ".yml"
+}
+
+// loadPreset reads the built-in preset that the setting key names.
 func loadPreset[T any](folder, key string, name *string) (preset T, err error) {
 	if err := setting.OneOf(key, name, presetNames(folder)...); err != nil {
 		return preset, err
@@ -40,38 +46,6 @@ func loadPreset[T any](folder, key string, name *string) (preset T, err error) {
 	decoder.KnownFields(true)
 	err = decoder.Decode(&preset)
 	return preset, err
-}
-
-// fillFromBoard takes from the board whatever is not set and suits the driver, which the user may have changed.
-func (c *Config) fillFromBoard() error {
-	if c.Board == "" {
-		return nil
-	}
-	board, err := loadPreset[Config]("boards", "board", &c.Board)
-	if err != nil {
-		return err
-	}
-	fill(&c.Driver, board.Driver)
-	// The user's choice between SPI and two pins replaces the board's.
-	if c.SPI != "" {
-		board.DataPin, board.ClockPin = "", ""
-	}
-	if c.DataPin.Used() || c.ClockPin.Used() {
-		board.SPI = ""
-	}
-	for _, key := range c.driverKeys() {
-		// Another driver keeps only the shape of the board's LEDs, and none of their wiring.
-		if c.Driver.spec().takes(key.name) && (c.Driver == board.Driver || key.name == "count" || key.name == "rotation") {
-			key.inherit(&board)
-		}
-	}
-	fill(&c.Brightness, board.Brightness)
-	fill(&c.I2S, board.I2S)
-	fill(&c.Button.Pin, board.Button.Pin)
-	fill(&c.Button.ActiveLow, board.Button.ActiveLow)
-	fill(&c.Theme.Name, board.Theme.Name)
-	c.Theme = c.Theme.over(board.Theme)
-	return nil
 }
 
 func fill[T comparable](setting *T, preset T) { *setting = cmp.Or(*setting, preset) }

@@ -1,6 +1,7 @@
 package led
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -14,7 +15,7 @@ import (
 )
 
 // Roles says what separately wired LEDs are for. Set one of three groups:
-// LED alone; Red, Green and Blue; or any of the rest.
+// LED; Red, Green and Blue; or any of the rest. Muted can go beside the first two.
 type Roles[T ~string] struct {
 	LED T `yaml:"led"`
 
@@ -37,21 +38,45 @@ type role[T ~string] struct {
 	value *T
 }
 
-// used lists the roles that have an LED, in the order of Roles.
+// used lists the LEDs that make up the picture, which a mute LED beside them does not.
 func (r *Roles[T]) used() []role[T] {
+	return slices.DeleteFunc(r.all(), func(one role[T]) bool { return one.value == &r.Muted && r.isOneLED() })
+}
+
+// isOneLED reports whether a single LED, plain or RGB, shows every state.
+func (r *Roles[T]) isOneLED() bool {
+	return slices.ContainsFunc(r.all(), func(one role[T]) bool { return !one.isLamp() })
+}
+
+// all lists the roles that have an LED, in the order of Roles.
+func (r *Roles[T]) all() []role[T] {
 	return slices.DeleteFunc([]role[T]{
 		{"led", &r.LED}, {"red", &r.Red}, {"green", &r.Green}, {"blue", &r.Blue},
 		{string(state.Idle), &r.Idle}, {string(state.Listening), &r.Listening},
 		{string(state.Thinking), &r.Thinking}, {string(state.Speaking), &r.Speaking},
 		{string(render.MutedLamp), &r.Muted}, {string(state.Offline), &r.Offline}, {string(render.ErrorLamp), &r.Error},
-	}, func(r role[T]) bool { return *r.value == "" || *r.value == T(pins.None) })
+	}, func(r role[T]) bool { return !isWired(*r.value) })
+}
+
+func isWired[T ~string](led T) bool { return pins.Pin(led).Used() }
+
+// fillFrom takes a board's LEDs if r has none. A mute LED alone goes beside them, unless it is one of them.
+func (r *Roles[T]) fillFrom(board Roles[T]) {
+	muted := role[T]{value: &r.Muted}
+	if *r != (Roles[T]{Muted: r.Muted}) || r.Muted != board.Muted && slices.ContainsFunc(board.all(), muted.sameValue) {
+		return
+	}
+	board.Muted = cmp.Or(r.Muted, board.Muted)
+	*r = board
 }
 
 func (r role[T]) isColor() bool { return r.key == "red" || r.key == "green" || r.key == "blue" }
 
 func (r role[T]) isLamp() bool { return r.key != "led" && !r.isColor() }
 
-func (r role[T]) sameValue(other role[T]) bool { return *r.value == *other.value }
+func (r role[T]) sameValue(other role[T]) bool {
+	return strings.EqualFold(string(*r.value), string(*other.value))
+}
 
 func (r *Roles[T]) validate(key, example string) error {
 	used := r.used()

@@ -14,14 +14,20 @@ import (
 // Theme is the leds.theme section: the name of a theme, and what to change in it.
 // Validate leaves the changes as they are, so that they can be laid over another theme.
 type Theme struct {
-	Name      string `yaml:"name"`
-	Idle      Look   `yaml:"idle"`
-	Listening Look   `yaml:"listening"`
-	Thinking  Look   `yaml:"thinking"`
-	Speaking  Look   `yaml:"speaking"`
-	Muted     Look   `yaml:"muted"`
-	Offline   Look   `yaml:"offline"`
-	Error     Look   `yaml:"error"`
+	// Name is a built-in theme's, or a file's path.
+	Name string `yaml:"name"`
+	// File is what that file holds. Whoever reads the config reads it.
+	File *Theme `yaml:"-"`
+	// board has the board's changes, which lie between the named theme and these.
+	board *Theme
+
+	Idle      Look `yaml:"idle"`
+	Listening Look `yaml:"listening"`
+	Thinking  Look `yaml:"thinking"`
+	Speaking  Look `yaml:"speaking"`
+	Muted     Look `yaml:"muted"`
+	Offline   Look `yaml:"offline"`
+	Error     Look `yaml:"error"`
 
 	Timer        Look `yaml:"timer"`
 	Paused       Look `yaml:"paused"`
@@ -56,7 +62,7 @@ func (t *Theme) looks() []namedLook {
 	}
 }
 
-// over returns t with what it leaves out taken from base.
+// over returns t with what it leaves out taken from base, which is a whole theme.
 func (t Theme) over(base Theme) Theme {
 	presets := base.looks()
 	for i, look := range t.looks() {
@@ -64,10 +70,6 @@ func (t Theme) over(base Theme) Theme {
 	}
 	own := t.Notices
 	t.Notices = maps.Clone(base.Notices)
-	if t.Notices == nil {
-		t.Notices = own
-		return t
-	}
 	for id, look := range own {
 		id = strings.ToLower(id)
 		preset, builtIn := base.Notices[id]
@@ -79,19 +81,50 @@ func (t Theme) over(base Theme) Theme {
 	return t
 }
 
-// merged returns the built-in theme that t names, with t's changes.
-func (t Theme) merged() (Theme, error) {
+// layers returns the built-in theme at the bottom of t, and the changes to it from the lowest up.
+func (t *Theme) layers() (base Theme, changes []*Theme, err error) {
 	fill(&t.Name, "default")
-	base, err := loadPreset[Theme]("themes", "name", &t.Name)
-	return t.over(base), err
+	name := &t.Name
+	if IsFile(t.Name) && t.File != nil {
+		name, changes = new(cmp.Or(t.File.Name, "default")), append(changes, t.File)
+	}
+	if t.board != nil {
+		changes = append(changes, t.board)
+	}
+	base, err = loadPreset[Theme]("themes", "name", name)
+	return base, append(changes, t), err
 }
 
-func (t *Theme) validate() error {
-	merged, err := t.merged()
+// merged returns the theme that t names, with t's changes.
+func (t Theme) merged() (Theme, error) {
+	merged, changes, err := t.layers()
+	if err != nil {
+		return Theme{}, err
+	}
+	for _, layer := range changes {
+		merged = layer.over(merged)
+	}
+	return merged, nil
+}
+
+// Validate refuses a look that cannot be drawn, or that could be taken for listening or muted.
+func (t *Theme) Validate() error {
+	merged, changes, err := t.layers()
 	if err != nil {
 		return err
 	}
-	t.Name = merged.Name
+	final, _ := t.merged()
+	for _, layer := range changes {
+		merged = layer.over(merged)
+		if err := layer.validateChanges(&merged, final.Listening, final.Muted); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// validateChanges takes t over the layers below it, and the looks of listening and muted once all layers are in.
+func (t *Theme) validateChanges(merged *Theme, listening, muted Look) error {
 	whole := merged.looks()
 	for i, own := range t.looks() {
 		if err := own.validate(own.kind, *whole[i].Look); err != nil {
@@ -103,17 +136,17 @@ func (t *Theme) validate() error {
 			continue
 		}
 		// A state's color is free, as an error's red is.
-		if err := checkUnreserved(own.Color, merged.Listening, merged.Muted); err != nil && own.kind != stateKind {
+		if err := checkUnreserved(own.Color, listening, muted); err != nil && own.kind != stateKind {
 			return setting.Errorf(own.key+".color", "%v", err)
 		}
-		if err := own.avoids(merged.Listening, merged.Muted); err != nil {
+		if err := own.avoids(listening, muted); err != nil {
 			return setting.Under(own.key, err)
 		}
 	}
-	return t.validateNotices(&merged)
+	return t.validateNotices(merged, listening, muted)
 }
 
-func (t *Theme) validateNotices(merged *Theme) error {
+func (t *Theme) validateNotices(merged *Theme, listening, muted Look) error {
 	if len(t.Notices) > maxNoticeLooks {
 		return setting.Errorf("notices", "%d looks are too many; give at most %d", len(t.Notices), maxNoticeLooks)
 	}
@@ -124,7 +157,7 @@ func (t *Theme) validateNotices(merged *Theme) error {
 			return setting.Errorf("notices", "%q and %q are the same id; keep one of them", first, id)
 		}
 		seen[lower] = id
-		if err := cmp.Or(own.validate(indicatorKind, merged.Notices[lower]), own.avoids(merged.Listening, merged.Muted)); err != nil {
+		if err := cmp.Or(own.validate(indicatorKind, merged.Notices[lower]), own.avoids(listening, muted)); err != nil {
 			return setting.Under("notices."+id, err)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 // Validate fills what is not set from the board, the theme and the defaults, and refuses what cannot work.
 // It can be called again on its result.
 func (c *Config) Validate() error {
-	for _, step := range []func() error{c.normalize, c.fillFromBoard, c.validateDriver, c.validatePins} {
+	for _, step := range []func() error{c.normalize, c.fillFromBoard, c.validateMuteLED, c.validateDriver, c.validatePins} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -24,14 +24,14 @@ func (c *Config) Validate() error {
 	if !c.enabled() && reflect.ValueOf(c.Theme).IsZero() {
 		return nil
 	}
-	return setting.Under("theme", c.Theme.validate())
+	return setting.Under("theme", c.Theme.Validate())
 }
 
 func (c *Config) normalize() error {
-	if c.Board = strings.ToLower(strings.TrimSpace(c.Board)); c.Board == "none" {
+	if c.Board = strings.TrimSpace(c.Board); strings.EqualFold(c.Board, "none") {
 		c.Board = ""
 	}
-	for _, pin := range append(c.ledPins(), role[pins.Pin]{"button.pin", &c.Button.Pin}) {
+	for _, pin := range append(c.pinKeys(c.Pins.all()), role[pins.Pin]{"button.pin", &c.Button.Pin}) {
 		if err := pin.value.Normalize(pin.key); err != nil {
 			return err
 		}
@@ -46,9 +46,14 @@ func (c *Config) normalize() error {
 	return setting.OneOf("driver", &c.Driver, append(names, None)...)
 }
 
-// ledPins lists the pins that the LEDs use, by key.
+// ledPins lists the pins that the driver opens, by key.
 func (c *Config) ledPins() []role[pins.Pin] {
-	all := c.Pins.used()
+	own := c.withoutMuteLED()
+	return c.pinKeys(own.Pins.all())
+}
+
+// pinKeys lists the given LEDs' pins, and the other pins that are set.
+func (c *Config) pinKeys(all []role[pins.Pin]) []role[pins.Pin] {
 	for i := range all {
 		all[i].key = "pins." + all[i].key
 	}
@@ -59,11 +64,11 @@ func (c *Config) ledPins() []role[pins.Pin] {
 // takenPins lists the pins that agentd opens. The button comes first, so that a clash with a board's button
 // is blamed on the key that the user wrote.
 func (c *Config) takenPins() (all []role[pins.Pin]) {
-	if c.Button.Enabled() {
+	if c.Button.Pin.Used() {
 		all = append(all, role[pins.Pin]{"button.pin", &c.Button.Pin})
 	}
 	if c.enabled() {
-		all = append(all, c.ledPins()...)
+		all = append(all, c.pinKeys(c.Pins.all())...)
 	}
 	return all
 }
@@ -71,6 +76,11 @@ func (c *Config) takenPins() (all []role[pins.Pin]) {
 // validateDriver refuses a key that the driver would ignore, and then asks the driver.
 // The driver none is exempt, since it switches a section off.
 func (c *Config) validateDriver() error {
+	whole := *c
+	*c = c.withoutMuteLED()
+	defer func() {
+		c.Pins.Muted, c.Names.Muted, c.ActiveLow = whole.Pins.Muted, whole.Names.Muted, whole.ActiveLow
+	}()
 	spec := c.Driver.spec()
 	for _, key := range c.driverKeys() {
 		if key.set && !spec.takes(key.name) && c.Driver != None {
@@ -122,12 +132,19 @@ func (c *Config) validatePins() error {
 	return nil
 }
 
-// CheckFree refuses a pin that the LEDs, the button or the sound card of a valid Config use.
+// CheckFree refuses a pin that the LEDs, the button, the board or the sound card of a valid Config use.
 func (c *Config) CheckFree(pin pins.Pin) error { return c.checkFree(pin, c.busyPins(), "leds.") }
 
 func (c *Config) checkFree(pin pins.Pin, busy []role[pins.Pin], section string) error {
 	if i := slices.IndexFunc(busy, role[pins.Pin]{value: &pin}.sameValue); i >= 0 {
 		return fmt.Errorf("%s is already used by %s%s; choose another pin", pin, section, busy[i].key)
+	}
+	if c.Preset != nil {
+		for reserved, job := range c.Preset.Reserved {
+			if pin.Same(reserved) {
+				return fmt.Errorf("%s is reserved on this board, as %q; choose another pin", pin, job)
+			}
+		}
 	}
 	if pin.I2S() && value(c.I2S) {
 		return fmt.Errorf("%s carries I2S audio, and taking it would silence the sound card; choose a pin outside GPIO18 to GPIO21", pin)

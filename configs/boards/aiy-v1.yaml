@@ -3,3 +3,4 @@ driver: gpio
 pins: {led: GPIO25}
 button: {pin: GPIO23}
 i2s: true
+reserved: {GPIO16: the amplifier's enable}

@@ -61,7 +61,7 @@ func TestBadControlsAreRefused(t *testing.T) {
 		"controls:\n  mute: 26":                                        `use one of volume_up, volume_down, mute_button, mute_switch`,
 		"leds:\n  button:\n    pin: 17\n    long: reboot":              `a.yaml:4: leds.button.long: "reboot" is not known; use one of auto, stop, toggle_mute, none, interrupt, listen,`,
 		"leds:\n  button:\n    long: [mute, listen]":                   `a.yaml:3: leds.button.long: want a single value, got a list`,
-		"leds:\n  button:\n    long_press: mute":                       `use one of pin, active_low, single, double, triple, long, push_to_talk`,
+		"leds:\n  button:\n    long_press: mute":                       `use one of pin, active_low, pull, device, key, single, double, triple, long, push_to_talk`,
 		"leds:\n  button:\n    push_to_talk: true\n    double: listen": `a.yaml:4: leds.button.double: a push-to-talk button has no gestures`,
 	} {
 		_, err := load(t, text)

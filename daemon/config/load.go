@@ -70,11 +70,15 @@ func build(main string, contents []content) (Config, error) {
 		files = append(files, file)
 		cfg.addFile(c.name, c.text)
 	}
-	if err = yamlfile.Decode(&cfg, files...); err == nil {
+	if err := yamlfile.Decode(&cfg, files...); err != nil {
+		return Config{}, yamlfile.Locate(err, files...)
+	}
+	board, err := cfg.readPresets()
+	if err == nil {
 		err = cfg.validate()
 	}
 	if err != nil {
-		return Config{}, yamlfile.Locate(err, files...)
+		return Config{}, locate(err, files, board)
 	}
 	return cfg, nil
 }

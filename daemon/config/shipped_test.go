@@ -40,10 +40,11 @@ func TestTheShippedConfigShowsTheTrueDefaults(t *testing.T) {
 	requireDefaults(t, regexp.MustCompile(`(?m)^.*# e\.g\..*$`).ReplaceAllString(text, ""))
 }
 
-// The examples of the LEDs' wiring exclude each other, so the board stands for them.
+// The examples of the LEDs' wiring exclude each other, so the board stands for them, and the button's pin for its key.
 func TestTheShippedExamplesAreValid(t *testing.T) {
 	text := commentedKey.ReplaceAllString(shipped(t), "$1$2")
 	text = regexp.MustCompile(`(?s)\n  driver:.*?\n  brightness:`).ReplaceAllString(text, "\n  brightness:")
+	text = regexp.MustCompile(`\n    device:.*\n    key:.*`).ReplaceAllString(text, "")
 	cfg, err := parse([]byte(text))
 	require.NoError(t, err)
 	assert.Contains(t, cfg.LEDs.Theme.Notices, "doorbell")

@@ -13,18 +13,10 @@ import (
 	"agentd/state"
 )
 
-// Controls are the buttons and the switch, apart from the action button, which is leds.button.
-type Controls struct {
-	VolumeUp   button.Wiring `yaml:"volume_up"`
-	VolumeDown button.Wiring `yaml:"volume_down"`
-	MuteButton button.Wiring `yaml:"mute_button"`
-	MuteSwitch button.Wiring `yaml:"mute_switch"`
-}
-
-// control is one key of Controls. Its name is also its part's.
+// control is one key of the controls section. Its name is also its part's.
 type control struct {
 	name   string
-	wiring func(*Config) *button.Wiring
+	wiring func(*button.Controls) *button.Wiring
 	kind   button.Kind
 	// action is what it asks for, and unanswered is what doctor says if no source takes that.
 	action     state.Action
@@ -39,19 +31,19 @@ const (
 
 var controls = []control{
 	{
-		"volume_up", func(c *Config) *button.Wiring { return &c.Controls.VolumeUp },
+		"volume_up", func(c *button.Controls) *button.Wiring { return &c.VolumeUp },
 		button.Repeating(state.AskVolumeUp), state.AskVolumeUp, cannotSetVolume,
 	},
 	{
-		"volume_down", func(c *Config) *button.Wiring { return &c.Controls.VolumeDown },
+		"volume_down", func(c *button.Controls) *button.Wiring { return &c.VolumeDown },
 		button.Repeating(state.AskVolumeDown), state.AskVolumeDown, cannotSetVolume,
 	},
 	{
-		"mute_button", func(c *Config) *button.Wiring { return &c.Controls.MuteButton },
+		"mute_button", func(c *button.Controls) *button.Wiring { return &c.MuteButton },
 		button.MuteButton, state.AskMute, cannotMute,
 	},
 	{
-		string(engine.MuteSwitch), func(c *Config) *button.Wiring { return &c.Controls.MuteSwitch },
+		string(engine.MuteSwitch), func(c *button.Controls) *button.Wiring { return &c.MuteSwitch },
 		button.MuteSwitch, state.AskMute, cannotMute + ", so the microphone stays live while the LEDs show muted, unless the switch itself cuts it",
 	},
 }
@@ -90,42 +82,55 @@ func (k control) part() Part {
 		Name:     k.name,
 		Role:     Control,
 		Validate: func(c *Config) error { return setting.Under("controls."+k.name, k.validate(c)) },
-		Changed:  differ(func(c Config) button.Wiring { return *k.wiring(&c) }),
-		Open:     func(c Config, host Host) retry.Task { return openControl(*k.wiring(&c), k.kind, host) },
+		Changed:  differ(func(c Config) button.Wiring { return *k.wiring(&c.Controls) }),
+		Open:     func(c Config, host Host) retry.Task { return openControl(*k.wiring(&c.Controls), k.kind, host) },
 		Reset: func(c Config) []state.Input {
 			// A switch that has only moved to another pin keeps its position until that pin has been read.
-			if k.name == string(engine.MuteSwitch) && !k.wiring(&c).Enabled() {
+			if k.name == string(engine.MuteSwitch) && !k.wiring(&c.Controls).Enabled() {
 				return []state.Input{{Kind: state.SetMuted}}
 			}
 			return nil
 		},
 		Check: func(_ context.Context, c Config, daemon Daemon) (string, error) {
-			return checkControl(*k.wiring(&c), daemon, c.caveat(k.action, k.unanswered))
+			return checkControl(*k.wiring(&c.Controls), daemon, c.caveat(k.action, k.unanswered))
 		},
 	}
 }
 
-// validate refuses a pin that the LEDs, the action button or an earlier control has.
+// validate fills in what the board gives, and refuses a pin or a key that the LEDs, the action button or an earlier control has.
 func (k control) validate(c *Config) error {
-	wiring := k.wiring(c)
+	wiring := k.wiring(&c.Controls)
+	if board := c.LEDs.Preset; board != nil {
+		*wiring = wiring.Over(*k.wiring(&board.Controls))
+	}
 	if err := wiring.Validate(); err != nil {
 		return err
 	}
-	if wiring.Pin == "" && wiring.ActiveLow != nil {
+	if wiring.Pin == "" && (wiring.ActiveLow != nil || wiring.Pull != "") {
 		return setting.Errorf("pin", "missing; add one, such as GPIO26, or none")
 	}
 	if !wiring.Enabled() {
 		return nil
 	}
+	key := "key"
+	if wiring.Pin.Used() {
+		key = "pin"
+	}
 	for _, earlier := range controls {
 		if earlier.name == k.name {
 			break
 		}
-		if earlier.wiring(c).Pin == wiring.Pin {
-			return setting.Errorf("pin", "%s is already used by controls.%s; choose another pin", wiring.Pin, earlier.name)
+		if earlier.wiring(&c.Controls).Same(*wiring) {
+			return setting.Errorf(key, "%s is already used by controls.%s; choose another %s, or set one of the two to none", wiring.Name(), earlier.name, key)
 		}
 	}
-	return setting.Under("pin", c.LEDs.CheckFree(wiring.Pin))
+	if wiring.Pin.Used() {
+		return setting.Under(key, c.LEDs.CheckFree(wiring.Pin))
+	}
+	if wiring.Same(c.LEDs.Button.Wiring) {
+		return setting.Errorf(key, "%s is already used by leds.button; choose another key", wiring.Name())
+	}
+	return nil
 }
 
 func openControl(wiring button.Wiring, kind button.Kind, host Host) retry.Task {
@@ -148,9 +153,13 @@ func checkControl(wiring button.Wiring, daemon Daemon, caveat string) (string, e
 		return "", nil
 	}
 	err := wiring.Check()
-	// A daemon that lacks permission says so itself.
-	if daemon.Current && (errors.Is(err, problem.DeviceRootOnly) || errors.Is(err, problem.DeviceGroup)) {
-		err = nil
+	return wiring.Describe() + caveat, unlessDenied(err, daemon)
+}
+
+// unlessDenied drops doctor's own lack of permission, since a daemon that lacks it says so itself.
+func unlessDenied(err error, daemon Daemon) error {
+	if daemon.Current && (errors.Is(err, problem.DeviceRootOnly) || errors.Is(err, problem.DeviceGroup) || errors.Is(err, problem.InputDenied)) {
+		return nil
 	}
-	return wiring.Describe() + caveat, err
+	return err
 }

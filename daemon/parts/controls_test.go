@@ -23,7 +23,7 @@ func TestDoctorNamesTheControlsThatNoSourceAnswers(t *testing.T) {
 		"wyoming-satellite":     {Sources{Wyoming: &wyoming.Config{}}, "button volume_up volume_down mute_button mute_switch"},
 	} {
 		absent := button.Wiring{Pin: "GPIO9999"}
-		cfg := Config{Sources: c.sources, Controls: Controls{absent, absent, absent, absent}}
+		cfg := Config{Sources: c.sources, Controls: button.Controls{VolumeUp: absent, VolumeDown: absent, MuteButton: absent, MuteSwitch: absent}}
 		cfg.LEDs.Button.Wiring = absent
 		var named []string
 		for _, part := range controlParts {

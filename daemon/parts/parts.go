@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 
+	"agentd/button"
 	"agentd/internal/retry"
 	"agentd/led"
 	"agentd/light"
@@ -21,17 +22,17 @@ import (
 // Config is the sections of the config file that belong to parts.
 type Config struct {
 	// Dir is the main config file's folder, from which relative paths start.
-	Dir      string         `yaml:"-"`
-	Device   Device         `yaml:"device"`
-	LEDs     led.Config     `yaml:"leds"`
-	Controls Controls       `yaml:"controls"`
-	Playback monitor.Config `yaml:"playback"`
-	MQTT     mqtt.Config    `yaml:"mqtt"`
-	Sources  Sources        `yaml:"sources"`
+	Dir      string          `yaml:"-"`
+	Device   Device          `yaml:"device"`
+	LEDs     led.Config      `yaml:"leds"`
+	Controls button.Controls `yaml:"controls"`
+	Playback monitor.Config  `yaml:"playback"`
+	MQTT     mqtt.Config     `yaml:"mqtt"`
+	Sources  Sources         `yaml:"sources"`
 }
 
 // Table lists every part, in the order in which doctor shows them.
-var Table = slices.Concat([]Part{viewPart, ledsPart}, controlParts, []Part{playbackPart, pulsePart, alsaPart, mqttPart}, sourceParts)
+var Table = slices.Concat([]Part{viewPart, muteLEDPart, ledsPart}, controlParts, []Part{playbackPart, pulsePart, alsaPart, mqttPart}, sourceParts)
 
 // Part is one row. Any of its functions may be nil.
 type Part struct {

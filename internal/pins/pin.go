@@ -1,48 +1,130 @@
-// Package pins names a Raspberry Pi's GPIO lines and opens them through the GPIO character device.
+// Package pins names GPIO lines, refuses those that a board needs for itself, and opens the rest through periph.
 package pins
 
 import (
+	"errors"
+	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"agentd/internal/setting"
 )
 
-// Pin is a BCM GPIO number, written GPIO17. Empty means not set.
+// Pin is a GPIO line. Empty means not set. It is written in one of these ways:
+//
+//	GPIO17        a Raspberry Pi's BCM number
+//	gpiochip1:12  a chip's name or label, and a line's number or name on it
+//	PIN_11        a line's name, on whichever chip has it
 type Pin string
 
 // None switches off a pin that a board preset would set.
 const None Pin = "none"
 
-// highest is the last GPIO of any Raspberry Pi chip.
-const highest = 57
+// maxName is the length in bytes of the longest name that the kernel gives a chip or a line.
+const maxName = 31
 
-// Normalize rewrites gpio17, BCM17 and 17 as GPIO17, and refuses what is not a pin.
+var (
+	bcmNumber      = regexp.MustCompile(`(?i)^(?:gpio|bcm)?\s*(\d+)$`)
+	headerPosition = regexp.MustCompile(`(?i)^(?:(?:header|physical|board) ?)?(?:pin ?)?(\d+)$`)
+	// slip matches what is meant as a number, a chip, a list or a boolean, so that it does not pass for a line's name.
+	slip = regexp.MustCompile(`(?i)^((gpio|bcm)?\s*[-+]?[\d.]*|(gpio|bcm)\s*\d+([a-z]|\s.*)|0x.*|(/dev/)?gpiochip.*|.*,.*|true|yes|on|no)$`)
+
+	errNotAPin = errors.New(`write a Raspberry Pi's BCM number, such as GPIO17; a chip and a line, such as "gpiochip1:12"; a line's name; or none`)
+)
+
+// Normalize gives each way of writing a pin one form, such as GPIO17 for gpio17, BCM17 and 17.
+// It refuses what is not a pin, and what a Raspberry Pi needs for itself.
 func (p *Pin) Normalize(key string) error {
-	text := strings.ToLower(strings.TrimSpace(string(*p)))
-	switch text {
-	case "":
-		*p = ""
-		return nil
-	case string(None), "false", "off":
-		*p = None
-		return nil
+	text := strings.TrimSpace(string(*p))
+	pin, err := parse(text)
+	if errors.Is(err, errNotAPin) {
+		return setting.Errorf(key, "%.80q is not a pin; %v", text, err)
+	} else if err != nil {
+		return setting.Errorf(key, "%v", err)
 	}
-	digits := strings.TrimPrefix(strings.TrimPrefix(text, "gpio"), "bcm")
-	number, err := strconv.ParseUint(strings.TrimSpace(digits), 10, 8)
-	if err != nil || number > highest {
-		return setting.Errorf(key, "%q is not a pin; write its BCM number, such as GPIO17, or none", string(*p))
-	}
-	*p = Pin("GPIO" + strconv.FormatUint(number, 10))
+	*p = pin
 	return nil
+}
+
+func parse(text string) (Pin, error) {
+	switch strings.ToLower(text) {
+	case "":
+		return "", nil
+	case string(None), "false", "off":
+		return None, nil
+	}
+	if strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		return "", errNotAPin
+	}
+	if chip, line, onChip := Pin(text).split(); onChip {
+		return parseOnChip(strings.TrimSpace(chip), strings.TrimSpace(line))
+	}
+	if match := bcmNumber.FindStringSubmatch(text); match != nil {
+		return parseBCM(match[1])
+	}
+	if match := headerPosition.FindStringSubmatch(text); match != nil {
+		position, _ := strconv.Atoi(match[1])
+		return "", fmt.Errorf("%s%w", headerHint(position), errNotAPin)
+	}
+	if slip.MatchString(text) || len(text) > maxName {
+		return "", errNotAPin
+	}
+	return Pin(text), nil
+}
+
+func parseBCM(digits string) (Pin, error) {
+	number, err := strconv.Atoi(digits)
+	if err != nil || number > lastGPIO {
+		return "", errNotAPin
+	}
+	if job := piJob(number); job != "" {
+		return "", fmt.Errorf("%s %s; %schoose one of %s", bcm(number), job, headerHint(number), UserPins)
+	}
+	return bcm(number), nil
+}
+
+func parseOnChip(chip, line string) (Pin, error) {
+	chip = strings.TrimPrefix(chip, "/dev/")
+	if number, err := strconv.ParseUint(strings.TrimPrefix(strings.ToLower(chip), "gpiochip"), 10, 16); err == nil {
+		chip = fmt.Sprint("gpiochip", number)
+	}
+	offset, err := strconv.ParseUint(line, 10, 16)
+	numbered := err == nil
+	switch {
+	case chip == "" || max(len(chip), len(line)) > maxName || !numbered && strings.Trim(line, "+-.0123456789") == "":
+		return "", errNotAPin
+	case isPiInternal(chip):
+		return "", fmt.Errorf("%s %s; choose one of %s", chip, internalChipJob, UserPins)
+	case numbered && isHeader(chip):
+		return parseBCM(line)
+	case numbered:
+		line = strconv.FormatUint(offset, 10)
+	}
+	return Pin(chip + ":" + line), nil
+}
+
+func bcm(number int) Pin { return Pin("GPIO" + strconv.Itoa(number)) }
+
+// split goes by the last colon, since a chip's label may have one too, as INT34C6:00 does.
+func (p Pin) split() (chip, line string, onChip bool) {
+	colon := strings.LastIndexByte(string(p), ':')
+	return string(p[:max(colon, 0)]), string(p[colon+1:]), colon >= 0
 }
 
 // Used reports whether p names a pin.
 func (p Pin) Used() bool { return p != "" && p != None }
 
-// Number is the BCM number of a normalized pin.
+// Same reports whether two normalized pins are one line on any machine. Open finds those that are one line on this machine.
+func (p Pin) Same(other Pin) bool { return strings.EqualFold(string(p), string(other)) }
+
+// Number is the BCM number of a normalized pin, or -1 if it is written in another way.
 func (p Pin) Number() int {
-	number, _ := strconv.Atoi(strings.TrimPrefix(string(p), "GPIO"))
+	number, err := strconv.Atoi(strings.TrimPrefix(string(p), "GPIO"))
+	if err != nil || p != bcm(number) {
+		return -1
+	}
 	return number
 }
 

@@ -144,6 +144,9 @@ func (a *Animator) drawLamps(now time.Duration) (holds time.Duration) {
 			}
 		}
 	}
+	if len(a.layout.Lamps) == 1 && a.layout.Lamps[0] == MutedLamp {
+		return Never
+	}
 	return blink.holds
 }
 
