@@ -51,6 +51,12 @@ func TestTheACTLEDIsLitForListeningAndGetsItsTriggerBack(t *testing.T) {
 			act := pi.addKernelLED("ACT", "1", "none timer [mmc0] mmc1")
 			assert.False(t, pi.isInverted("PWR"))
 
+			device, err := pi.open(new(valid(t, "board: act")))
+			require.NoError(t, err)
+			assert.Equal(t, "0", pi.line(act+"/brightness"), "only this ends a trigger")
+			device.close()
+			pi.write(act+"/trigger", "none timer [mmc0] mmc1\n")
+
 			display := pi.start("board: act")
 			assert.Equal(t, c.dark, pi.line(act+"/brightness"), c.name)
 			display.Show(scene(state.Listening))

@@ -136,7 +136,7 @@ func TestWLEDIsFollowedToANewAddressAndNoLookupHoldsUpAFrame(t *testing.T) {
 		old.after(22 * time.Second)
 		assert.Empty(t, old.after(time.Second))
 		assert.Contains(t, moved.take(), wledBlue)
-		assert.Empty(t, codes(pi.board))
+		assert.Zero(t, display.Status().FailedWrites)
 	})
 }
 
