@@ -110,6 +110,7 @@ var devices = []device{{
 	name: "Product",
 	essentials: []step{
 		{"the package installs on a device that has its hardware already", install},
+		{"USB arrays work through the kernel", usbArrays},
 	},
 }}
 
@@ -139,6 +140,7 @@ func TestPi(t *testing.T) {
 func guestFiles(t *testing.T) string {
 	files := t.TempDir()
 	host(t, makeSpeech, files)
+	usbFiles(t, files)
 	if !testing.Short() {
 		host(t, `cd ../..; packaging/dist.sh "$1" "$2" arm64; cd "$2"; mv ./*.deb next.deb; mv ./*.tar.gz next.tar.gz`, nextVersion, files)
 		host(t, `git -C ../.. archive "$1" | tar -x -C "$3"; cd "$3"; packaging/dist.sh "$2" dist arm64; mv dist/*.deb "$4/old.deb"`,
