@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"agentd/internal/usb"
 	"agentd/led"
 )
 
@@ -37,8 +38,28 @@ func hats() []hat {
 	}
 }
 
+const byOverlayAlone = "going by its overlay in config.txt"
+
 // findBoards lists the boards that the device could have, and says how it knows.
 func (h Host) findBoards() (boards []string, evidence string) {
+	hats, evidence := h.findHATs()
+	if h.image {
+		return hats, evidence
+	}
+	for _, array := range led.PluggedArrays(usb.System{Root: h.root}) {
+		boards = append(boards, array.Board)
+	}
+	switch {
+	case boards == nil:
+		return hats, evidence
+	// An overlay outlasts its HAT.
+	case evidence == byOverlayAlone:
+		return boards, "plugged in over USB"
+	}
+	return append(boards, hats...), "going by what is plugged in"
+}
+
+func (h Host) findHATs() (boards []string, evidence string) {
 	cards := ""
 	if !h.image {
 		product := strings.Trim(h.text("/sys/firmware/devicetree/base/hat/product"), "\x00\n")
@@ -60,12 +81,12 @@ func (h Host) findBoards() (boards []string, evidence string) {
 		if shows(cards) {
 			// An overlay can tell apart boards whose cards have the same name.
 			if len(byOverlay) == 1 && slices.Contains(hat.boards, byOverlay[0]) {
-				break
+				return byOverlay, "going by its sound card and its overlay"
 			}
 			return hat.boards, "going by its sound card"
 		}
 	}
-	return byOverlay, "going by its overlay in config.txt"
+	return byOverlay, byOverlayAlone
 }
 
 // squeeze drops what differs between the spellings of a name, as ALSA does for a card's id.
@@ -76,10 +97,17 @@ func squeeze(name string) string {
 func (s *session) planBoard(ctx context.Context) error {
 	leds := s.current.LEDs
 	configured := leds.Board
+	asked, dropIn := s.options.Board != "" || s.options.Pins != "", s.draft.dropIn("leds.board", "leds.driver")
 	switch {
+	case dropIn != "" && !asked:
+		s.found("Board", "set in %s", dropIn)
+		return nil
+	case configured != "" && !slices.Contains(led.Boards(), configured) && !asked:
+		s.found("Board", "your own, in %s", configured)
+		return nil
 	case configured == "" && (leds.Driver == led.GPIO || leds.Driver == led.None):
 		configured = string(leds.Driver)
-	case configured == "" && leds.Driver != "" && s.options.Board == "" && s.options.Pins == "":
+	case configured == "" && leds.Driver != "" && !asked:
 		s.found("Board", "your own wiring, with the driver %s", leds.Driver)
 		return nil
 	}
@@ -94,12 +122,15 @@ func (s *session) planBoard(ctx context.Context) error {
 	case board != plainLEDs && s.options.Pins != "":
 		return errors.New("--pins needs --board gpio")
 	case board == configured:
+	case dropIn != "":
+		return s.draft.refuseOverridden("leds.board", "leds.driver")
 	case board == none:
 		s.draft.unset("leds")
 	default:
 		// These keys would override the new board's, and drive the old one's pins.
-		s.draft.unset("leds.board", "leds.driver", "leds.pins", "leds.active_low", "leds.names", "leds.dimmable", "leds.spi",
-			"leds.data_pin", "leds.clock_pin", "leds.order", "leds.path", "leds.count", "leds.rotation", "leds.power_pin")
+		for _, key := range led.WiringKeys() {
+			s.draft.unset("leds." + key)
+		}
 	}
 	switch board {
 	case none:
@@ -118,7 +149,7 @@ func (s *session) suggestBoard() string {
 	boards, evidence := s.host.findBoards()
 	switch len(boards) {
 	case 0:
-		s.found("Board", "no HAT that setup can recognise; for LEDs on pins of their own, choose %s", plainLEDs)
+		s.found("Board", "no HAT or USB array that setup can recognise; for LEDs on pins of their own, choose %s", plainLEDs)
 		return none
 	case 1:
 		s.found("Board", "%s, %s", boards[0], evidence)

@@ -71,7 +71,7 @@ func (s *session) planBroker(ctx context.Context) error {
 // suggestBroker is the broker in the config, or else the one on this device, or else off.
 func (s *session) suggestBroker(ctx context.Context) string {
 	_, named := s.draft.values()["mqtt.broker"]
-	if named || s.current.MQTT.Username != "" || s.host.image {
+	if named || s.draft.dropIn("mqtt.broker") != "" || s.current.MQTT.Username != "" || s.host.image {
 		broker := cmp.Or(withoutSecrets(s.current.MQTT.Broker), brokerOff)
 		s.found("Broker", "%s, in the config", broker)
 		return broker
@@ -163,7 +163,7 @@ func (s *session) check(ctx context.Context, l login) error {
 		}
 		l.PasswordFile = ""
 	}
-	_, err := mqtt.Check(ctx, l.Config, s.current.Device.ID)
+	_, err := mqtt.Check(ctx, l.Config, cmp.Or(s.current.Device.ID, "setup"))
 	if ctx.Err() != nil {
 		return errStopped
 	}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -16,9 +15,13 @@ const configFolder = "/etc/agentd"
 
 // draft is the text of a config while it is being changed. Its first error sticks, and load returns it.
 type draft struct {
+	// path is where on this machine the config will lie, beside its drop-ins.
+	path string
 	text []byte
 	err  error
 }
+
+func (h Host) newDraft(text []byte) draft { return draft{path: h.path(config.DefaultPath), text: text} }
 
 func (d *draft) values() map[string]string {
 	values, _ := yamledit.Values(d.text) // load reports bad YAML
@@ -45,18 +48,14 @@ func (d *draft) load() (config.Config, error) {
 	if d.err != nil {
 		return config.Config{}, fmt.Errorf("%s: %w", config.DefaultPath, d.err)
 	}
-	file, err := os.CreateTemp("", "agentd-*.yaml")
-	if err != nil {
-		return config.Config{}, err
-	}
-	defer func() { _ = os.Remove(file.Name()) }()
-	_, err = file.Write(d.text)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return config.Config{}, err
-	}
-	cfg, err := config.Load(file.Name())
+	cfg, err := config.LoadText(d.path, d.text)
 	if bad, ok := errors.AsType[*config.Error](err); ok {
-		err = fmt.Errorf("nothing was changed, because the config would not be valid: %s", bad.Message)
+		// The draft's own lines are in no file yet.
+		cause := bad.Error()
+		if bad.File == d.path {
+			cause = bad.Message
+		}
+		err = fmt.Errorf("nothing was changed, because the config would not be valid: %s", cause)
 	}
 	return cfg, err
 }

@@ -25,13 +25,15 @@ func (s *session) readConfig(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if s.draft.text, err = s.host.read(path); err != nil {
+	if s.original, err = s.host.read(path); err != nil {
 		return err
 	}
-	if s.current = config.Default(); s.draft.text != nil {
-		s.current, err = config.Load(s.host.path(path))
-	}
+	s.draft = s.host.newDraft(s.original)
+	s.current, err = config.LoadText(s.host.path(path), s.original)
 	if path != config.DefaultPath {
+		if dropIns, _ := config.DropIns(s.host.path(path)); len(dropIns) > 0 {
+			s.note("The drop-ins in %s.d stay behind. Copy those that you need to %s.d.", path, config.DefaultPath)
+		}
 		// These lead into the user's own session, where the system service cannot go.
 		s.draft.unset("socket", "state_dir", "playback.pulse.server")
 	}
@@ -77,6 +79,9 @@ func (s *session) planUserDaemon(ctx context.Context) (string, error) {
 func (s *session) planDaemon(ctx context.Context) error {
 	cfg, err := s.draft.load()
 	if err != nil {
+		return err
+	}
+	if err := s.draft.refuseFutile(differences(s.original, s.draft.text)); err != nil {
 		return err
 	}
 	values := s.draft.values()

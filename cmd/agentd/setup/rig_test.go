@@ -53,7 +53,10 @@ func newRig(t *testing.T) *rig {
 		"pi:x:1000:1000::/home/pi:/bin/sh\nvoice:x:1001:1001::/home/voice:/bin/sh\n")
 	r.write("/etc/group", "audio:x:29:pi\npulse-access:x:120:\nagentd:x:990:\n")
 	r.write(bootConfigPath, "dtparam=audio=on\n#dtparam=spi=on\n")
-	r.after["systemctl restart agentd.service"] = func() { r.digest.Store(crc32.ChecksumIEEE([]byte(r.read(config.DefaultPath)))) }
+	r.after["systemctl restart agentd.service"] = func() {
+		cfg, _ := config.Load(r.host.path(config.DefaultPath))
+		r.digest.Store(cfg.Digest)
+	}
 	r.digest.Store(crc32.ChecksumIEEE(shipped))
 
 	listener, err := net.Listen("unix", r.host.socket)

@@ -38,9 +38,10 @@ type session struct {
 	options Options
 	record  record
 
-	// current is the config that setup started from, and draft the one that it is writing.
-	current config.Config
-	draft   draft
+	// current is the config that setup started from, original the text of its main file, and draft the one that it is writing.
+	current  config.Config
+	original []byte
+	draft    draft
 	// satellite is the Home Assistant satellite that is the source, if one was found.
 	satellite program
 	speaker   speaker

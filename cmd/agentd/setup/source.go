@@ -46,6 +46,9 @@ func (s *session) planSource(ctx context.Context) error {
 	}
 	if !slices.Contains(configured, source) {
 		for _, old := range configured {
+			if err := s.draft.refuseOverridden("sources." + old); err != nil {
+				return err
+			}
 			s.draft.unset("sources." + old)
 		}
 	}

@@ -131,7 +131,7 @@ func (s *session) revertSettings(text []byte, settings []setting) []byte {
 		sections[name] = append(sections[name], setting)
 	}
 	for _, name := range slices.Sorted(maps.Keys(sections)) {
-		reverted := draft{text: text}
+		reverted := s.host.newDraft(text)
 		for _, setting := range sections[name] {
 			switch now := lookup(reverted.values(), setting.Key); {
 			case same(now, setting.Before):
