@@ -132,7 +132,7 @@ func (a Array) absent(h host) error {
 	if plugged := PluggedArrays(usb.System{Root: h.Root}); len(plugged) == 1 && plugged[0].ID != a.ID {
 		return problem.OtherArray.With(a.Name, plugged[0].Name, plugged[0].Board)
 	}
-	return problem.NoArray.With(a.Name, a.ID.String())
+	return problem.NoArray.With(a.Name, fmt.Sprint(a.ID))
 }
 
 // arrayStrip keeps a ring from its firmware's own effects.

@@ -21,7 +21,7 @@ var (
 	setGamma      = usb.Request{Type: usb.Write, Value: 14, Index: 20, Length: 1}
 	setColor      = usb.Request{Type: usb.Write, Value: 16, Index: 20, Length: 4}
 	setRing       = usb.Request{Type: usb.Write, Value: 19, Index: 20, Length: 4 * LEDs}
-	getVersion    = usb.Request{Type: usb.Read, Value: 0x80 | 0, Index: 48, Length: 1 + 3}
+	getVersion    = usb.Request{Type: usb.Read, Value: 0x80, Index: 48, Length: 1 + 3}
 	getDirection  = usb.Request{Type: usb.Read, Value: 0x80 | 18, Index: 20, Length: 1 + 2*2}
 	getBeamAngles = usb.Request{Type: usb.Read, Value: 0x80 | 75, Index: 33, Length: 1 + 4*4}
 	getBeamSpeech = usb.Request{Type: usb.Read, Value: 0x80 | 80, Index: 33, Length: 1 + 4*4}

@@ -127,12 +127,17 @@ func xvf3800(t *testing.T, b *board) {
 	b.plug(t, "001a")
 	b.awaitRequest(t, yellow)
 	b.awaitRequest(t, "40 00 000c 0014 05")
-	assert.NotContains(t, b.run(t, "journalctl -u agentd"), "code=permission", "udev is given time")
+	journal := b.run(t, "journalctl _PID="+b.property(t, "MainPID"))
+	assert.Contains(t, journal, "code=no_usb")
+	assert.NotContains(t, journal, "code=permission", "udev is given time")
 
 	b.run(t, "systemctl restart agentd")
 	assert.Equal(t, "write "+b.run(t, arrayNode), b.run(t, "cat /run/agentd/usb"))
 	assert.Contains(t, b.run(t, "agentd doctor || true"), "12 LEDs of a ReSpeaker XVF3800")
 	b.run(t, unplug)
+	awaitProblems("no_usb")
+	b.run(t, "systemctl stop agentd")
+	assert.Equal(t, "success", b.property(t, "Result"), "it stops while it awaits the array")
 }
 
 // The kernel takes a 32-bit program's ioctl by its own number and struct.
