@@ -39,7 +39,7 @@ func setupCommand() *cobra.Command {
 	flags.BoolVar(&options.Undo, "undo", false, "take back what setup has changed")
 	flags.BoolVar(&options.NoTest, "no-test", false, "play no sentence, and save a broker that cannot be reached")
 	flags.String("root", "", "set up the image whose tree is in `DIR`, instead of this machine")
-	flags.StringVar(&options.Board, "board", "", "the `NAME` of the board with the LEDs, gpio for LEDs on pins of their own, or none")
+	flags.StringVar(&options.Board, "board", "", "the `NAME` or file of the board with the LEDs, gpio for LEDs on pins of their own, or none")
 	flags.StringVar(&options.Pins, "pins", "", "for gpio: one LED's pin, or the `PINS` for listening, thinking and speaking, as in GPIO17,GPIO27,GPIO22")
 	flags.StringVar(&options.Source, "source", "", "the `NAME` of what reports the agent's state: lva, wyoming, rtm or app")
 	flags.StringVar(&options.Broker, "broker", "", "the MQTT broker's `URL`, or off")

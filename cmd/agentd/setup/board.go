@@ -35,6 +35,8 @@ func hats() []hat {
 		{[]string{"seeed8mic"}, []string{"respeaker-6mic", none}},
 		// Plain I2S microphones and amplifiers borrow this driver.
 		{[]string{"googlevoi"}, []string{"aiy-v1", "raspiaudio", none}},
+		// Revision 10 of the Mark II's board has the same overlay, and no I2C ring.
+		{[]string{"xvf3510", "sj201"}, []string{"mycroft-mark2", none}},
 	}
 }
 
@@ -102,7 +104,7 @@ func (s *session) planBoard(ctx context.Context) error {
 	case dropIn != "" && !asked:
 		s.found("Board", "set in %s", dropIn)
 		return nil
-	case configured != "" && !slices.Contains(led.Boards(), configured) && !asked:
+	case led.IsFile(configured) && !asked:
 		s.found("Board", "your own, in %s", configured)
 		return nil
 	case configured == "" && (leds.Driver == led.GPIO || leds.Driver == led.None):
@@ -112,6 +114,9 @@ func (s *session) planBoard(ctx context.Context) error {
 		return nil
 	}
 	q := question{text: "Which board has the LEDs?", flag: "board", given: s.options.Board, choices: append(led.Boards(), plainLEDs, none)}
+	if led.IsFile(q.given) {
+		q.choices = slices.Insert(q.choices, 0, strings.TrimSpace(q.given))
+	}
 	if s.options.Pins != "" {
 		q.given = cmp.Or(q.given, plainLEDs)
 	}

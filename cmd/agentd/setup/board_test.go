@@ -53,3 +53,15 @@ func TestEveryPresetReplacesOtherWiring(t *testing.T) {
 		assert.Equal(t, map[string]string{"leds.board": board, "leds.timer_arc": "false"}, written.values())
 	}
 }
+
+func TestABoardFile(t *testing.T) {
+	r := newRig(t)
+	r.plug("1-1", "001a")
+	r.refuses(Options{Yes: true, Board: "Mine.yaml"}, "cannot read")
+	r.write(configFolder+"/Mine.yaml", "driver: apa102\ncount: 5\n")
+	r.yes(Options{Board: "Mine.yaml"})
+	assert.Equal(t, 5, r.config().LEDs.Count)
+	output := r.yes(Options{})
+	assert.Contains(t, output, "your own, in Mine.yaml")
+	assert.Contains(t, output, "Nothing to change.")
+}

@@ -5,13 +5,12 @@ import (
 	"context"
 	"slices"
 	"strings"
+
+	"agentd/internal/bootconfig"
 )
 
-// bootConfigs are the places of config.txt. Where the first exists, the second is only a note that points to it.
-func bootConfigs() []string { return []string{"/boot/firmware/config.txt", "/boot/config.txt"} }
-
 func (h Host) bootConfig() (path, text string) {
-	for _, path := range bootConfigs() {
+	for _, path := range bootconfig.Paths() {
 		if h.exists(path) {
 			return path, h.text(path)
 		}

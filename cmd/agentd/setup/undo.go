@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"agentd/daemon/config"
+	"agentd/internal/bootconfig"
 )
 
 // undo takes back every recorded change. Each step looks at how things are now, so an undo that failed can be run again.
@@ -87,7 +88,7 @@ func (s *session) restoredFiles() (map[string][]byte, error) {
 				return nil, fmt.Errorf("mend the config first, so that setup can tell its own keys from your edits: %w", err)
 			}
 			content = s.revertSettings(content, c.Settings)
-		case slices.Contains(bootConfigs(), c.Path):
+		case slices.Contains(bootconfig.Paths(), c.Path):
 			content = withoutSPI(content)
 		default:
 			s.note("%s stays, because it was edited after setup wrote it.", c.Path)
