@@ -28,8 +28,8 @@ func TestWLEDIsHandedBackAfterACrash(t *testing.T) {
 
 	d := testbed.StartDaemon(t, fmt.Sprintf("leds: {driver: wled, host: '%s', count: 2, theme: {listening: {pattern: solid}}}", wled.LocalAddr()))
 	d.Dial().Send(testbed.Flag(state.Listening, true))
-	for next() != blue {
-		// The daemon may have shown that it was offline.
+	for packet := next(); packet != blue; packet = next() {
+		assert.Len(t, packet, len(blue), "the daemon may first show that it is offline")
 	}
 	assert.Equal(t, blue, next(), "a still picture comes again")
 
