@@ -110,7 +110,13 @@ var devices = []device{{
 	name: "Product",
 	essentials: []step{
 		{"the package installs on a device that has its hardware already", install},
+		{"the service opens its own devices, and no keyboard", admitsJustItsDevices},
 		{"USB arrays work through the kernel", usbArrays},
+		{"it starts on a read-only root with no state folder", readOnlyRoot},
+	},
+	theRest: []step{
+		// No step can follow this one.
+		{"it runs under BusyBox's init, as the manual says", withoutSystemd},
 	},
 }}
 
@@ -141,6 +147,7 @@ func guestFiles(t *testing.T) string {
 	files := t.TempDir()
 	host(t, makeSpeech, files)
 	usbFiles(t, files)
+	host(t, `cp devices/* "$1"`, files)
 	if !testing.Short() {
 		host(t, `cd ../..; packaging/dist.sh "$1" "$2" arm64; cd "$2"; mv ./*.deb next.deb; mv ./*.tar.gz next.tar.gz`, nextVersion, files)
 		host(t, `git -C ../.. archive "$1" | tar -x -C "$3"; cd "$3"; packaging/dist.sh "$2" dist arm64; mv dist/*.deb "$4/old.deb"`,
