@@ -64,6 +64,8 @@ func TestPackageMakeInstall(t *testing.T) {
 	assert.NotContains(t, packageRead(t, root, alsaPluginFile), "/usr/")
 	assert.FileExists(t, root+"/opt/voice/include/agentd.h")
 	assert.FileExists(t, root+"/opt/voice/share/agentd/blueprints/duck-media.yaml")
+	assert.DirExists(t, config+".d")
+	requireNotices(t, root+"/opt/voice")
 	// Debian's Python looks for /usr/local's modules in this folder.
 	packageRun(t, "/usr/bin/python3", "-c", `import sys
 sys.path.insert(0, "%s/opt/voice/lib/python%d.%d/dist-packages" % (sys.argv[1], *sys.version_info[:2]))
@@ -126,7 +128,8 @@ func TestPackageForThePiZero(t *testing.T) {
 	dist := t.TempDir()
 	packageRun(t, "make", "dist", "ARCHES=armhf", "VERSION=1.0.0", "DIST="+dist)
 	packageRun(t, "sh", "-ec", `cd "$1"; sha256sum -c SHA256SUMS; tar xf *.tar.gz; dpkg-deb -x *.deb deb
-		PREFIX=/usr DESTDIR=$1/tarball agentd_*/install.sh; diff -r deb tarball`, "sh", dist)
+		PREFIX=/usr DESTDIR=$1/tarball agentd_*/install.sh; diff -r deb tarball; test -s agentd_*/THIRD-PARTY-NOTICES`, "sh", dist)
+	requireNotices(t, dist+"/deb/usr")
 
 	bin := filepath.Join(dist, "deb/usr/bin")
 	assert.Contains(t, packageRun(t, "qemu-arm", "-cpu", "arm1176", bin+"/agentd", "version"), " 1.0.0 ")

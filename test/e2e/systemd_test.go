@@ -5,6 +5,8 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -82,5 +84,21 @@ func TestSystemdProtocol(t *testing.T) {
 		require.NoError(t, cmd.Process.Signal(syscall.SIGTERM))
 		await("STOPPING=1")
 		require.NoError(t, cmd.Wait())
+	}
+}
+
+// TestSystemdUserUnitKeepsItsStateFolder runs the unit's own command where systemd 254 and later put %S.
+func TestSystemdUserUnitKeepsItsStateFolder(t *testing.T) {
+	t.Parallel()
+	home := filepath.Join(t.TempDir(), "my home")
+	config, saved := home+"/.config", home+"/.local/state"
+	unit := strings.NewReplacer("%E", config, "%S", saved).Replace(packageRead(t, testbed.Root(), "systemd/user/agentd.service"))
+	command := regexp.MustCompile(`(?m)^ExecStartPre=-(.*)`).FindStringSubmatch(unit)
+	require.NotNil(t, command)
+	require.NoError(t, os.MkdirAll(config+"/agentd", 0o700))
+	require.NoError(t, os.WriteFile(config+"/agentd/light.json", []byte("saved under 252"), 0o600))
+	for range 2 {
+		assert.Empty(t, packageRun(t, "sh", "-c", command[1]+" || true"))
+		assert.Equal(t, "saved under 252", packageRead(t, saved, "agentd/light.json"))
 	}
 }
