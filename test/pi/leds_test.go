@@ -25,7 +25,7 @@ func reSpeaker(t *testing.T, b *board) {
 	const powerPin = 5
 	// A restart would darken the ring too, and hide whether the unit's own clean-up does.
 	b.override(t, "Restart=no")
-	b.run(t, "echo 1 >/sys/kernel/tracing/events/spi/spi_transfer_stop/enable")
+	b.traceEvents(t, "spi/spi_transfer_stop")
 	b.configure(t, `
 leds:
   board: respeaker-4mic

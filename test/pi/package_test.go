@@ -37,9 +37,14 @@ func install(t *testing.T, b *board) {
 
 func upgradeFromRelease(t *testing.T, b *board) {
 	b.run(t, "dpkg -i /home/pi/old.deb; test ! -e "+socket.MonitorPath)
-	b.configure(t, lampsConfig)
+	b.configure(t, "leds: {driver: file, path: /run/agentd/frames, count: 1}\nmqtt: {broker: \"\"}")
+	const light = "/var/lib/agentd/light.json"
+	b.run(t, write(light, `{"version":1,"on":true,"color":{"r":0,"g":255,"b":0},"effect":"solid","brightness":255}`)+"chown agentd: "+light)
 	// The options are dpkg's default answer, for when the shipped config has changed too.
 	b.run(t, "dpkg --force-confold -i /home/pi/next.deb; test ! -e /usr/share/agentd/asound.conf")
+	b.await(t, "tail -n 1 /run/agentd/frames | grep ' 00ff00'")
+	b.run(t, "rm "+light)
+	b.configure(t, lampsConfig)
 	assert.Equal(t, "enabled", b.run(t, "systemctl --global is-enabled agentd-monitor"))
 	b.requireFollowed(t, b.turn(t, userRuns("aplay -q -D agentd /home/pi/speech.wav"), 1), playback.Tap)
 }

@@ -77,7 +77,7 @@ var devices = []device{{
 		{"setup is undone", undoSetup},
 		{"setup routes plughw, stores a password and stops a rival", setUpCrowdedDevice},
 		{"audio plays after removal, and a purge leaves nothing", audioOutlivesPackage},
-		{"an upgrade from the last release gains the monitor socket", upgradeFromRelease},
+		{"an upgrade from the last release keeps the light and gains the monitor socket", upgradeFromRelease},
 		{"the daemon's user unit hears the user's PulseAudio", userUnit},
 		{"setup moves from the user unit to the system service", leaveUserUnit},
 	},
@@ -109,12 +109,16 @@ var devices = []device{{
 }, {
 	name: "Product",
 	essentials: []step{
-		{"the package installs on a device that has its hardware already", install},
+		{"the package installs on a device that has its hardware already", installBesideHardware},
 		{"the service opens its own devices, and no keyboard", admitsJustItsDevices},
 		{"USB arrays work through the kernel", usbArrays},
+		{"a WS2812 strip gets nothing while its timing is in doubt", ws2812Refused},
 		{"it starts on a read-only root with no state folder", readOnlyRoot},
 	},
 	theRest: []step{
+		{"a multicolour LED works through sysfs", multicolorLED},
+		{"the Mark II's ring gets its bytes over I2C", markIIRing},
+		{"a Pi 5's strip that appears after the start is admitted", latePIOStrip},
 		// No step can follow this one.
 		{"it runs under BusyBox's init, as the manual says", withoutSystemd},
 	},

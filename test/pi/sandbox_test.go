@@ -26,6 +26,11 @@ func (b *board) inputNode(t *testing.T, name string) string {
 	return "/dev/input/" + b.run(t, "udevadm settle; basename $("+find+")")
 }
 
+func installBesideHardware(t *testing.T, b *board) {
+	b.run(t, "modprobe i2c-dev; udevadm settle; test -c /dev/i2c-1")
+	install(t, b)
+}
+
 // admitsJustItsDevices opens nodes from within the shipped unit. The board's own were there before the package.
 func admitsJustItsDevices(t *testing.T, b *board) {
 	b.plugIn(t, "uhid", "hid-device keyboard")
