@@ -54,10 +54,12 @@ mqtt: {broker: ""}`)
 
 func actLED(t *testing.T, b *board) {
 	const pin = 29
+	b.run(t, "echo heartbeat >/sys/class/leds/ACT/trigger")
 	b.configure(t, "leds: {board: act, theme: {listening: {pattern: solid}}}\nmqtt: {broker: \"\"}")
 	b.await(t, `grep -F '[none]' /sys/class/leds/ACT/trigger`)
 	b.run(t, send("listening", true))
 	b.awaitPin(t, pin, true)
 	b.run(t, send("listening", false))
 	b.awaitPin(t, pin, false)
+	b.run(t, "systemctl stop agentd; grep -F '[heartbeat]' /sys/class/leds/ACT/trigger; echo none >/sys/class/leds/ACT/trigger; systemctl start agentd")
 }

@@ -27,8 +27,8 @@ func (b *board) traceEvents(t *testing.T, event string) {
 	t.Cleanup(func() { b.run(t, "echo 0 >"+enable) })
 }
 
-// awaitProblem waits until the daemon reports a problem with this code.
-func (b *board) awaitProblem(t *testing.T, code string) (found health.Problem) {
+// awaitCode waits until the daemon reports a problem with this code.
+func (b *board) awaitCode(t *testing.T, code string) (found health.Problem) {
 	t.Helper()
 	eventually(t, func() (string, bool) {
 		problems := b.status(t).Problems
@@ -81,7 +81,7 @@ func latePIOStrip(t *testing.T, b *board) {
 	t.Cleanup(func() { b.run(t, "rm "+rules) })
 	b.override(t, "BindReadOnlyPaths=/run/class:/sys/class")
 	b.configure(t, redWhileListening("driver: ws2812-pio, path: /dev/ws2812-pio-rp1, count: 2"))
-	b.awaitProblem(t, "no_pio")
+	b.awaitCode(t, "no_pio")
 
 	pid := b.property(t, "MainPID")
 	frames := b.plugIn(t, "cuse", "pio-strip")
@@ -99,12 +99,12 @@ func ws2812Refused(t *testing.T, b *board) {
 	b.run(t, "systemctl stop agentd")
 	b.traceEvents(t, "spi/spi_transfer_stop")
 	b.configure(t, redWhileListening("driver: ws2812, count: 2"))
-	assert.Contains(t, b.awaitProblem(t, "spi_timing").Message, "bit-banged")
+	assert.Contains(t, b.awaitCode(t, "spi_timing").Message, "bit-banged")
 
 	// With the bus's driver hidden, it passes for a Pi 3's own.
 	b.override(t, "InaccessiblePaths=/sys/class/spi_master")
 	b.run(t, write(bootConfig, "dtparam=spi=on")+"systemctl restart agentd\n"+send("listening", true))
-	assert.Contains(t, b.awaitProblem(t, "core_clock").Fix, "core_freq=250")
+	assert.Contains(t, b.awaitCode(t, "core_clock").Fix, "core_freq=250")
 	b.run(t, "systemctl stop agentd")
 	b.refuse(t, transfers)
 
