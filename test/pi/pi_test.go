@@ -111,6 +111,9 @@ var devices = []device{{
 	essentials: []step{
 		{"the package installs on a device that has its hardware already", installBesideHardware},
 		{"the service opens its own devices, and no keyboard", admitsJustItsDevices},
+		{"pins are found by chip and line, and by name", pinsByChipAndName},
+		{"the Pi's own pins are refused", refusedPins},
+		{"input devices serve as controls", inputKeys},
 		{"USB arrays work through the kernel", usbArrays},
 		{"a WS2812 strip gets nothing while its timing is in doubt", ws2812Refused},
 		{"it starts on a read-only root with no state folder", readOnlyRoot},
