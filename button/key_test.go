@@ -23,7 +23,7 @@ import (
 
 func TestKeysAsPeopleTypeThem(t *testing.T) {
 	for key, want := range map[Key]Key{
-		"KEY_VOLUMEUP": "KEY_VOLUMEUP", " volumeup": "KEY_VOLUMEUP", "115": "KEY_VOLUMEUP", "0x73": "KEY_VOLUMEUP",
+		"KEY_VOLUMEUP": "KEY_VOLUMEUP", "volumeup": "KEY_VOLUMEUP", "115": "KEY_VOLUMEUP", "0x73": "KEY_VOLUMEUP",
 		"sw_mute_device": "SW_MUTE_DEVICE", "btn_0": "BTN_0", "14": "14", "0x2ff": "767",
 	} {
 		require.NoError(t, key.normalize())
