@@ -234,12 +234,13 @@ func (d *daemon) reload() {
 	// A device whose id can no longer be read keeps the one that it has.
 	id, idErr := cfg.Device.ReadID()
 	cfg.Device.ID = cmp.Or(id, d.cfg.Device.ID)
-	if cfg.Socket != d.cfg.Socket || cfg.StateDir != d.cfg.StateDir {
+	switch {
+	case cfg.Socket != d.cfg.Socket || cfg.StateDir != d.cfg.StateDir:
 		d.configHealth.Fail(problem.NeedsRestart)
 		cfg.Socket, cfg.StateDir = d.cfg.Socket, d.cfg.StateDir
-	} else if idErr != nil && d.cfg.Device.ID != "" {
+	case idErr != nil && d.cfg.Device.ID != "":
 		d.configHealth.Fail(idErr)
-	} else {
+	default:
 		d.configHealth.OK()
 	}
 	d.cfg = cfg

@@ -265,7 +265,7 @@ func TestTotalsCountEachEndAndEachResumedReply(t *testing.T) {
 		r.talk(2 * time.Second)
 		r.tell(state.SetSpeaking, false)
 		r.play(0, 2500*time.Millisecond)
-		r.talk(2 * time.Second)
+		r.talk(time.Second)
 		assert.Equal(t, protocol.Totals{EndedBy: protocol.EndedByTotals{Silence: 1}, Resumed: 1}, r.status().Totals)
 
 		r.play(0, 6*time.Second)

@@ -74,6 +74,13 @@ func TestDropInsMeanWhatOneFileWould(t *testing.T) {
 			"leds: {driver: apa102, count: 3, spi: /dev/spidev0.1}", "leds: {data_pin: 5, clock_pin: 6}",
 			"leds: {driver: apa102, count: 3, data_pin: 5, clock_pin: 6}",
 		},
+		"the current limit stays": {
+			"leds: {driver: ws2812, count: 9, max_current_ma: 400}", "leds: {board: blinkt}", "leds: {board: blinkt, max_current_ma: 400}",
+		},
+		"a key for a pin": {
+			"controls: {volume_up: 22}", "controls: {volume_up: {device: gpio-keys, key: KEY_VOLUMEUP}}",
+			"controls: {volume_up: {device: gpio-keys, key: KEY_VOLUMEUP}}",
+		},
 		"a unit's own id": {"device: {id_from: machine-id}", "device: {id: hall}", "device: {id: hall}"},
 		"an id's source":  {"device: {id: image}", "device: {id_from: hostname}", ""},
 	} {
