@@ -74,18 +74,11 @@ const plugKeys = `modprobe uinput
 systemd-run --unit=pad perl -e 'open(my $u, "+<", "/dev/uinput") or die;
 	ioctl($u, 0x40045564, 1); ioctl($u, 0x40045565, 115); ioctl($u, 0x40045565, 248);
 	syswrite($u, pack("a1116", "pad")); ioctl($u, 0x5501, 0) or die; sleep'
-until grep -qsx pad /sys/class/input/event*/device/name; do sleep 0.1; done
-udevadm settle
 `
 
-// inputNode is a script's word for the node of a named input device.
-func inputNode(name string) string {
-	return "/dev/input/$(grep -lx " + name + " /sys/class/input/event*/device/name | cut -d/ -f5)"
-}
-
-// inject is a script that has the kernel take one event as the device's own.
-func inject(device string, kind, code, value int) string {
-	return fmt.Sprintf(`perl -e 'print pack("x16SSl x24", %d, %d, %d)' >%s`+"\n", kind, code, value, inputNode(device))
+// inject is a script that has the kernel take one event as an input device's own.
+func inject(node string, kind, code, value int) string {
+	return fmt.Sprintf(`perl -e 'print pack("x16SSl x24", %d, %d, %d)' >%s`+"\n", kind, code, value, node)
 }
 
 func inputKeys(t *testing.T, b *board) {
@@ -114,9 +107,9 @@ func followKeys(t *testing.T, b *board) {
 	b.awaitPin(t, 22, true)
 	report, _ := b.try(t, "agentd doctor")
 	assert.Regexp(t, `ok +mute_switch +SW_MUTE_DEVICE of buttons`, report)
-	b.run(t, inject("buttons", switchEvent, 14, 0))
+	b.run(t, inject(b.inputNode(t, "buttons"), switchEvent, 14, 0))
 	b.awaitPin(t, 22, false)
-	b.run(t, inject("buttons", switchEvent, 14, 1))
+	b.run(t, inject(b.inputNode(t, "buttons"), switchEvent, 14, 1))
 	b.awaitPin(t, 22, true)
 	slide(0)
 	b.awaitPin(t, 22, false)
@@ -125,14 +118,16 @@ func followKeys(t *testing.T, b *board) {
 	b.awaitProblem(t, "there is no input device")
 	b.run(t, plugKeys)
 	b.awaitProblem(t, "agentd may not read /dev/input/event")
-	b.run(t, "chown agentd "+inputNode("pad"))
+	pad := b.inputNode(t, "pad")
+	b.run(t, "chown agentd "+pad)
 	b.awaitProblem(t, "has no KEY_VOLUMEDOWN")
-	b.run(t, inject("pad", keyEvent, 115, 1)+inject("pad", keyEvent, 248, 1))
+	b.run(t, inject(pad, keyEvent, 115, 1)+inject(pad, keyEvent, 248, 1))
 	b.awaitPin(t, 22, true)
 	b.run(t, "systemctl stop pad")
 	b.awaitProblem(t, "there is no input device")
 	require.True(t, b.status(t).Muted, "unplugging must not unmute")
-	b.run(t, plugKeys+"chown agentd "+inputNode("pad"))
+	b.run(t, plugKeys)
+	b.run(t, "chown agentd "+b.inputNode(t, "pad"))
 	b.awaitPin(t, 22, false)
 	b.run(t, "systemctl stop pad")
 }
