@@ -58,9 +58,9 @@ func markIIRing(t *testing.T, b *board) {
 	b.traceEvents(t, "i2c/i2c_write")
 	awaitRing := func(color string) {
 		t.Helper()
-		// Each write starts with the number of its first LED.
-		want := "i2c-1 #0 a=004 f=0000 l=31 [00" + strings.Repeat("-"+color, 10) + "]\n" +
-			"i2c-1 #0 a=004 f=0000 l=7 [0a" + strings.Repeat("-"+color, 2) + "]"
+		// Each write starts with the number of its first LED. The flag is i2c-dev's own I2C_M_DMA_SAFE.
+		want := "i2c-1 #0 a=004 f=0200 l=31 [00" + strings.Repeat("-"+color, 10) + "]\n" +
+			"i2c-1 #0 a=004 f=0200 l=7 [0a" + strings.Repeat("-"+color, 2) + "]"
 		eventually(t, func() (string, bool) {
 			last := b.run(t, "tail -n 2 "+tracing+"/trace | sed 's/.*i2c_write: //'")
 			return last, last == want
