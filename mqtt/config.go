@@ -53,7 +53,8 @@ func DefaultConfig() Config {
 // Validate refuses settings that cannot work.
 func (c *Config) Validate() error {
 	c.Broker = strings.TrimSpace(c.Broker)
-	if c.Broker == "" {
+	if c.Broker == "" || setting.IsOff(c.Broker) {
+		c.Broker = ""
 		return nil
 	}
 	c.TopicPrefix, c.DiscoveryPrefix = trimPrefix(c.TopicPrefix), trimPrefix(c.DiscoveryPrefix)

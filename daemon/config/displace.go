@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"agentd/button"
 	"agentd/internal/yamlfile"
 	"agentd/led"
 )
@@ -14,14 +15,33 @@ import (
 var alternatives = []struct {
 	sections     []string
 	these, those []string
+	// details go when these do, but by themselves displace nothing.
+	details []string
 }{
-	{[]string{"device"}, []string{"id"}, []string{"id_from"}},
-	{[]string{"leds"}, []string{"spi"}, []string{"data_pin", "clock_pin"}},
-	{[]string{"sources.rtm"}, []string{"token_file"}, []string{"token_url"}},
+	{sections: []string{"device"}, these: []string{"id"}, those: []string{"id_from"}},
+	{sections: []string{"leds"}, these: []string{"spi"}, those: []string{"data_pin", "clock_pin"}},
+	{sections: []string{"sources.rtm"}, these: []string{"token_file"}, those: []string{"token_url"}},
 	{
-		[]string{"leds.button", "controls.volume_up", "controls.volume_down", "controls.mute_button", "controls.mute_switch"},
-		[]string{"pin", "active_low"}, []string{"device", "key"},
+		sections: controlSections(), these: []string{"pin"}, those: []string{"device", "key"},
+		details: without(keysOf[button.Wiring](), "pin", "device", "key"),
 	},
+}
+
+func controlSections() []string {
+	sections := []string{"leds.button"}
+	for _, key := range keysOf[button.Controls]() {
+		sections = append(sections, "controls."+key)
+	}
+	return sections
+}
+
+func keysOf[Section any]() []string {
+	keys, _ := yamlfile.Keys(reflect.TypeFor[Section]())
+	return keys
+}
+
+func without(keys []string, unwanted ...string) []string {
+	return slices.DeleteFunc(keys, func(key string) bool { return slices.Contains(unwanted, key) })
 }
 
 // earlier are the files that a drop-in is laid over.
@@ -36,7 +56,7 @@ func (e earlier) displace(later yamlfile.File) {
 				e.remove(section, a.those...)
 			}
 			if slices.ContainsFunc(a.those, sets) {
-				e.remove(section, a.these...)
+				e.remove(section, slices.Concat(a.these, a.details)...)
 			}
 		}
 	}
@@ -46,17 +66,20 @@ func (e earlier) displace(later yamlfile.File) {
 	case oldBoard == "none" && oldDriver == "": // The earlier keys describe no LEDs of their own, so they adjust the later ones.
 	case board != "" && board != oldBoard:
 		// The current limit is the power supply's, and is never lifted in silence.
-		e.removeWiring(slices.DeleteFunc(led.Driver("").ForeignKeys(), func(key string) bool { return key == "max_current_ma" }))
+		e.removeWiring(without(led.Driver("").ForeignKeys(), "max_current_ma"))
 		e.remove("leds", "driver")
 	case driver != "" && driver != oldDriver:
 		e.removeWiring(led.Driver(driver).ForeignKeys())
+		// Another driver's path is a strip, which must never be sent the file driver's text.
+		if driver == "file" || oldDriver == "file" {
+			e.remove("leds", "path")
+		}
 	}
 }
 
 // removeWiring spares a mute LED, which works beside any other LEDs.
 func (e earlier) removeWiring(keys []string) {
-	roles, _ := yamlfile.Keys(reflect.TypeFor[led.Roles[string]]())
-	roles = slices.DeleteFunc(roles, func(role string) bool { return role == "muted" })
+	roles := without(keysOf[led.Roles[string]](), "muted")
 	for _, key := range keys {
 		switch {
 		case key == "pins", key == "names":

@@ -36,15 +36,17 @@ func TestDropInsMeanWhatOneFileWould(t *testing.T) {
 	)
 	// The last text of each is the one file.
 	for name, texts := range map[string][]string{
-		"key by key, in order": {"mqtt: {broker: a, username: me}", "mqtt: {broker: b, discovery: no}", "MQTT: {Broker: c}", "mqtt: {broker: c, username: me, discovery: no}"},
-		"empty sections":       {"mqtt: {broker: a}\n" + lva, "", "mqtt:\nsources:\n  lva:", shipped(t), "mqtt: {broker: a}\n" + lva},
-		"a key's default":      {"mqtt: {broker: a, username: me}", "mqtt: {broker: null}", "mqtt: {username: me}"},
-		"a section's default":  {strip, "leds: ~", ""},
-		"MQTT off":             {"mqtt: {broker: a}", `mqtt: {broker: ""}`, `mqtt: {broker: ""}`},
-		"a source off":         {lva, "sources: {lva: Off}", ""},
-		"a source null":        {lva, "sources: {lva: null}", ""},
-		"a source on again":    {lva, "sources: {lva: false}", "sources: {lva: {url: ws://b:1}}", "sources: {lva: {url: ws://b:1}}"},
-		"a pin off":            {"controls: {mute_switch: {pin: 26}}", "controls: {mute_switch: none}", "controls: {mute_switch: none}"},
+		"key by key, in order":    {"mqtt: {broker: a, username: me}", "mqtt: {broker: b, discovery: no}", "MQTT: {Broker: c}", "mqtt: {broker: c, username: me, discovery: no}"},
+		"empty sections":          {"mqtt: {broker: a}\n" + lva, "", "mqtt:\nsources:\n  lva:", shipped(t), "mqtt: {broker: a}\n" + lva},
+		"a key's default":         {"mqtt: {broker: a, username: me}", "mqtt: {broker: null}", "mqtt: {username: me}"},
+		"a section's default":     {strip, "leds: ~", ""},
+		"MQTT off":                {"mqtt: {broker: a}", `mqtt: {broker: ""}`, `mqtt: {broker: ""}`},
+		"MQTT off in a word":      {"mqtt: {broker: a}", "mqtt: {broker: None}", `mqtt: {broker: ""}`},
+		"MQTT off as a source is": {"mqtt: {broker: a}", "mqtt: {broker: off}", `mqtt: {broker: ""}`},
+		"a source off":            {lva, "sources: {lva: Off}", ""},
+		"a source null":           {lva, "sources: {lva: null}", ""},
+		"a source on again":       {lva, "sources: {lva: false}", "sources: {lva: {url: ws://b:1}}", "sources: {lva: {url: ws://b:1}}"},
+		"a pin off":               {"controls: {mute_switch: {pin: 26}}", "controls: {mute_switch: none}", "controls: {mute_switch: none}"},
 		"a word over a section": {
 			"leds: {theme: {idle: {color: red}}}", "leds: {theme: calm}", "leds: {theme: {name: calm, idle: {color: red}}}",
 		},
@@ -77,8 +79,11 @@ func TestDropInsMeanWhatOneFileWould(t *testing.T) {
 		"the current limit stays": {
 			"leds: {driver: ws2812, count: 9, max_current_ma: 400}", "leds: {board: blinkt}", "leds: {board: blinkt, max_current_ma: 400}",
 		},
+		"a path is one driver's": {
+			"leds: {driver: file, path: /f, count: 9}", "leds: {driver: ws2812-pio}", "leds: {driver: ws2812-pio, count: 9}",
+		},
 		"a key for a pin": {
-			"controls: {volume_up: 22}", "controls: {volume_up: {device: gpio-keys, key: KEY_VOLUMEUP}}",
+			"controls: {volume_up: {pin: 22, active_low: false, pull: down}}", "controls: {volume_up: {device: gpio-keys, key: KEY_VOLUMEUP}}",
 			"controls: {volume_up: {device: gpio-keys, key: KEY_VOLUMEUP}}",
 		},
 		"a unit's own id": {"device: {id_from: machine-id}", "device: {id: hall}", "device: {id: hall}"},
@@ -105,6 +110,8 @@ func TestAFaultIsTracedToTheFileThatCounts(t *testing.T) {
 		"a.yaml.d/1.yaml:1: leds.theme.name":          {"leds: {theme: {name: calm}}", "leds: {theme: loud}"},
 		"a.yaml.d/1.yaml:1: sources.lva.url":          {"sources: {lva: {url: ws://a:1}}", "sources: {lva: {url: null}}"},
 		"a.yaml.d/1.yaml:1: leds.count":               {"leds: {board: blinkt, count: 4}", "leds: {board: none, driver: ws2812}"},
+		"a.yaml.d/1.yaml:1: leds.button.active_low":   {"leds: {button: {device: gpio-keys, key: KEY_MUTE}}", "leds: {button: {active_low: false}}"},
+		"a.yaml.d/1.yaml:1: leds.path":                {"leds: {driver: ws2812-pio, path: /dev/leds1, count: 9}", "leds: {driver: file}"},
 		"a.yaml.d: too many drop-ins":                 make([]string, maxDropIns+2),
 	} {
 		_, err := loadLayers(t, texts[0], texts[1:]...)

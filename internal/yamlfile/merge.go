@@ -58,9 +58,7 @@ func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }
 
 func isBlank(node *yaml.Node) bool { return isNull(node) && node.Value == "" }
 
-func isOff(node *yaml.Node) bool {
-	return node.Kind == yaml.ScalarNode && slices.Contains([]string{"off", "false", "no", "none"}, strings.ToLower(node.Value))
-}
+func isOff(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && setting.IsOff(node.Value) }
 
 // Line is where a file sets a dotted key, or replaces a section around it. It is zero if the file leaves the key alone.
 func (f File) Line(path string) int {
