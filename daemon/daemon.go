@@ -311,7 +311,7 @@ func (d *daemon) status() protocol.Status {
 	status := protocol.Status{
 		State: d.outputs.state, Device: d.cfg.Device.ID, Version: version.Version, Config: d.cfg.File, ConfigDigest: d.cfg.Digest,
 		UptimeS: int64(d.now().Seconds()), Goroutines: runtime.NumGoroutine(), Problems: d.board.Problems(),
-		Playback: d.engine.Playback(), Socket: d.clients.status(), SourceSeen: d.sourceSeen.seen,
+		Playback: d.engine.Playback(), Socket: d.clients.status(), SourceSeen: d.sourceSeen.seen, NothingSaved: d.sourceSeen.unsaved,
 	}
 	status.Totals = protocol.Totals{EndedBy: d.outputs.diagnostics.Totals.EndedBy, Resumed: status.Playback.Resumed}
 	d.parts.report(&status, d.engine.Linked)

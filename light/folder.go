@@ -9,9 +9,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// whyNotSaved says why this system has no place for settings in dir, or "" if it has one.
+// WhyNotSaved says why this system has no place for settings in dir, or "" if it has one.
 // A folder that only has the wrong owner or mode is a mistake and no choice, so that is left for a write to report.
-func whyNotSaved(dir string) string {
+func WhyNotSaved(dir string) string {
+	dir = filepath.Clean(dir)
 	nearest := dir
 	info, err := os.Stat(nearest)
 	for isMissing(err) && nearest != filepath.Dir(nearest) {

@@ -48,7 +48,7 @@ func OpenStore(dir string, part health.Part) (*Store, Settings) {
 		path: filepath.Join(dir, "light.json"), part: part,
 		changed: make(chan struct{}, 1), writes: rate.NewLimiter(rate.Every(writeInterval), writeBurst),
 	}
-	if why := whyNotSaved(filepath.Clean(dir)); why != "" {
+	if why := WhyNotSaved(dir); why != "" {
 		s.warned = true
 		part.Log.Warn("nothing can be saved in "+dir+", so changes to the light last until agentd stops", "why", why)
 	}

@@ -30,6 +30,8 @@ type Status struct {
 	Notices []Notice `json:"notices"`
 	// SourceSeen is set once any source has sent an event to this device, also before the daemon last started.
 	SourceSeen bool `json:"source_seen"`
+	// NothingSaved is set where the daemon has no place for its state, so SourceSeen counts only from its start.
+	NothingSaved bool `json:"nothing_saved"`
 }
 
 // Connected reports whether the named source has a link to its agent.

@@ -29,6 +29,10 @@ var mqttPart = Part{
 		}, host.Health)
 	},
 	Check: func(ctx context.Context, c Config, daemon Daemon) (string, error) {
+		if daemon.Current {
+			// The host name or the id's file may have changed since the daemon read it.
+			c.Device.ID = cmp.Or(daemon.Status.Device, c.Device.ID)
+		}
 		summary, err := checkBroker(ctx, c)
 		if err != nil && daemon.Current && daemon.Status.MQTT.Connected {
 			return "the daemon is connected to " + daemon.Status.MQTT.Broker, nil

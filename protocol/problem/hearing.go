@@ -27,4 +27,9 @@ var (
 		Message: "no source has ever sent an event, so nothing would light the LEDs",
 		Fix:     runSetup + "; if you have run that, start the voice app and talk to it once",
 	}
+	NoSourceSinceStart = &health.Problem{
+		Code:    "no_source",
+		Message: "no source has sent an event since the daemon started, and nothing is saved from before that",
+		Fix:     "start the voice app and talk to it once",
+	}
 )

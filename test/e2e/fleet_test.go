@@ -64,6 +64,9 @@ func TestAUnitFromItsFirstBootToANewName(t *testing.T) {
 	assert.Less(t, gjson.Get(diagnostics, "uptime_s").Int(), d.Status().UptimeS+1)
 	subscriber.Await("homeassistant/device/1000abcd/config", "components")
 
+	require.NoError(t, os.WriteFile(serial, []byte("another"), 0o644))
+	assert.Contains(t, d.Run("doctor").Stdout, "where 1000abcd is online")
+
 	require.NoError(t, os.Remove(serial))
 	d.Signal(syscall.SIGHUP)
 	d.AwaitProblem("no_device_id")
@@ -89,6 +92,10 @@ func TestWithNowhereToSaveItRunsAndSaysSoOnce(t *testing.T) {
 		d.AwaitLit(command == "ON")
 	}
 	assert.Empty(t, d.Status().Problems)
+	assert.Regexp(t, `warn +sources +no source has sent an event since`, d.Run("doctor").Stdout)
+	d.Send(testbed.Flag(state.Listening, true))
+	d.AwaitStatus(func(s protocol.Status) bool { return s.SourceSeen })
+	assert.Regexp(t, `ok +sources`, d.Run("doctor").Stdout)
 	d.Stop()
 	assert.Equal(t, 1, strings.Count(d.Log.String(), "saved"))
 	assert.Contains(t, d.Log.String(), "nothing can be saved in "+d.Dir)

@@ -104,7 +104,11 @@ func checkParts(ctx context.Context, cfg config.Config, svc service) []result {
 	checking.Wait()
 	if daemon.Running {
 		sources := result{name: "sources", summary: "a source has sent events"}
-		if !svc.status.SourceSeen {
+		switch {
+		case svc.status.SourceSeen:
+		case svc.status.NothingSaved:
+			sources.warning = problem.NoSourceSinceStart
+		default:
 			sources.fail(problem.NoSource)
 		}
 		results = append(results, sources)
