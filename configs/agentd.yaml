@@ -115,6 +115,7 @@ mqtt:
   #   key_file: ""
   # topic_prefix: agentd            # Topics are <topic_prefix>/<device.id>/…
   # transcripts: false              # Whether what people say is published
+  # error_text: false               # Whether an error's text is published. It may quote keys, or what people said
   # open_microphone: false          # Whether MQTT may start listening and unmute
   # discovery: true                 # Whether the device announces itself to Home Assistant
   # discovery_prefix: homeassistant

@@ -25,6 +25,8 @@ type Config struct {
 	TopicPrefix string `yaml:"topic_prefix"`
 	// Transcripts lets the sources put what people say in the messages that they hand to Source, and publishes timers' names.
 	Transcripts bool `yaml:"transcripts"`
+	// ErrorText publishes the text of an error beside its module and code. The text may quote anything, a key included.
+	ErrorText bool `yaml:"error_text"`
 	// OpenMicrophone lets commands start listening and unmute.
 	OpenMicrophone  bool   `yaml:"open_microphone"`
 	Discovery       bool   `yaml:"discovery"`

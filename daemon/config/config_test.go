@@ -71,7 +71,7 @@ func TestFaultsAreRefusedWithFileLineAndFix(t *testing.T) {
 		"playback:\n  max_tail: 30":                        `a.yaml:2: playback.max_tail: want a time with its unit, such as 500ms or 30s, got "30"`,
 		"\nplayback:\n  monitor: jack":                     `a.yaml:3: playback.monitor: "jack" is not known; use one of auto, pulse,`,
 		"mqtt: {transcripts: maybe}":                       `a.yaml:1: mqtt.transcripts: want true or false`,
-		"mqtt: tcp://me:secret@host":                       `a.yaml:1: mqtt: want a section with the keys broker, username, password_file, tls, topic_prefix, transcripts, open_microphone, discovery, discovery_prefix, got a URL`,
+		"mqtt: tcp://me:secret@host":                       `a.yaml:1: mqtt: want a section with the keys broker, username, password_file, tls, topic_prefix, transcripts, error_text, open_microphone, discovery, discovery_prefix, got a URL`,
 		"leds:\n  driver: file\n  count: 2.5":              `a.yaml:3: leds.count: want a whole number, got "2.5"`,
 		"device:\n  id: my/kitchen":                        `a.yaml:2: device.id: "my/kitchen" cannot be part of an MQTT topic; use only letters, digits, _ and -, as in "my-kitchen"`,
 		"socket: /" + strings.Repeat("x", 200):             `a.yaml:1: socket: too long for a Unix socket`,
