@@ -69,11 +69,17 @@ func (c *Config) fillFromBoard() error {
 		board.SPI = ""
 	}
 	ownDriver := board.Driver == "" || c.Driver == board.Driver
+	written := *c
 	for _, key := range c.driverKeys() {
-		// Another driver keeps only the shape of the board's LEDs, and none of their wiring.
-		if ownDriver || c.Driver.spec().takes(key.name) && (key.name == "count" || key.name == "rotation") {
+		// Another driver keeps only the shape of the board's LEDs and what they may draw, and none of their wiring.
+		if ownDriver || c.Driver.spec().takes(key.name) && slices.Contains([]string{"count", "rotation", "max_current_ma"}, key.name) {
 			key.inherit(&board)
 		}
+	}
+	if ownDriver {
+		c.separateMutePolarity(&written, &board)
+	} else {
+		c.keepMuteLED(&board)
 	}
 	fill(&c.Brightness, board.Brightness)
 	fill(&c.I2S, board.I2S)

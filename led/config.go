@@ -22,6 +22,8 @@ type Config struct {
 	// Pins and ActiveLow are for the gpio driver. Any other driver can have Pins.Muted beside its own LEDs.
 	Pins      Roles[pins.Pin] `yaml:"pins"`
 	ActiveLow *bool           `yaml:"active_low"`
+	// muteActiveLow, if set, is the polarity of a mute LED beside a board's LED on pins.
+	muteActiveLow *bool
 
 	// Names are folders under /sys/class/leds, for the sysfs and multicolor drivers.
 	Names    Roles[string] `yaml:"names"`

@@ -17,7 +17,7 @@ import (
 func (c Config) MuteLED() (mute Config, ok bool) {
 	switch {
 	case c.hasMutePin():
-		return Config{Driver: GPIO, Pins: Roles[pins.Pin]{Muted: c.Pins.Muted}, ActiveLow: c.ActiveLow}, true
+		return Config{Driver: GPIO, Pins: Roles[pins.Pin]{Muted: c.Pins.Muted}, ActiveLow: cmp.Or(c.muteActiveLow, c.ActiveLow)}, true
 	case c.hasKernelMuteLED():
 		return Config{Driver: "sysfs", Names: Roles[string]{Muted: c.Names.Muted}, Dimmable: c.Dimmable, Brightness: c.Brightness}, true
 	}
@@ -31,6 +31,23 @@ func (c *Config) hasMutePin() bool {
 
 func (c *Config) hasKernelMuteLED() bool {
 	return c.enabled() && isWired(c.Names.Muted) && (c.Driver != "sysfs" || c.Names.isOneLED())
+}
+
+// separateMutePolarity is for a mute LED that was written alone, beside a board's LED on pins.
+// Each keeps its own active_low, since with the other's it would show the opposite of the truth.
+func (c *Config) separateMutePolarity(written, board *Config) {
+	if c.Pins.isOneLED() && !written.Pins.isOneLED() && written.Pins.Muted.Used() && !written.Pins.Muted.Same(board.Pins.Muted) {
+		c.muteActiveLow, c.ActiveLow = new(value(written.ActiveLow)), board.ActiveLow
+	}
+}
+
+// keepMuteLED takes the mute LED of a board whose driver has been replaced, unless the pins or names that had it have been too.
+func (c *Config) keepMuteLED(board *Config) {
+	mute, ok := board.MuteLED()
+	if ok && c.enabled() && c.Pins == (Roles[pins.Pin]{}) && c.Names == (Roles[string]{}) {
+		c.Pins, c.Names = mute.Pins, mute.Names
+		fill(&c.ActiveLow, mute.ActiveLow)
+	}
 }
 
 // withoutMuteLED is the Config as its driver sees it.

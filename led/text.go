@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 
 	"golang.org/x/sys/unix"
 
@@ -31,9 +32,18 @@ func openTerminal(d *device, _ *Config) (Strip, error) {
 	return driver.Terminal{Out: os.Stdout, End: "\r"}, nil
 }
 
+// Lines of text would light a strip at random, overwrite a disk or arm a watchdog. So of the kernel's files, only those that are made for text may get them.
+var (
+	kernelPath = regexp.MustCompile(`^/(dev|sys|proc)/`)
+	textPath   = regexp.MustCompile(`^/dev/(null|zero|full|stdout|stderr|console|tty|serial|rfcomm|pts/|fd/|shm/)|^/proc/\w+/fd/`)
+)
+
 func validateFile(c *Config) error {
 	if c.Path == "" {
 		return setting.Errorf("path", "the file driver needs one; add path: /run/agentd/frames")
+	}
+	if path := filepath.Clean(c.Path); kernelPath.MatchString(path) && !textPath.MatchString(path) {
+		return setting.Errorf("path", "%q belongs to a device or the kernel, which the file driver's text could harm; give a file, a FIFO or a terminal, or use that device's own driver", c.Path)
 	}
 	return validateVirtualCount(c)
 }

@@ -32,6 +32,21 @@ func TestAFileIsAppendedToUntilItsCap(t *testing.T) {
 	assert.Regexp(t, `^\d{19} 000000 000000\n$`, string(text))
 }
 
+func TestFramesAreNotWrittenToHardware(t *testing.T) {
+	for _, path := range []string{
+		"/dev/leds0", "/dev/spidev0.0", "/dev/mmcblk0", "/dev/watchdog", "/dev/shm/../sda", "//dev/i2c-1", "/sys/class/leds/ACT/brightness", "/proc/sysrq-trigger",
+	} {
+		cfg := Config{Driver: "file", Path: path}
+		assert.ErrorContains(t, cfg.Validate(), "belongs to a device or the kernel", path)
+	}
+	for _, path := range []string{
+		"frames", "/devices/frames", "/dev/null", "/dev/stdout", "/dev/fd/3", "/proc/self/fd/1", "/dev/shm/frames", "/dev/pts/0", "/dev/ttyACM0", "/dev/serial/by-id/ring",
+	} {
+		cfg := Config{Driver: "file", Path: path}
+		assert.NoError(t, cfg.Validate(), path)
+	}
+}
+
 func TestAFIFOWhoseReaderStalls(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		path, board := filepath.Join(t.TempDir(), "frames"), newBoard()

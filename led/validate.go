@@ -141,7 +141,7 @@ func (c *Config) checkFree(pin pins.Pin, busy []role[pins.Pin], section string) 
 	}
 	if c.Preset != nil {
 		for reserved, job := range c.Preset.Reserved {
-			if pin.Same(reserved) {
+			if pin.SameOnAPi(reserved) {
 				return fmt.Errorf("%s is reserved on this board, as %q; choose another pin", pin, job)
 			}
 		}

@@ -119,6 +119,20 @@ func (p Pin) Used() bool { return p != "" && p != None }
 // Same reports whether two normalized pins are one line on any machine. Open finds those that are one line on this machine.
 func (p Pin) Same(other Pin) bool { return strings.EqualFold(string(p), string(other)) }
 
+// SameOnAPi is Same, and also takes a BCM number for that line of the chips that can be a Raspberry Pi's header.
+func (p Pin) SameOnAPi(other Pin) bool {
+	return p.Same(other) || p.onHeader() == other || p == other.onHeader()
+}
+
+// onHeader rewrites gpiochip0:17 as GPIO17. A Pi 5's header has also been gpiochip4.
+func (p Pin) onHeader() Pin {
+	chip, line, _ := p.split()
+	if pin, err := parse(line); err == nil && pin.Number() >= 0 && (chip == "gpiochip0" || chip == "gpiochip4" || isHeader(chip)) {
+		return pin
+	}
+	return p
+}
+
 // Number is the BCM number of a normalized pin, or -1 if it is written in another way.
 func (p Pin) Number() int {
 	number, err := strconv.Atoi(strings.TrimPrefix(string(p), "GPIO"))
