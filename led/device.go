@@ -65,6 +65,8 @@ type device struct {
 	interval time.Duration
 	// refresh, if set, is how soon a still picture must be written again, also a dark one. Write may change it.
 	refresh time.Duration
+	// silent is set if a write that fails shows only in a later one, so that opening proves nothing.
+	silent bool
 	// rest, if set, is called in place of a refresh whenever the picture is dark until further notice.
 	rest func()
 	// direction, if set, reads the talker's angle from LED 0. It runs beside Write.

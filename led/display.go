@@ -38,6 +38,8 @@ const (
 	frameInterval = time.Second / (maxFrames - burst - 1)
 	// hungAfter is how long a write may take before it is reported.
 	hungAfter = 2 * time.Second
+	// trustAfter is how long a silent device that has failed must go without failing again to count as working.
+	trustAfter = 10 * time.Second
 )
 
 // Display keeps LEDs showing the latest scene. It is a retry.Task. Its other methods never wait for the LEDs,
@@ -55,6 +57,8 @@ type Display struct {
 	// shown is the last frame written, and shownAt is when. Only Run uses them.
 	shown   Frame
 	shownAt time.Duration
+	// doubted is set from a silent device's failure until it is trusted again. Only Run uses it.
+	doubted bool
 
 	mu sync.Mutex
 	// animator is nil without a valid Config that has LEDs.
@@ -192,10 +196,13 @@ func (d *Display) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	d.health.OK()
+	if !d.doubted {
+		d.health.OK()
+	}
 	err = d.animate(ctx, device)
 	device.close()
 	if err != nil {
+		d.doubted = device.silent
 		// The failed write may have left LEDs lit, and this may be the last attempt.
 		if device, err := d.openDark(); err == nil {
 			device.close()
@@ -227,6 +234,10 @@ func (d *Display) animate(ctx context.Context, device *device) error {
 	defer talker.stop()
 	timer := time.NewTimer(render.Never)
 	defer timer.Stop()
+	var trusted <-chan time.Time
+	if d.doubted {
+		trusted = time.After(trustAfter)
+	}
 	for ctx.Err() == nil {
 		changed, wait := d.draw(max(frameInterval, device.interval))
 		resting := device.rest != nil && wait == render.Never && !d.shown.Lit()
@@ -248,6 +259,9 @@ func (d *Display) animate(ctx context.Context, device *device) error {
 			d.handedOver <- struct{}{}
 		case err := <-device.lost:
 			return err
+		case <-trusted:
+			d.doubted = false
+			d.health.OK()
 		case <-d.wake:
 		case <-timer.C:
 		}

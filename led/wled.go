@@ -62,7 +62,7 @@ func openWLED(d *device, c *Config) (Strip, error) {
 		lookedUp: time.Now(), conn: conn,
 	}
 	wled := driver.NewWLED(link, c.Count)
-	d.refresh = driver.WLEDRefresh
+	d.refresh, d.silent = driver.WLEDRefresh, true
 	d.rest = func() {
 		if wled.Held() {
 			wled.Release()

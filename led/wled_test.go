@@ -157,6 +157,30 @@ func TestAMissingWLEDIsReported(t *testing.T) {
 	})
 }
 
+func TestAWLEDThatIsOffStaysAProblemUntilItTakesPackets(t *testing.T) {
+	withWLED(t, func(t *testing.T, pi *fakePi, wled fakeWLED) {
+		var moved atomic.Bool
+		pi.lookup = func(ctx context.Context, name string) ([]string, error) {
+			if moved.Load() {
+				return []string{"127.0.0.2"}, nil
+			}
+			return onLoopback(ctx, name)
+		}
+		wled.refuse(t)
+		pi.start(wled.config(steadyListening)).Show(scene(state.Listening))
+		pass(time.Second)
+		for range 300 {
+			require.Equal(t, []string{"write_failed"}, codes(pi.board))
+			pass(100 * time.Millisecond)
+		}
+
+		back := listenAsWLED(t, 2, wled.port)
+		moved.Store(true)
+		assert.Contains(t, back.after(21*time.Second), wledBlue)
+		assert.Empty(t, codes(pi.board))
+	})
+}
+
 func TestCheckWLED(t *testing.T) {
 	t.Parallel()
 	wled, h := listenAsWLED(t, 1, 0), host{lookup: onLoopback}
