@@ -141,7 +141,7 @@ func (c *Config) checkFree(pin pins.Pin, busy []role[pins.Pin], section string) 
 	}
 	if c.Preset != nil {
 		for reserved, job := range c.Preset.Reserved {
-			if pin.SameOnAPi(reserved) {
+			if pin.SameOnHeader(reserved) {
 				return fmt.Errorf("%s is reserved on this board, as %q; choose another pin", pin, job)
 			}
 		}

@@ -119,8 +119,8 @@ func (p Pin) Used() bool { return p != "" && p != None }
 // Same reports whether two normalized pins are one line on any machine. Open finds those that are one line on this machine.
 func (p Pin) Same(other Pin) bool { return strings.EqualFold(string(p), string(other)) }
 
-// SameOnAPi is Same, and also takes a BCM number for that line of the chips that can be a Raspberry Pi's header.
-func (p Pin) SameOnAPi(other Pin) bool {
+// SameOnHeader is Same, and also takes a BCM number for that line of the chips that can be a Raspberry Pi's header.
+func (p Pin) SameOnHeader(other Pin) bool {
 	return p.Same(other) || p.onHeader() == other || p == other.onHeader()
 }
 
