@@ -45,6 +45,8 @@ type decoders struct {
 	alibaba alibaba.Decoder
 	// stacks has those that the source has used.
 	stacks map[string]source.Stack
+	// chunksDropped is set until the source has been told that its chunks gave way.
+	chunksDropped bool
 }
 
 // with lists the decoders, under the current settings.

@@ -120,7 +120,7 @@ func (e *Engine) Handle(now time.Duration, from Origin, message Message) (result
 	case message.Line != nil:
 		err = e.takeLine(from, *message.Line)
 	case message.Observation != nil:
-		e.takeObservation(from, *message.Observation)
+		err = e.takeObservation(from, *message.Observation)
 	case message.HangUp:
 		e.hangUp(from)
 	case message.Decoded.Type != "" || len(message.Decoded.Inputs) > 0:
@@ -141,7 +141,7 @@ func (e *Engine) Handle(now time.Duration, from Origin, message Message) (result
 func (e *Engine) takeLine(from Origin, line protocol.Object) error {
 	observation, err := playback.DecodeLine(line)
 	if err == nil {
-		e.takeObservation(from, observation)
+		return e.takeObservation(from, observation)
 	}
 	if !errors.Is(err, protocol.ErrUnknown) {
 		return err
@@ -152,7 +152,7 @@ func (e *Engine) takeLine(from Origin, line protocol.Object) error {
 	}
 	message, err := e.decoders[source].decode(e.now, e.settings, line)
 	if err == nil {
-		return cmp.Or(e.take(from, message), message.Skipped)
+		return cmp.Or(e.take(from, message), message.Skipped, e.boundChunks(source))
 	}
 	return err
 }
@@ -160,6 +160,9 @@ func (e *Engine) takeLine(from Origin, line protocol.Object) error {
 func (e *Engine) take(from Origin, message protocol.Message) (refusal error) {
 	// A vendor's word on the link, forwarded over the socket, does not make the client that forwards it an owner.
 	ownWord := message.Type == protocol.LinkConnected
+	if ownWord && !e.clients.mayOwnLink(from) {
+		return errTooManyLinks
+	}
 	if ownWord && message.Inputs[0].On {
 		e.promote(from)
 	}
@@ -222,15 +225,20 @@ func (e *Engine) apply(input state.Input) (fresh bool) {
 // scripts is the reporter that clients share unless they ask to be a monitor, so that each line may come by `agentd send`.
 const scripts monitor.Origin = math.MaxUint32
 
-func (e *Engine) takeObservation(from Origin, o playback.Observation) {
+func (e *Engine) takeObservation(from Origin, o playback.Observation) (err error) {
+	observe := func(merged playback.Observation) {
+		e.observe(merged)
+		err = e.detector.BoundLevels(merged)
+	}
 	switch {
 	case from.Monitor, from.Client != 0 && o.Monitor == playback.Tap:
-		e.merger.Merge(monitor.Origin(from.Client), o, e.observe)
+		e.merger.Merge(monitor.Origin(from.Client), o, observe)
 	case from.Client != 0:
-		e.merger.Merge(scripts, o, e.observe)
+		e.merger.Merge(scripts, o, observe)
 	default:
-		e.observe(o) // a recording's reporters are merged already
+		observe(o) // a recording's reporters are merged already
 	}
+	return err
 }
 
 func (e *Engine) observe(o playback.Observation) {

@@ -21,6 +21,8 @@ type stream struct {
 	repliedUntil time.Duration
 	// unshown counts the newest frames that the LEDs have yet to show.
 	unshown int
+	// emptied is set until its reporter has been told that its levels gave way.
+	emptied bool
 }
 
 func (s *stream) closed() bool { return s.closedAt != state.Never }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"math"
 	"strings"
 
@@ -16,6 +17,12 @@ const deepNesting = 2000
 
 // maxID leaves room for an app that names a sound by its URL.
 const maxID = 4096
+
+// maxKeys and maxItems bound the memory that reading one line takes, which could otherwise be a hundred times its length.
+const (
+	maxKeys  = 1024
+	maxItems = 4096
+)
 
 // Object reads typed fields from a JSON object. A field that is missing or null reads as its zero value.
 // One of the wrong type does too, and Err then names it. Errors never quote a value, which could be a secret.
@@ -42,13 +49,20 @@ func Parse(text string) (Object, error) {
 	if !value.IsObject() {
 		return Object{}, fmt.Errorf("want a JSON object, got %s", describe(value))
 	}
-	return newObject("", value, new(error)), nil
+	o := newObject("", value, new(error))
+	return o, o.Err()
 }
 
 func newObject(path string, value gjson.Result, err *error) Object {
 	o := Object{path: path, err: err}
 	if value.IsObject() {
-		split(value.Raw, func(key string, value gjson.Result) { o.members = append(o.members, member{key, value}) })
+		for key, value := range split(value.Raw) {
+			if len(o.members) == maxKeys {
+				o.Fail("*", fmt.Sprintf("want at most %d keys in an object", maxKeys))
+				break
+			}
+			o.members = append(o.members, member{key, value})
+		}
 	}
 	return o
 }
@@ -134,18 +148,36 @@ func (o Object) Object(key string) Object {
 	return newObject(o.path+key+".", o.checked(key, value, value.IsObject(), "an object"), o.err)
 }
 
-// Objects reads a list of objects.
-func (o Object) Objects(key string) []Object {
-	var objects []Object
-	list := o.Value(key)
-	if !o.checked(key, list, list.IsArray(), "a list").IsArray() {
-		return nil
+// Items reads a list, one item at a time.
+func (o Object) Items(key string) iter.Seq2[int, gjson.Result] {
+	return func(yield func(int, gjson.Result) bool) {
+		list := o.Value(key)
+		if !o.checked(key, list, list.IsArray(), "a list").IsArray() {
+			return
+		}
+		i := 0
+		for _, item := range split(list.Raw) {
+			if i == maxItems {
+				o.Fail(key, fmt.Sprintf("want at most %d items in a list", maxItems))
+				return
+			}
+			if !yield(i, item) {
+				return
+			}
+			i++
+		}
 	}
-	split(list.Raw, func(_ string, item gjson.Result) {
-		item = o.checked(key+"[]", item, item.IsObject(), "an object")
-		objects = append(objects, newObject(o.path+key+"[].", item, o.err))
-	})
-	return objects
+}
+
+// Objects reads a list of objects, one at a time.
+func (o Object) Objects(key string) iter.Seq2[int, Object] {
+	return func(yield func(int, Object) bool) {
+		for i, item := range o.Items(key) {
+			if !yield(i, newObject(o.path+key+"[].", o.checked(key+"[]", item, item.IsObject(), "an object"), o.err)) {
+				return
+			}
+		}
+	}
 }
 
 func (o Object) checked(key string, value gjson.Result, ok bool, want string) gjson.Result {

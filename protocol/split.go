@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"iter"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -8,14 +9,17 @@ import (
 
 // split gives each member of an object, or each item of a list with no key. The JSON must be valid.
 // gjson would step through a long string byte by byte, and again at each depth. This finds its end with IndexByte.
-func split(container string, yield func(key string, value gjson.Result)) {
-	for rest := skipSeparators(container[1:]); rest[0] != '}' && rest[0] != ']'; {
-		var key, value gjson.Result
-		if container[0] == '{' {
-			key, rest = nextValue(rest)
+func split(container string) iter.Seq2[string, gjson.Result] {
+	return func(yield func(string, gjson.Result) bool) {
+		for rest := skipSeparators(container[1:]); rest[0] != '}' && rest[0] != ']'; {
+			var key, value gjson.Result
+			if container[0] == '{' {
+				key, rest = nextValue(rest)
+			}
+			if value, rest = nextValue(rest); !yield(key.Str, value) {
+				return
+			}
 		}
-		value, rest = nextValue(rest)
-		yield(key.Str, value)
 	}
 }
 

@@ -23,7 +23,9 @@ func compareWithGJSON(t *testing.T, container gjson.Result) {
 		want = append(want, member{key.Str, value})
 		return true
 	})
-	split(container.Raw, func(key string, value gjson.Result) { got = append(got, member{key, value}) })
+	for key, value := range split(container.Raw) {
+		got = append(got, member{key, value})
+	}
 	require.Equal(t, want, got)
 	for _, m := range got {
 		if m.value.Type == gjson.JSON {

@@ -44,13 +44,17 @@ func decodeWords(payload Object) []state.Word {
 	const key = "words_ms"
 	var words []state.Word
 	origin, list := float64(payload.Int("origin_ms")), payload.Value(key)
-	for _, item := range payload.checked(key, list, list.IsArray(), "a list").Array() {
-		pair := item.Array()
-		if len(pair) != 2 || pair[0].Type != gjson.Number || pair[1].Type != gjson.Number {
+	if !payload.checked(key, list, list.IsArray(), "a list").IsArray() {
+		return nil
+	}
+	// Items would refuse a long reply's list, which is shortened here instead.
+	for _, item := range split(list.Raw) {
+		startMS, lengthMS, ok := numberPair(item)
+		if !ok {
 			payload.Fail(key+"[]", "want two numbers, a start and a length")
 			return nil
 		}
-		word, ok := NewWord(origin+pair[0].Num, pair[1].Num)
+		word, ok := NewWord(origin+startMS, lengthMS)
 		if !ok {
 			payload.Fail(key+"[]", "a time is negative or too large")
 			return nil
@@ -58,6 +62,20 @@ func decodeWords(payload Object) []state.Word {
 		words = append(words, word)
 	}
 	return OrderWords(words)
+}
+
+func numberPair(list gjson.Result) (first, second float64, ok bool) {
+	if !list.IsArray() {
+		return 0, 0, false
+	}
+	count := 0
+	for _, item := range split(list.Raw) {
+		if count++; count > 2 || item.Type != gjson.Number {
+			return 0, 0, false
+		}
+		first, second = second, item.Num
+	}
+	return first, second, count == 2
 }
 
 // encodeWords counts from the first word, since a start in Unix time takes 13 digits.

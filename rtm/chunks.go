@@ -18,6 +18,8 @@ const (
 	maxPartial = 32
 	maxChunks  = 1024
 	partialTTL = 30 * time.Second
+	// chunkOverhead is about what a chunk takes beside its data.
+	chunkOverhead = 64
 )
 
 type chunk struct {
@@ -87,6 +89,17 @@ func (a *assembler) find(now time.Duration, id string) *partial {
 	a.partials = append(a.partials, p)
 	return p
 }
+
+// ChunkMemory is about how many bytes the unfinished data-stream messages take.
+func (d *Decoder) ChunkMemory() (bytes int) {
+	for _, p := range d.chunks.partials {
+		bytes += p.size + len(p.chunks)*chunkOverhead
+	}
+	return bytes
+}
+
+// DropChunks forgets the unfinished data-stream messages.
+func (d *Decoder) DropChunks() { d.chunks = assembler{} }
 
 // trim drops the oldest messages until the rest are within bounds.
 func (a *assembler) trim() {

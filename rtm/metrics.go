@@ -57,8 +57,10 @@ func turnFinished(event protocol.Object) protocol.Message {
 	turn.AgentID = source.Name(payload, "agent_id")
 	turn.Start.At = payload.Object("start").Int("start_at")
 	turn.Metrics.EndToEnd = optionalInt(metrics, "e2e_latency_ms")
-	segments := metrics.Objects("segmented_latency_ms")
-	for _, part := range segments[:min(len(segments), maxSegments)] {
+	for i, part := range metrics.Objects("segmented_latency_ms") {
+		if i == maxSegments {
+			break
+		}
 		turn.Metrics.Segments = append(turn.Metrics.Segments, segment{source.Name(part, "name"), part.Int("latency")})
 	}
 	return protocol.Message{Echo: protocol.Echo(&echo)}

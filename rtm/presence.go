@@ -88,15 +88,20 @@ func readPresence(line protocol.Object) (event presenceEvent, known bool) {
 // readUsers reads a list of user ids, bare or wrapped with its count.
 func readUsers(interval protocol.Object, name aliases) []string {
 	key := name.in(interval)
-	list := interval.Value(key)
-	if list.IsObject() {
-		wrapper := interval.Object(key)
-		list = wrapper.Value(usersKey.in(wrapper))
+	o := interval
+	if o.Value(key).IsObject() {
+		o = o.Object(key)
+		key = usersKey.in(o)
+	}
+	if lone := o.Value(key); !lone.IsArray() && lone.String() != "" {
+		return []string{lone.String()}
 	}
 	var users []string
-	for _, user := range list.Array() {
-		if user.String() != "" {
-			users = append(users, user.String())
+	if o.Value(key).IsArray() {
+		for _, user := range o.Items(key) {
+			if user.String() != "" {
+				users = append(users, user.String())
+			}
 		}
 	}
 	return users
