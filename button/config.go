@@ -2,12 +2,14 @@ package button
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
 	"strings"
 
 	"agentd/internal/pins"
 	"agentd/internal/setting"
 	"agentd/protocol/problem"
+	"agentd/state"
 )
 
 // Wiring says how a button or a switch is connected: to a pin, or as a key of an input device. With neither there is none.
@@ -93,8 +95,11 @@ func (w Wiring) Name() string {
 	return string(w.Pin)
 }
 
-// Describe says in a few words how a valid Wiring is connected.
+// Describe says in a few words how a valid Wiring is connected, or is "" if it is not.
 func (w Wiring) Describe() string {
+	if !w.Enabled() {
+		return ""
+	}
 	if w.isKey() {
 		return w.Name()
 	}
@@ -134,6 +139,23 @@ func (c Config) Over(board Config) Config {
 	// Gestures and push-to-talk exclude each other, so actions are taken together or not at all.
 	c.Actions = cmp.Or(c.Actions, board.Actions)
 	return c
+}
+
+// Describe adds to the wiring what each gesture does.
+func (c Config) Describe() string {
+	text := c.Wiring.Describe()
+	switch {
+	case text == "":
+		return ""
+	case c.PushToTalk:
+		return text + ", push to talk"
+	}
+	for _, gesture := range state.Gestures() {
+		if action := c.Of(gesture); action != None {
+			text += fmt.Sprintf(", %s press: %s", gesture, action)
+		}
+	}
+	return text
 }
 
 // Validate refuses wiring or an action that cannot be.

@@ -44,7 +44,7 @@ leds:
   # count: 12                       # e.g. For strips, wled, file and terminal: 1 to 240
   # rotation: 3                     # e.g. The LED on which patterns start. Default: 0
   # power_pin: GPIO5                # e.g. Held high while the LEDs are in use
-  # brightness: 0.5                 # e.g. From 0 to 1. Default: 1
+  # brightness: 0.5                 # e.g. From 0 to 1, or 50%. Default: 1
   # i2s: true                       # e.g. Refuses GPIO18 to GPIO21. Default: true on audio boards
   # timer_arc: false                # e.g. Keeps a running timer dark, for a bedroom. A ringing one still shows. Default: true
   # theme:                          # See docs/themes.md
@@ -93,7 +93,7 @@ controls:
 
 # How agentd hears the speaker. See docs/monitors.md.
 playback:
-  # monitor: auto                   # Also pulse, alsa, tap, player, none
+  # monitor: auto                   # Also pulse (for PipeWire too), alsa, tap, player, none
   # max_tail: 1h                    # The longest that a voice keeps "speaking" on after the server is done
   # blind_tail: 700ms               # Under auto: how long a reply that nothing can hear outlasts the server's estimate
   # pulse:
@@ -106,7 +106,8 @@ playback:
 
 # See docs/mqtt.md and docs/home-assistant.md.
 mqtt:
-  # broker: tcp://localhost:1883    # mqtts:// for TLS. "" turns MQTT off
+  # broker: tcp://localhost:1883    # Or a host alone. mqtts:// for TLS. off turns MQTT off
+  # port: 1883                      # e.g. For a broker that is written without one
   # username: ""
   # password_file: ""               # A path, or the name of a systemd credential
   # tls:

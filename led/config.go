@@ -2,6 +2,7 @@ package led
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"agentd/button"
@@ -119,12 +120,39 @@ func (c Config) Looks(name string) render.Theme {
 	return theme
 }
 
+// DescribeWiring says which LEDs a valid Config drives, or is "" if it has none.
+func (c *Config) DescribeWiring() string {
+	if !c.enabled() {
+		return ""
+	}
+	return c.Driver.spec().describe(c)
+}
+
+// Describe adds to the wiring the board, the brightness and the theme, with each look that the Config changes.
+func (c *Config) Describe() string {
+	if !c.enabled() {
+		return ""
+	}
+	text := c.DescribeWiring()
+	if c.Board != "" {
+		text = c.Board + ", " + text
+	}
+	if limit := value(c.MaxCurrentMA); limit != 0 {
+		text += fmt.Sprintf(", at most %d mA", limit)
+	}
+	text += fmt.Sprintf(", brightness %.3g%%, theme %s", 100*c.layout().Brightness, c.Theme.Name)
+	merged, _ := c.Theme.merged()
+	for i, own := range c.Theme.looks() {
+		if !own.isZero() {
+			text += fmt.Sprintf(", %s: %s", own.key, merged.looks()[i].describe())
+		}
+	}
+	return text
+}
+
 // describe says in a line what a valid Config drives.
 func (c *Config) describe() string {
-	text := "no LEDs are configured"
-	if c.enabled() {
-		text = c.Driver.spec().describe(c)
-	}
+	text := cmp.Or(c.DescribeWiring(), "no LEDs are configured")
 	if c.Button.Enabled() {
 		text += ", button on " + c.Button.Name()
 	}

@@ -91,6 +91,14 @@ var drivers = []driverSpec{{
 	open:     openTerminal, transient: true,
 }}
 
+// Drivers lists the names of the drivers, apart from None.
+func Drivers() (names []string) {
+	for _, spec := range drivers {
+		names = append(names, string(spec.name))
+	}
+	return names
+}
+
 // spec returns the driver's row, which is empty for None.
 func (d Driver) spec() driverSpec {
 	if i := slices.IndexFunc(drivers, func(spec driverSpec) bool { return spec.name == d }); i >= 0 {

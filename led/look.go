@@ -53,9 +53,26 @@ const (
 	dimmestSignal = 0x60
 )
 
+func (l Look) isZero() bool {
+	return l.Pattern == "" && l.Color == "" && l.Color2 == "" && l.Period == 0 && l.Keyframes == nil
+}
+
+// describe takes a whole look.
+func (l Look) describe() string {
+	switch {
+	case l.Keyframes != nil:
+		return fmt.Sprintf("%d keyframes", len(l.Keyframes))
+	case l.Pattern == render.Off:
+		return string(l.Pattern)
+	case l.Pattern == render.Solid:
+		return "solid " + l.Color
+	}
+	return fmt.Sprintf("%s %s every %v", l.Pattern, l.Color, l.Period)
+}
+
 // over returns l with what it leaves out taken from base. Any change replaces the keyframes of base.
 func (l Look) over(base Look) Look {
-	if l.Pattern == "" && l.Color == "" && l.Color2 == "" && l.Period == 0 && l.Keyframes == nil {
+	if l.isZero() {
 		return base
 	}
 	if l.Color != "" && base.Pattern == render.Off || base.Keyframes != nil {

@@ -19,7 +19,7 @@ func (c *Config) Validate() error {
 		}
 	}
 	if b := value(c.Brightness); !(b >= 0 && b <= 1) {
-		return setting.Errorf("brightness", "%v is out of range; use 0 to 1, such as 0.5 for half", b)
+		return setting.Errorf("brightness", "%v is out of range; use 0 to 1, such as 0.5 for half, or a percentage such as 50%%", b)
 	}
 	if !c.enabled() && reflect.ValueOf(c.Theme).IsZero() {
 		return nil
@@ -39,11 +39,7 @@ func (c *Config) normalize() error {
 	if c.Driver == "" {
 		return nil
 	}
-	var names []Driver
-	for _, spec := range drivers {
-		names = append(names, spec.name)
-	}
-	return setting.OneOf("driver", &c.Driver, append(names, None)...)
+	return setting.OneOf("driver", (*string)(&c.Driver), append(Drivers(), string(None))...)
 }
 
 // ledPins lists the pins that the driver opens, by key.
@@ -83,7 +79,12 @@ func (c *Config) validateDriver() error {
 	}()
 	spec := c.Driver.spec()
 	for _, key := range c.driverKeys() {
-		if key.set && !spec.takes(key.name) && c.Driver != None {
+		switch {
+		case !key.set || spec.takes(key.name) || c.Driver == None:
+		case (key.name == "data_pin" || key.name == "pins") && spec.takes("spi") && !spec.takes("data_pin"):
+			return setting.Errorf(key.name, "a %s strip is driven by SPI, so move its data wire to GPIO10 (header pin 19) and remove this key; "+
+				"on a Pi 5, `driver: ws2812-pio` can use any pin", c.Driver)
+		default:
 			return setting.Errorf(key.name, "this needs the driver %s; set that driver, or remove the key", driversTaking(key.name))
 		}
 	}

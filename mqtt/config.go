@@ -5,6 +5,7 @@ import (
 	"net"
 	"net/url"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,7 +18,9 @@ import (
 // Config is the mqtt section of the config file.
 type Config struct {
 	// Broker is a URL, or "" to turn MQTT off. It may hold a password: show Status.Broker instead.
-	Broker       string   `yaml:"broker"`
+	Broker string `yaml:"broker"`
+	// Port is for a Broker that has none. Validate moves it there.
+	Port         *int     `yaml:"port"`
 	Username     string   `yaml:"username"`
 	PasswordFile string   `yaml:"password_file"`
 	TLS          TLSFiles `yaml:"tls"`
@@ -41,6 +44,7 @@ type TLSFiles struct {
 }
 
 const (
+	defaultBroker          = "tcp://localhost:1883"
 	defaultTopicPrefix     = "agentd"
 	defaultDiscoveryPrefix = "homeassistant"
 	// maxTopicPrefix keeps the discovery message, which repeats it for each entity, under maxIncoming.
@@ -49,15 +53,18 @@ const (
 
 // DefaultConfig is a broker on this machine, with discovery on.
 func DefaultConfig() Config {
-	return Config{Broker: "tcp://localhost:1883", TopicPrefix: defaultTopicPrefix, Discovery: true, DiscoveryPrefix: defaultDiscoveryPrefix}
+	return Config{Broker: defaultBroker, TopicPrefix: defaultTopicPrefix, Discovery: true, DiscoveryPrefix: defaultDiscoveryPrefix}
 }
 
 // Validate refuses settings that cannot work.
 func (c *Config) Validate() error {
 	c.Broker = strings.TrimSpace(c.Broker)
 	if c.Broker == "" || setting.IsOff(c.Broker) {
-		c.Broker = ""
+		c.Broker, c.Port = "", nil
 		return nil
+	}
+	if err := c.joinPort(); err != nil {
+		return err
 	}
 	c.TopicPrefix, c.DiscoveryPrefix = trimPrefix(c.TopicPrefix), trimPrefix(c.DiscoveryPrefix)
 	broker, err := c.endpoint()
@@ -87,6 +94,32 @@ func (c *Config) Validate() error {
 	}
 	return nil
 }
+
+func (c *Config) joinPort() error {
+	if c.Port == nil {
+		return nil
+	}
+	port := strconv.Itoa(*c.Port)
+	if c.Broker == defaultBroker {
+		c.Broker = "localhost"
+	}
+	c.Broker, c.Port = strings.TrimRight(c.Broker, "/"), nil
+	switch own := finalPort.FindString(c.Broker); {
+	case !setting.IsPort(port):
+		return setting.Errorf("port", "out of range; use 1 to 65535, usually 1883, or 8883 for TLS")
+	case own == "":
+		c.Broker += ":" + port
+	case own != ":"+port:
+		return setting.Errorf("port", "the broker's address has another port; keep one of them")
+	}
+	return nil
+}
+
+var (
+	finalPort = regexp.MustCompile(`:\d+$`)
+	// notAHost matches a switch, a port, and a placeholder, each of which a URL would take for a host.
+	notAHost = regexp.MustCompile(`(?i)^(true|yes|on|enabled?|auto|default|\d+)$|[<>"',;=$*]`)
+)
 
 func trimPrefix(prefix string) string { return strings.TrimRight(strings.TrimSpace(prefix), "/") }
 
@@ -146,8 +179,8 @@ func (c *Config) endpoint() (endpoint, error) {
 func (e *endpoint) setAddress(text string) error {
 	address, err := url.Parse("//" + text)
 	bareIPv6 := strings.Count(text, ":") > 1 && !strings.HasPrefix(text, "[")
-	if err != nil || address.Hostname() == "" || bareIPv6 || strings.ContainsAny(text, "/?#") {
-		return setting.Errorf("broker", `this is not a host and port; write it like tcp://192.168.1.10:1883, or "" to turn MQTT off`)
+	if err != nil || address.Hostname() == "" || bareIPv6 || notAHost.MatchString(address.Hostname()) || strings.ContainsAny(text, "/?#") {
+		return setting.Errorf("broker", `this is not a host and port; write it like tcp://192.168.1.10:1883, or off to turn MQTT off`)
 	}
 	usualPort := "1883"
 	if e.secure {

@@ -15,6 +15,7 @@ import (
 	"agentd/cmd/agentd/doctor"
 	"agentd/daemon"
 	"agentd/daemon/config"
+	"agentd/daemon/parts"
 	"agentd/engine/recording"
 	"agentd/led"
 	"agentd/led/preview"
@@ -54,7 +55,7 @@ func runCommand() *cobra.Command {
 }
 
 func checkCommand() *cobra.Command {
-	return deviceCommand("check", "Validate a config, touching no hardware", func(cmd *cobra.Command, path string) error {
+	return deviceCommand("check", "Validate a config and print what it means, touching no hardware", func(cmd *cobra.Command, path string) error {
 		cfg, err := config.Load(config.InUse(path, flag(cmd, "socket")))
 		if err != nil {
 			return err
@@ -63,8 +64,13 @@ func checkCommand() *cobra.Command {
 		if _, err := cfg.Device.ReadID(); err != nil {
 			fmt.Fprintln(os.Stderr, "agentd: warning: on this machine,", client.Plain(err.Error()))
 		}
-		_, err = fmt.Println(client.Plain(cmp.Or(strings.Join(cfg.Files, ", "), "no config file, so the defaults apply")) + ": ok")
-		return err
+		verdict := cmp.Or(strings.Join(cfg.Files, ", "), "no config file, so the defaults apply") + ": ok"
+		for _, line := range append([]string{verdict}, parts.Describe(cfg.Config)...) {
+			if _, err := fmt.Println(client.Plain(line)); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 

@@ -66,23 +66,23 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestFaultsAreRefusedWithFileLineAndFix(t *testing.T) {
 	for text, want := range map[string]string{
 		"mqtt:\n  brokr: x":                                `a.yaml:2: unknown key "mqtt.brokr"; did you mean "broker"?`,
-		"mqtt:\nbroker: x":                                 `a.yaml:2: unknown key "broker"; check its indentation, or use one of device, leds,`,
+		"mqtt:\nbroker: x":                                 `a.yaml:2: unknown key "broker"; it belongs under mqtt: indent it further than line 1`,
 		"socket: a\n\nSocket: b":                           `a.yaml:3: socket is already set on line 1; keep one of them`,
 		"playback:\n  max_tail: 30":                        `a.yaml:2: playback.max_tail: want a time with its unit, such as 500ms or 30s, got "30"`,
 		"\nplayback:\n  monitor: jack":                     `a.yaml:3: playback.monitor: "jack" is not known; use one of auto, pulse,`,
 		"mqtt: {transcripts: maybe}":                       `a.yaml:1: mqtt.transcripts: want true or false`,
-		"mqtt: tcp://me:secret@host":                       `a.yaml:1: mqtt: want a section with the keys broker, username, password_file, tls, topic_prefix, transcripts, error_text, open_microphone, discovery, discovery_prefix, got a URL`,
+		"mqtt: tcp://me:secret@host":                       `a.yaml:1: mqtt: want a section with the keys broker, port, username,`,
 		"leds:\n  driver: file\n  count: 2.5":              `a.yaml:3: leds.count: want a whole number, got "2.5"`,
 		"device:\n  id: my/kitchen":                        `a.yaml:2: device.id: "my/kitchen" cannot be part of an MQTT topic; use only letters, digits, _ and -, as in "my-kitchen"`,
 		"socket: /" + strings.Repeat("x", 200):             `a.yaml:1: socket: too long for a Unix socket`,
-		"device:\n\tid: kitchen":                           `a.yaml:2: not valid YAML, here or just below: found character that cannot start any token; indent with spaces`,
+		"device:\n\tid: kitchen":                           `a.yaml:2: not valid YAML; indent with spaces`,
 		"just some words":                                  `a.yaml:1: want keys and values`,
 		"socket: a\n---\nsocket: b":                        `a.yaml:2: a second YAML document starts here`,
 		"sources:\n  lva:":                                 `a.yaml:2: sources.lva.url: want the WebSocket address`,
 		"leds:\n  driver: gpio\n  pins: {led: pin7}":       `a.yaml:3: leds.pins.led: `,
 		"leds:\n theme:\n  notices:\n   Bell: {colr: red}": `a.yaml:4: unknown key "leds.theme.notices.Bell.colr"; did you mean "color"?`,
 		"leds:\n theme:\n  notices:\n   a: {}\n   a: {}":   `a.yaml:5: leds.theme.notices.a is already set on line 4`,
-		"leds: {theme: {notices: bell}}":                   `a.yaml:1: leds.theme.notices: want a section, got "bell"`,
+		"leds: {theme: {notices: bell}}":                   `a.yaml:1: leds.theme.notices: want a section`,
 		strings.Repeat("# padding\n", 30_000):              `a.yaml: too large for a config`,
 	} {
 		_, err := load(t, text)

@@ -57,7 +57,7 @@ func TestBadControlsAreRefused(t *testing.T) {
 		"leds: {board: aiy-v1}\ncontrols: {volume_up: 25}":             `a.yaml:2: controls.volume_up.pin: GPIO25 is already used by leds.pins.led`,
 		"controls:\n  mute_switch: true":                               `a.yaml:2: controls.mute_switch.pin: "true" is not a pin`,
 		"controls:\n  mute_switch: {active_low: false}":                `a.yaml:2: controls.mute_switch.pin: missing`,
-		"controls:\n  mute-switch: 26":                                 `a.yaml:2: unknown key "controls.mute-switch"; did you mean "mute_switch"?`,
+		"controls:\n  mute_swich: 26":                                  `a.yaml:2: unknown key "controls.mute_swich"; did you mean "mute_switch"?`,
 		"controls:\n  mute: 26":                                        `use one of volume_up, volume_down, mute_button, mute_switch`,
 		"leds:\n  button:\n    pin: 17\n    long: reboot":              `a.yaml:4: leds.button.long: "reboot" is not known; use one of auto, stop, toggle_mute, none, interrupt, listen,`,
 		"leds:\n  button:\n    long: [mute, listen]":                   `a.yaml:3: leds.button.long: want a single value, got a list`,

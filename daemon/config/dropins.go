@@ -44,11 +44,14 @@ func readDropIns(path string) ([]content, error) {
 	if err != nil {
 		return nil, err
 	}
-	contents := make([]content, len(names))
+	contents, size := make([]content, len(names)), 0
 	for i, name := range names {
 		text, err := yamlfile.Read(name)
 		if err != nil {
 			return nil, err
+		}
+		if size += len(text); size > yamlfile.MaxSize {
+			return nil, &Error{File: name, Message: fmt.Sprintf("the drop-ins are too large: the limit is %d KiB for all together", yamlfile.MaxSize>>10)}
 		}
 		contents[i] = content{name, text}
 	}
@@ -60,7 +63,7 @@ func readDropIns(path string) ([]content, error) {
 func Override(path, key string) (string, error) {
 	dropIns, err := readDropIns(path)
 	for _, c := range slices.Backward(dropIns) {
-		file, err := yamlfile.Parse[Config](c.name, c.text)
+		file, err := yamlfile.Parse[Config](c.name, c.text, hints)
 		if err != nil {
 			return "", err
 		}

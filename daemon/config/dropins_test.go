@@ -43,6 +43,9 @@ func TestDropInsMeanWhatOneFileWould(t *testing.T) {
 		"MQTT off":                {"mqtt: {broker: a}", `mqtt: {broker: ""}`, `mqtt: {broker: ""}`},
 		"MQTT off in a word":      {"mqtt: {broker: a}", "mqtt: {broker: None}", `mqtt: {broker: ""}`},
 		"MQTT off as a source is": {"mqtt: {broker: a}", "mqtt: {broker: off}", `mqtt: {broker: ""}`},
+		"a host for a broker":     {"mqtt: {broker: a, port: 1884}", "mqtt: {host: b}", "mqtt: {broker: 'b:1884'}"},
+		"a section off":           {"mqtt: {broker: a}\nleds: {board: blinkt, count: 4}", "mqtt: off\nleds: off", "mqtt: off"},
+		"a board by its title":    {"leds: {board: blinkt, count: 4}", "leds: {board: Pimoroni Blinkt!}", "leds: {board: blinkt, count: 4}"},
 		"a source off":            {lva, "sources: {lva: Off}", ""},
 		"a source null":           {lva, "sources: {lva: null}", ""},
 		"a source on again":       {lva, "sources: {lva: false}", "sources: {lva: {url: ws://b:1}}", "sources: {lva: {url: ws://b:1}}"},
@@ -105,13 +108,15 @@ func TestAFaultIsTracedToTheFileThatCounts(t *testing.T) {
 	for want, texts := range map[string][]string{
 		`a.yaml.d/1.yaml:2: unknown key "mqtt.brokr"`: {"", "mqtt:\n  brokr: x", "mqtt: {}"},
 		"a.yaml.d/2.yaml:1: not valid YAML":           {"", "", "a: b: c"},
-		"a.yaml:3: playback.monitor":                  {"\nplayback:\n  monitor: jack", "playback: {max_tail: 1m}", "playback: {monitor: }"},
+		"a.yaml:3: playback.monitor":                  {"\nplayback:\n  monitor: jack", "playback: {max_tail: 1m}", "playback:"},
 		"a.yaml.d/1.yaml:2: playback.monitor":         {"playback: {monitor: tap}", "\nplayback: {monitor: jack}", "socket: /s"},
 		"a.yaml.d/1.yaml:1: leds.theme.name":          {"leds: {theme: {name: calm}}", "leds: {theme: loud}"},
 		"a.yaml.d/1.yaml:1: sources.lva.url":          {"sources: {lva: {url: ws://a:1}}", "sources: {lva: {url: null}}"},
 		"a.yaml.d/1.yaml:1: leds.count":               {"leds: {board: blinkt, count: 4}", "leds: {board: none, driver: ws2812}"},
 		"a.yaml.d/1.yaml:1: leds.button.active_low":   {"leds: {button: {device: gpio-keys, key: KEY_MUTE}}", "leds: {button: {active_low: false}}"},
 		"a.yaml.d/1.yaml:1: leds.path":                {"leds: {driver: ws2812-pio, path: /dev/leds1, count: 9}", "leds: {driver: file}"},
+		"a.yaml.d/1.yaml:2: mqtt.username: it has no": {"mqtt: {username: me}", "mqtt:\n  username:"},
+		"a.yaml.d/1.yaml:2: mqtt.broker: it has no":   {"", "mqtt:\n  broker:"},
 		"a.yaml.d: too many drop-ins":                 make([]string, maxDropIns+2),
 	} {
 		_, err := loadLayers(t, texts[0], texts[1:]...)
@@ -144,9 +149,9 @@ func TestOnlyYAMLFilesAreDropIns(t *testing.T) {
 }
 
 func TestOverrideNamesTheDropInThatWins(t *testing.T) {
-	_, err := loadLayers(t, "mqtt: {username: me}", "mqtt: {broker: a}\nsources: {lva: off}", "\nmqtt: {broker: b, username: }")
+	_, err := loadLayers(t, "mqtt: {username: me}", "mqtt: {broker: a}\nsources: {lva: off}", "\nmqtt: {broker: b, tls: }")
 	require.NoError(t, err)
-	for key, want := range map[string]string{"mqtt.broker": "a.yaml.d/2.yaml:2", "sources.lva.url": "a.yaml.d/1.yaml:2", "mqtt.username": "", "leds.board": ""} {
+	for key, want := range map[string]string{"mqtt.broker": "a.yaml.d/2.yaml:2", "sources.lva.url": "a.yaml.d/1.yaml:2", "mqtt.tls": "", "leds.board": ""} {
 		got, err := Override("a.yaml", key)
 		require.NoError(t, err)
 		assert.Equal(t, want, got, key)

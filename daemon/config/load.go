@@ -2,12 +2,14 @@ package config
 
 import (
 	"errors"
+	"fmt"
 	"hash/crc32"
 	"io/fs"
 	"path/filepath"
 
 	"go.yaml.in/yaml/v3"
 
+	"agentd/internal/setting"
 	"agentd/internal/yamlfile"
 )
 
@@ -60,10 +62,17 @@ func build(main string, contents []content) (Config, error) {
 	}
 	cfg.File, cfg.Dir, cfg.Device.ID = main, dir, ""
 	var files earlier
+	nodes := 0
 	for _, c := range contents {
-		file, err := yamlfile.Parse[Config](c.name, c.text)
+		file, err := yamlfile.Parse[Config](c.name, c.text, hints)
 		if err != nil {
 			return Config{}, err
+		}
+		if nodes += file.Nodes; nodes > yamlfile.MaxNodes {
+			return Config{}, &Error{File: c.name, Message: fmt.Sprintf("too many keys and values: the limit is %d in all files together", yamlfile.MaxNodes)}
+		}
+		if err := files.checkBlanks(file, c.name == main); err != nil {
+			return Config{}, yamlfile.Locate(err, file)
 		}
 		fillEmptySources(file, c.name == main)
 		files.displace(file)
@@ -85,6 +94,20 @@ func build(main string, contents []content) (Config, error) {
 
 func (c *Config) addFile(name string, text []byte) {
 	c.Files, c.Digest = append(c.Files, name), crc32.Update(c.Digest, crc32.IEEETable, text)
+}
+
+// checkBlanks refuses a key with no value wherever its writer may have meant "none", while YAML means "no change".
+func (e earlier) checkBlanks(file yamlfile.File, isMain bool) error {
+	const broker = "mqtt.broker"
+	if value := file.Value(broker); value != nil && value.Tag == "!!null" && (isMain || value.Value == "") {
+		return setting.Errorf(broker, "it has no value; write `broker: off` to turn MQTT off, or an address, as in `broker: localhost`")
+	}
+	for _, key := range file.Blank {
+		if e.word(key) != "" {
+			return setting.Errorf(key, "it has no value, and an earlier file sets it; write null to go back to the default, or remove the line")
+		}
+	}
+	return nil
 }
 
 // fillEmptySources makes a source that is named with nothing under it count as on, instead of silently off.

@@ -11,7 +11,7 @@ func TestTheMarkIIHasItsControlsWithOrWithoutItsRing(t *testing.T) {
 	for _, text := range []string{"leds: {board: mycroft-mark2}", "leds: {board: mycroft-mark2, driver: none}"} {
 		cfg, err := loadFolder(t, t.TempDir(), "a.yaml", text)
 		require.NoError(t, err)
-		assert.Equal(t, "GPIO24, active low", cfg.LEDs.Button.Describe())
+		assert.Equal(t, "GPIO24, active low", cfg.LEDs.Button.Wiring.Describe())
 		assert.Equal(t, "GPIO22, active low", cfg.Controls.VolumeUp.Describe())
 		assert.Equal(t, "GPIO23, active low", cfg.Controls.VolumeDown.Describe())
 		assert.Equal(t, "GPIO25, active high, pull up", cfg.Controls.MuteSwitch.Describe())

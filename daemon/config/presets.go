@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -19,6 +20,9 @@ func (c *Config) readPresets() (*yamlfile.File, error) {
 	board, file, err := readPreset[led.Board](c, "leds.board", c.LEDs.Board, c.Dir)
 	if err != nil {
 		return nil, err
+	}
+	if reflect.ValueOf(*board).IsZero() {
+		return nil, &Error{File: file.Name, Message: "this board sets nothing; give its driver and that driver's keys, as in `driver: ws2812` and `count: 12`"}
 	}
 	if err = c.readTheme(&board.Theme, "theme.name", filepath.Dir(file.Name)); err == nil {
 		err = board.Validate()
@@ -50,7 +54,7 @@ func readPreset[T any](c *Config, key, path, dir string) (*T, yamlfile.File, err
 	}
 	c.addFile(path, text)
 	var preset T
-	file, err := yamlfile.Parse[T](path, text)
+	file, err := yamlfile.Parse[T](path, text, hints)
 	if err == nil {
 		err = yamlfile.Locate(yamlfile.Decode(&preset, file), file)
 	}

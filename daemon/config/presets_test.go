@@ -125,7 +125,11 @@ func TestFaultsNameTheFileThatHasThem(t *testing.T) {
 		{board, "theme:\n  muted: {pattern: off}", "b.yaml:2: theme.muted.pattern: this tells people"},
 		{theme, "\nlistening: {color: black}", "b.yaml:2: listening.color:"},
 		{theme, "\nname: b.yaml", `b.yaml:2: name: "b.yaml" is not known`},
-		{theme, "idle: {colour: red}", `b.yaml:1: unknown key "idle.colour"`},
+		{theme, "idle: {colr: red}", `b.yaml:1: unknown key "idle.colr"`},
+		{theme, "idle:\n  color: #00c0ff", `b.yaml:2: idle.color: YAML takes # as the start of a comment`},
+		{board, "driver: ws2812\ncount: !secret n", "b.yaml:2: count: !secret is Home Assistant's"},
+		{board, "driver: ws2812\npin: 18", "b.yaml:2: unknown key \"pin\"; a ws2812 or sk6812 strip is driven by SPI"},
+		{board, "# Nothing yet.\n", "b.yaml: this board sets nothing"},
 		{"leds:\n  theme:\n    name: b.yaml\n    muted: {color: green}", "idle: {color: white, color2: green}", `leds.theme.idle.color2: "green" would be taken for muted`},
 	} {
 		dir := t.TempDir()

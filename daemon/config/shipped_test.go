@@ -51,7 +51,7 @@ func TestTheShippedExamplesAreValid(t *testing.T) {
 }
 
 func TestTheShippedConfigShowsEveryKey(t *testing.T) {
-	file, err := yamlfile.Parse[Config]("agentd.yaml", []byte(commentedKey.ReplaceAllString(shipped(t), "$1$2")))
+	file, err := yamlfile.Parse[Config]("agentd.yaml", []byte(commentedKey.ReplaceAllString(shipped(t), "$1$2")), hints)
 	require.NoError(t, err)
 
 	// Sections that have the same keys, such as each state's look, are spelled out once.

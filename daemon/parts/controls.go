@@ -64,6 +64,7 @@ var buttonPart = Part{
 	Name:     "button",
 	Role:     Control,
 	Validate: func(c *Config) error { return setting.Under("leds.button", c.LEDs.Button.Validate()) },
+	Describe: func(c Config) string { return c.LEDs.Button.Describe() },
 	Changed:  differ(func(c Config) button.Config { return c.LEDs.Button }),
 	Open: func(c Config, host Host) retry.Task {
 		if c.LEDs.Button.PushToTalk {
@@ -82,6 +83,7 @@ func (k control) part() Part {
 		Name:     k.name,
 		Role:     Control,
 		Validate: func(c *Config) error { return setting.Under("controls."+k.name, k.validate(c)) },
+		Describe: func(c Config) string { return k.wiring(&c.Controls).Describe() },
 		Changed:  differ(func(c Config) button.Wiring { return *k.wiring(&c.Controls) }),
 		Open:     func(c Config, host Host) retry.Task { return openControl(*k.wiring(&c.Controls), k.kind, host) },
 		Reset: func(c Config) []state.Input {

@@ -3,6 +3,7 @@ package parts
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"path/filepath"
 	"strings"
 	"time"
@@ -49,6 +50,17 @@ func (d *Device) validate(dir string) error {
 		return setting.Errorf("id", "%q cannot be part of an MQTT topic; use only letters, digits, _ and -, as in %q", d.ID, deviceid.Safe(d.ID))
 	}
 	return nil
+}
+
+func (d Device) describe() string {
+	text := "id " + d.ID
+	if d.ID == "" {
+		text = "id to be read from " + d.IDFrom
+	}
+	if d.Name != "" {
+		text += fmt.Sprintf(", name %q", d.Name)
+	}
+	return text
 }
 
 // ReadID returns the id of a valid Device, or the problem that keeps it from having one.

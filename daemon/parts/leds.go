@@ -14,6 +14,7 @@ import (
 var ledsPart = Part{
 	Name:     "leds",
 	Validate: func(c *Config) error { return setting.Under("leds", c.LEDs.Validate()) },
+	Describe: func(c Config) string { return c.LEDs.Describe() },
 	Changed:  differ(func(c Config) led.Config { return c.LEDs }),
 	Open:     func(c Config, host Host) retry.Task { return led.New(c.LEDs, host.Health) },
 	Check: func(_ context.Context, c Config, daemon Daemon) (string, error) {

@@ -18,7 +18,8 @@ var mqttPart = Part{
 	Validate: func(c *Config) error {
 		return cmp.Or(setting.Under("device", c.Device.validate(c.Dir)), setting.Under("mqtt", c.MQTT.Validate()))
 	},
-	Changed: func(a, b Config) bool { return a.MQTT != b.MQTT || b.awaitsID() || differ(mqttDevice)(a, b) },
+	Describe: func(c Config) string { return c.MQTT.Describe(cmp.Or(c.Device.ID, "<id>")) },
+	Changed:  func(a, b Config) bool { return a.MQTT != b.MQTT || b.awaitsID() || differ(mqttDevice)(a, b) },
 	Open: func(c Config, host Host) retry.Task {
 		if c.awaitsID() {
 			return idReader{c.Device, host.SetID}

@@ -10,6 +10,10 @@ import (
 // muteLEDPart is a mute LED beside the other LEDs. It comes before ledsPart, since the last display gives the LEDs' status.
 var muteLEDPart = Part{
 	Name: "mute_led",
+	Describe: func(c Config) string {
+		mute, _ := c.LEDs.MuteLED()
+		return mute.DescribeWiring()
+	},
 	Changed: differ(func(c Config) led.Config {
 		mute, _ := c.LEDs.MuteLED()
 		return mute

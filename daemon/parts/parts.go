@@ -1,5 +1,5 @@
 // Package parts is the table of what a device is made of: each source, monitor, control and output is one row.
-// Validation, starting, reloading and doctor all walk that table.
+// Validation, starting, reloading, check and doctor all walk that table.
 package parts
 
 import (
@@ -41,6 +41,8 @@ type Part struct {
 	Role Role
 	// Validate refuses the part's section if it is bad, and tidies it otherwise.
 	Validate func(*Config) error
+	// Describe says what a valid Config makes of the part, with no I/O and no secret. It returns "" if the part is off.
+	Describe func(Config) string
 	// Open makes the part, with no I/O. It returns nil if the part is off.
 	Open func(Config, Host) retry.Task
 	// Changed reports whether the part must restart to go from one config to the other.

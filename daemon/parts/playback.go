@@ -1,7 +1,9 @@
 package parts
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 
 	"agentd/internal/retry"
 	"agentd/internal/setting"
@@ -14,6 +16,12 @@ import (
 var playbackPart = Part{
 	Name:     "playback",
 	Validate: func(c *Config) error { return setting.Under("playback", c.Playback.Validate()) },
+	Describe: func(c Config) string {
+		if p := c.Playback; p.Monitor != playback.None {
+			return fmt.Sprintf("monitor %s, max_tail %v, blind_tail %v", p.Monitor, p.MaxTail, p.BlindTail)
+		}
+		return ""
+	},
 	Check: func(ctx context.Context, c Config, daemon Daemon) (string, error) {
 		return checkHearing(ctx, c.Playback, daemon, userSoundServers)
 	},
@@ -26,6 +34,13 @@ func monitorsChanged(a, b Config) bool {
 
 var pulsePart = Part{
 	Name: "playback.pulse", Role: Monitor, Changed: monitorsChanged,
+	Describe: func(c Config) string {
+		if p := c.Playback.Pulse; playback.Selects(c.Playback.Monitor, playback.Pulse) {
+			return fmt.Sprintf("%s on %s of %s", cmp.Or(p.Application, "every application"), cmp.Or(p.Sink, "every sink"),
+				cmp.Or(p.Server, "the user's PipeWire or PulseAudio"))
+		}
+		return ""
+	},
 	Open: func(c Config, host Host) retry.Task {
 		if !playback.Selects(c.Playback.Monitor, playback.Pulse) {
 			return nil
@@ -36,6 +51,12 @@ var pulsePart = Part{
 
 var alsaPart = Part{
 	Name: "playback.alsa", Role: Monitor, Changed: monitorsChanged,
+	Describe: func(c Config) string {
+		if playback.Selects(c.Playback.Monitor, playback.ALSA) {
+			return cmp.Or(c.Playback.ALSA.Device, "every sound card")
+		}
+		return ""
+	},
 	Open: func(c Config, host Host) retry.Task {
 		if !playback.Selects(c.Playback.Monitor, playback.ALSA) {
 			return nil

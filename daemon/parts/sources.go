@@ -31,6 +31,7 @@ var sourceParts = []Part{
 type section[C any] interface {
 	*C
 	Validate() error
+	Describe() string
 }
 
 // sourcePart makes the row of a source.
@@ -46,6 +47,12 @@ func sourcePart[C any, S section[C], T retry.Task](
 				return nil
 			}
 			return setting.Under("sources."+name, pick(c.Sources).Validate())
+		},
+		Describe: func(c Config) string {
+			if pick(c.Sources) == nil {
+				return ""
+			}
+			return pick(c.Sources).Describe()
 		},
 		Open: func(c Config, host Host) retry.Task {
 			if pick(c.Sources) == nil {

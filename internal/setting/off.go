@@ -7,5 +7,5 @@ import (
 
 // IsOff reports whether a value is one of the words with which people switch something off.
 func IsOff(value string) bool {
-	return slices.Contains([]string{"off", "false", "no", "none"}, strings.ToLower(value))
+	return slices.Contains([]string{"off", "false", "no", "none", "disabled", "disable"}, strings.ToLower(value))
 }

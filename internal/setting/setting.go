@@ -18,8 +18,13 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Key + ": " + e.Message }
 
-// Errorf refuses the value of key.
+// Errorf refuses the value of key. It leaves out a text argument that is a URL or a login, since errors reach the log.
 func Errorf(key, format string, args ...any) error {
+	for i, arg := range args {
+		if text, ok := arg.(string); ok && (strings.Contains(text, "://") || strings.Contains(text, "@")) {
+			args[i] = "…"
+		}
+	}
 	return &Error{Key: key, Message: fmt.Sprintf(format, args...)}
 }
 
@@ -44,7 +49,11 @@ func OneOf[T ~string](key string, value *T, choices ...T) error {
 	for i, choice := range choices {
 		names[i] = string(choice)
 	}
-	return Errorf(key, "%q is not known; use one of %s", string(*value), strings.Join(names, ", "))
+	fix := "use one of " + strings.Join(names, ", ")
+	if name := Closest(string(*value), names); name != "" {
+		fix += fmt.Sprintf("; did you mean %q?", name)
+	}
+	return Errorf(key, "%.40q is not known; %s", string(*value), fix)
 }
 
 // IsPort reports whether text is a number from 1 to 65535.

@@ -1,13 +1,12 @@
 // Package yamlfile reads YAML strictly: a fault is refused with its file, its line and a fix.
 //
 //	text, err := yamlfile.Read(path)
-//	file, err := yamlfile.Parse[Board](path, text)
+//	file, err := yamlfile.Parse[Board](path, text, hints)
 //	err = yamlfile.Decode(&board, file)
 //	err = yamlfile.Locate(board.Validate(), file)
 package yamlfile
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -17,9 +16,9 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
-
-const maxSize = 256 << 10
 
 // Error is a file that cannot be used.
 type Error struct {
@@ -52,9 +51,9 @@ func Read(name string) ([]byte, error) {
 		return nil, FileError(name, err)
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxSize+1))
-	if len(text) > maxSize {
-		err = fmt.Errorf("too large for a config: the limit is %d KiB", maxSize>>10)
+	text, err := io.ReadAll(io.LimitReader(file, MaxSize+1))
+	if len(text) > MaxSize {
+		err = fmt.Errorf("too large for a config: the limit is %d KiB", MaxSize>>10)
 	}
 	if err != nil {
 		return nil, FileError(name, err)
@@ -65,19 +64,27 @@ func Read(name string) ([]byte, error) {
 // File is a document whose keys and values fit a type.
 type File struct {
 	Name string
-	root *yaml.Node
+	// Nodes counts its keys and values, with each alias written out.
+	Nodes int
+	// Blank lists the dotted keys that take a single value, and have nothing after them.
+	Blank []string
+	root  *yaml.Node
 }
 
-// Parse refuses what in text does not fit the struct T. Any error is an *Error.
-func Parse[T any](name string, text []byte) (File, error) {
-	root, err := parseYAML(text)
-	if err == nil {
-		err = check(root, reflect.TypeFor[T](), "")
+// Parse refuses what in text does not fit the struct T, and rewrites each value in the form that Decode reads. Any error is an *Error.
+func Parse[T any](name string, text []byte, hints Hints) (File, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	if err != nil {
+		return File{}, FileError(name, err)
 	}
+	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), "\n")
+	c := checker{Hints: hints, top: reflect.TypeFor[T](), lines: lines}
+	err = c.checkText()
 	if bad, ok := errors.AsType[*Error](err); ok {
 		bad.File = name
 	}
-	return File{name, root}, err
+	c.file.Name = name
+	return c.file, err
 }
 
 // Value is the value of a dotted key, or nil if the file does not have it.
@@ -98,34 +105,22 @@ func (f File) Remove(section, key string) {
 	}
 }
 
-// parseYAML returns the file's one document. An empty file is an empty mapping.
-func parseYAML(text []byte) (*yaml.Node, error) {
+// parseYAML returns the one document in lines. An empty file is an empty mapping. An error that is no *Error is one of syntax.
+func parseYAML(lines []string) (*yaml.Node, error) {
 	var root *yaml.Node
-	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+	for decoder := yaml.NewDecoder(strings.NewReader(strings.Join(lines, "\n"))); ; {
 		var document yaml.Node
 		err := decoder.Decode(&document)
 		switch {
 		case errors.Is(err, io.EOF):
 			return cmp.Or(root, &yaml.Node{Kind: yaml.MappingNode}), nil
 		case err != nil:
-			return nil, syntaxError(err)
+			return nil, err
 		case document.Content[0].Tag == "!!null":
 		case root != nil:
 			return nil, errorAt(&document, "a second YAML document starts here; remove the --- line")
-		case document.Content[0].Kind != yaml.MappingNode:
-			return nil, errorAt(document.Content[0], "want keys and values, as in `key: value`")
 		default:
 			root = document.Content[0]
 		}
 	}
-}
-
-func syntaxError(err error) error {
-	// The library leaves the number out on the first line.
-	line, message := 1, strings.TrimPrefix(err.Error(), "yaml: ")
-	if _, err := fmt.Sscanf(message, "line %d:", &line); err == nil {
-		_, message, _ = strings.Cut(message, ": ")
-	}
-	const fix = "indent with spaces, not tabs, put a space after each colon, and close each quote and bracket"
-	return &Error{Line: line, Message: "not valid YAML, here or just below: " + message + "; " + fix}
 }

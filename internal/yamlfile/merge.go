@@ -1,7 +1,6 @@
 package yamlfile
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -24,7 +23,7 @@ func Decode[T any](value *T, files ...File) error {
 	return merged.Decode(value)
 }
 
-// merge changes neither node, since an alias may share it. Earlier is nil if no file has set it.
+// merge changes neither node, since errors are still traced to their files. Earlier is nil if no file has set it.
 func merge(earlier, later *yaml.Node) *yaml.Node {
 	if later.Kind != yaml.MappingNode {
 		return later
@@ -34,7 +33,7 @@ func merge(earlier, later *yaml.Node) *yaml.Node {
 		merged.Content = slices.Clone(earlier.Content)
 	}
 	for pair := range slices.Chunk(later.Content, 2) {
-		key, value := pair[0], cmp.Or(pair[1].Alias, pair[1])
+		key, value := pair[0], pair[1]
 		_, old := child(merged, key.Value)
 		if old != nil && isBlank(value) {
 			continue

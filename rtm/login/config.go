@@ -1,7 +1,9 @@
 package login
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"net/url"
 	"strings"
 	"unicode"
@@ -54,6 +56,25 @@ func (c *Config) Validate() error {
 		return setting.Errorf("token_url", "not a web address; write it like https://example.com/rtm-token?user={user_id}")
 	}
 	return nil
+}
+
+// Describe says what a valid Config does, without its App ID, token or licence.
+func (c *Config) Describe() string {
+	const later = "the one that rtm.join gives"
+	text := "reads Agora's messages from the socket"
+	if c.LogsIn() {
+		text = fmt.Sprintf("logs in to Agora, user %s, channel %s", cmp.Or(c.UserID, later), cmp.Or(c.Channel, later))
+	}
+	switch {
+	case c.TokenFile != "":
+		text += ", a token from a file"
+	case c.TokenURL != "":
+		text += ", a token from a URL"
+	}
+	if c.AgentID != "" {
+		text += ", only from the agent " + c.AgentID
+	}
+	return text
 }
 
 // joinRequest gathers what a login needs. Without a channel it leaves out the token, which may depend on one.

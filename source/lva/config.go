@@ -26,3 +26,6 @@ func (c *Config) Validate() error {
 	c.URL = u.String()
 	return nil
 }
+
+// Describe says what a valid Config connects to.
+func (c *Config) Describe() string { return "connects to linux-voice-assistant" }

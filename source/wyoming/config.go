@@ -35,6 +35,9 @@ func (c *Config) Validate() error {
 	return nil
 }
 
+// Describe says where a valid Config listens.
+func (c *Config) Describe() string { return "listens on " + c.Listen }
+
 func (c *Config) endpoint() (network, address string) {
 	network, address, _ = strings.Cut(c.Listen, "://")
 	return strings.ToLower(network), strings.TrimSuffix(address, "/")

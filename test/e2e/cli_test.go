@@ -105,7 +105,10 @@ func TestCommandsSayWhyTheyFail(t *testing.T) {
 
 func TestCheckTouchesNothing(t *testing.T) {
 	d := testbed.NewDaemon(t, "")
-	assert.Equal(t, testbed.Result{Stdout: d.Config + ": ok\n"}, d.Run("check"))
+	checked := d.Run("check")
+	assert.Equal(t, testbed.Result{Stdout: checked.Stdout}, checked)
+	assert.Regexp(t, "^"+regexp.QuoteMeta(d.Config)+": ok\ndevice: id ", checked.Stdout)
+	assert.Contains(t, checked.Stdout, "\nmqtt: off\n")
 	files, err := os.ReadDir(d.Dir)
 	require.NoError(t, err)
 	assert.Len(t, files, 1)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"agentd/internal/health"
@@ -70,7 +71,8 @@ func (s *session) planBroker(ctx context.Context) error {
 
 // suggestBroker is the broker in the config, or else the one on this device, or else off.
 func (s *session) suggestBroker(ctx context.Context) string {
-	_, named := s.draft.values()["mqtt.broker"]
+	values := s.draft.values()
+	named := slices.ContainsFunc([]string{"mqtt", "mqtt.broker", "mqtt.host", "mqtt.port"}, func(key string) bool { return lookup(values, key) != nil })
 	if named || s.draft.dropIn("mqtt.broker") != "" || s.current.MQTT.Username != "" || s.host.image {
 		broker := cmp.Or(withoutSecrets(s.current.MQTT.Broker), brokerOff)
 		s.found("Broker", "%s, in the config", broker)
@@ -118,7 +120,10 @@ func (s *session) askBroker(ctx context.Context, suggestion string) (login, erro
 	} else if isHidden(l.PasswordFile) {
 		l.password, err = secret.Read(s.host.path(l.PasswordFile))
 	}
-	return l, err
+	if err != nil {
+		return l, fmt.Errorf("the password file cannot be read: %w", err)
+	}
+	return l, nil
 }
 
 // tryBroker logs in, and asks for a user and a password if the broker wants them.
@@ -178,6 +183,7 @@ func (s *session) planLogin(l login) error {
 		l.Broker = withoutSecrets(l.Broker)
 	}
 	if l.Broker != s.current.MQTT.Broker {
+		s.draft.unset("mqtt.host", "mqtt.port")
 		s.draft.set("mqtt.broker", l.Broker)
 	}
 	if l.Username != s.current.MQTT.Username {

@@ -38,6 +38,16 @@ func TestALocalBrokerIsFound(t *testing.T) {
 	assert.Equal(t, r.host.localBroker, r.config().MQTT.Broker)
 }
 
+func TestABrokerReplacesHoweverTheOldOneWasWritten(t *testing.T) {
+	for _, old := range []string{"mqtt: off\n", "mqtt:\n  host: old\n  port: 1\n"} {
+		r := newRig(t)
+		broker := testbed.StartMosquitto(t).URL
+		r.write(config.DefaultPath, old)
+		r.yes(Options{Broker: broker})
+		assert.Equal(t, broker, r.config().MQTT.Broker, old)
+	}
+}
+
 func TestALoginIsTriedBeforeItIsStored(t *testing.T) {
 	r := newLoginRig(t)
 	r.refuses(Options{Yes: true}, "wants a login; give the right --username and --password-file, or --broker off")

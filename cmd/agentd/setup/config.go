@@ -29,6 +29,10 @@ func (d *draft) values() map[string]string {
 }
 
 func (d *draft) set(key, value string) {
+	// One word may stand for the whole section, as in "mqtt: off".
+	if section, _, _ := strings.Cut(key, "."); d.values()[section] != "" {
+		d.unset(section)
+	}
 	if d.err == nil {
 		d.text, d.err = yamledit.Set(d.text, key, value)
 	}
@@ -67,9 +71,15 @@ type setting struct {
 	After  *string `json:"after"`
 }
 
+// unshownKeys hold a secret, or are where people paste one by mistake.
+var unshownKeys = []string{"mqtt.username", "sources.rtm.app_id", "sources.rtm.token_file", "sources.rtm.token_url", "sources.rtm.license_file"}
+
 func (s setting) String() string {
 	if s.After == nil {
 		return s.Key + " is removed"
+	}
+	if slices.Contains(unshownKeys, s.Key) {
+		return s.Key + " is set"
 	}
 	return fmt.Sprintf("%s: %q", s.Key, withoutSecrets(*s.After))
 }
