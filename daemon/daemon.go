@@ -257,6 +257,7 @@ func (d *daemon) restartParts() {
 		d.playback = d.cfg.Playback
 	}
 	replaced := d.parts.restart(d.cfg.Config, replying, d.hostFor)
+	d.outputs.errorText = d.cfg.MQTT.ErrorText
 	d.outputs.showAll(d.engine.Snapshot())
 	for _, r := range replaced {
 		switch r.Role {

@@ -51,6 +51,8 @@ type outputs struct {
 	// indicators asks the engine afresh for each use, since a timer counts down.
 	indicators func() state.Indicators
 
+	// errorText lets an error go to MQTT as it came.
+	errorText   bool
 	shown       engine.Snapshot
 	state       protocol.State
 	diagnostics mqtt.Diagnostics
@@ -100,10 +102,18 @@ func (o *outputs) show(now engine.Snapshot, result engine.Result) (payloads [][]
 	if now.ExpectsSound != before.ExpectsSound || now.Relayed != before.Relayed {
 		o.directMonitors()
 	}
-	if message := result.Republish; message.Echo != nil {
-		each(o.parts, func(p publisher) { p.Source(message.Type, message.Echo()) })
-	}
+	o.republish(result.Republish)
 	return payloads
+}
+
+func (o *outputs) republish(message protocol.Message) {
+	echo := message.Echo
+	if o.errorText && message.FullEcho != nil {
+		echo = message.FullEcho
+	}
+	if echo != nil {
+		each(o.parts, func(p publisher) { p.Source(message.Type, echo()) })
+	}
 }
 
 // catchingUp reports whether an output is working off a flood of events.
@@ -143,9 +153,14 @@ func (o *outputs) showState() (at string) {
 	return at
 }
 
+// showEvent returns the payload for the socket's watchers, which get an error whole.
 func (o *outputs) showEvent(event state.Event, at string) (payload []byte) {
 	payload = encode.JSON(protocol.NewEvent(event, at))
-	each(o.parts, func(p publisher) { p.Event(payload) })
+	published := payload
+	if event.Fault = protocol.PlainFault(event.Fault); event.Type == state.Failed && !o.errorText {
+		published = encode.JSON(protocol.NewEvent(event, at))
+	}
+	each(o.parts, func(p publisher) { p.Event(published) })
 	switch event.Type {
 	case state.Failed:
 		each(o.parts, display.Flash)

@@ -86,9 +86,8 @@ func (r *fuzzRun) send(text string) (inputs []state.Input, taken bool) {
 }
 
 var (
-	plainCode = regexp.MustCompile(`^\w{0,64}$`)
 	plainType = regexp.MustCompile(`^[\w.-]+$`)
-	plainEcho = regexp.MustCompile(`^\{"type":"[\w.-]+"(,"state":"\w+")?(,"code":"\w+")?\}$`)
+	plainEcho = regexp.MustCompile(`^\{"type":"[\w.-]+"(,"state":"\w+")?(,"code":"[\w-]+")?\}$`)
 )
 
 func checkInputs(t *testing.T, inputs []state.Input) {
@@ -98,8 +97,7 @@ func checkInputs(t *testing.T, inputs []state.Input) {
 		require.False(t, in.Kind.SetsFlag() && in.On && fell, "rising flags come first: %v", inputs)
 		fell = fell || in.Kind.SetsFlag() && !in.On
 		require.True(t, in.Audio >= 0 && in.Audio <= state.AudibleLimit && in.Remaining >= 0 && in.Remaining <= state.AudibleLimit+state.PauseLimit, in)
-		require.Empty(t, in.ID+in.Sound+in.Fault.Message)
-		require.Regexp(t, plainCode, in.Fault.Code)
+		require.Empty(t, in.ID+in.Sound)
 	}
 }
 

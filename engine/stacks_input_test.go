@@ -18,7 +18,7 @@ import (
 // marker stands where a word, an instruction, a tool's argument or a key could.
 const marker = "Marker9"
 
-// privateEvents have @ for the marker, and # where it is a transcript or an error's text.
+// privateEvents have @ for the marker, and # where it is a transcript.
 var privateEvents = map[string][]string{
 	"openai": {
 		`{"type":"session.created","event_id":"@","session":{"instructions":"@","client_secret":{"value":"@"},"output_audio_format":"@","tools":[{"authorization":"@"}]}}`,
@@ -31,7 +31,7 @@ var privateEvents = map[string][]string{
 		`{"type":"response.done","response":{"id":"@","status":"@","output":[{"type":"function_call","arguments":"@","content":[{"transcript":"@"}]}]}}`,
 		`{"type":"response.done","response":{"id":"b","status":"failed","status_details":{"reason":"@","error":{"code":"@","message":"@"}}}}`,
 		`{"type":"conversation.item.added","item":{"type":"function_call_output","output":"@"}}`,
-		`{"type":"error","error":{"type":"@","code":"sk-@","param":"@","message":"Invalid value: #"}}`,
+		`{"type":"error","error":{"type":"@","code":"sk-@","param":"@","message":"Invalid value: @"}}`,
 		`{"type":"@"}`,
 	},
 	"gemini": {
@@ -43,7 +43,7 @@ var privateEvents = map[string][]string{
 		`{"serverContent":{"modelTurn":{"parts":[{"inlineData":{"mimeType":"audio/pcm;rate=@","data":4}}]}}}`,
 		`{"toolCall":{"functionCalls":[{"name":"@","args":{"k":"@"}}]}}`,
 		`{"serverContent":{"turnComplete":true,"turnCompleteReason":"@","interactionStatus":"@"}}`,
-		`{"error":{"code":"@","status":"@","message":"#"}}`,
+		`{"error":{"code":"@","status":"@","message":"@"}}`,
 	},
 	"pipecat": {
 		`{"type":"bot-ready","id":"@","data":{"about":"@"}}`,
@@ -52,7 +52,7 @@ var privateEvents = map[string][]string{
 		`{"type":"llm-function-call-in-progress","data":{"function_name":"@","arguments":{"k":"@"}}}`,
 		`{"type":"llm-function-call-stopped","data":{"result":"@"}}`,
 		`{"type":"bot-llm-text","data":{"text":"@"}}`,
-		`{"type":"error","data":{"error":"cannot say #"}}`,
+		`{"type":"error","data":{"error":"cannot say @"}}`,
 		`{"type":"@"}`,
 	},
 	"livekit": {
@@ -73,11 +73,11 @@ var privateEvents = map[string][]string{
 		`{"type":"tts","state":"@"}`,
 		`{"type":"mcp","payload":{"params":"@"}}`,
 		`{"type":"abort","reason":"@"}`,
-		`{"type":"alert","status":"@","message":"#"}`,
+		`{"type":"alert","status":"@","message":"@"}`,
 	},
 }
 
-func TestNothingPrivateLeavesAStacksDecoder(t *testing.T) {
+func TestNothingPrivateOfAStackIsPublished(t *testing.T) {
 	const spoken = "Spoken words"
 	plant := strings.NewReplacer("@", marker, "#", spoken)
 	for stack, events := range privateEvents {

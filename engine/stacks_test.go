@@ -132,6 +132,7 @@ func (r *stackRun) handle(from engine.Origin, message engine.Message) error {
 	now := time.Duration(r.nowMS) * time.Millisecond
 	result, err := r.Handle(now, from, message)
 	for _, event := range result.Events {
+		event.Fault = protocol.PlainFault(event.Fault) // The rest is only for the local socket.
 		r.published = append(r.published, fmt.Sprintf("%+v", event))
 		switch event.Type {
 		case state.Interrupted:

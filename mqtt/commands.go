@@ -23,7 +23,7 @@ type Commands struct {
 	Input func(state.Input)
 }
 
-// A handler carries out a command, or returns why it is ignored.
+// A handler carries out a command, or returns why it is ignored. That is logged, so it quotes none of the payload.
 type handler func(payload []byte) error
 
 // commandTable has a row for each command's topic.
@@ -102,7 +102,7 @@ func (p *Publisher) commandTheme(payload []byte) error {
 func (p *Publisher) commandPress(action state.Action) handler {
 	return func(payload []byte) error {
 		if !strings.EqualFold(string(payload), "PRESS") {
-			return fmt.Errorf("%.40q is not PRESS", payload)
+			return errors.New("it is not PRESS")
 		}
 		return p.request(action)
 	}
@@ -112,7 +112,7 @@ func (p *Publisher) commandMute(payload []byte) error {
 	on, ok := homeassistant.DecodeSwitch(string(payload))
 	switch {
 	case !ok:
-		return fmt.Errorf("%.40q is not ON or OFF", payload)
+		return errors.New("it is not ON or OFF")
 	case on:
 		return p.request(state.AskMute)
 	default:

@@ -69,7 +69,7 @@ func TestABadCommandIsLoggedAndChangesNothing(t *testing.T) {
 		{lightSetTopic, "128", "is not ON, OFF, TOGGLE"},
 		{lightSetTopic, `{"state":"maybe"}`, "is not ON, OFF or TOGGLE"},
 		{lightSetTopic, `{"state":"ON","color":{"x":0.3,"y":0.3}}`, "color must be like"},
-		{lightSetTopic, `{"state":"ON","color":"#ff80zz"}`, "ff80zz"},
+		{lightSetTopic, `{"state":"ON","color":"#ff80zz"}`, "color is not #rrggbb"},
 		{lightSetTopic, `{"state":"OFF","flash":61}`, "up to 60 seconds"},
 		{brightnessTopic, "101%", "from 0% to 100%"},
 		{brightnessTopic, "NaN", "from 0 to 255"},

@@ -2,6 +2,7 @@ package mqtt
 
 import (
 	"bytes"
+	"cmp"
 	"sync"
 	"time"
 
@@ -61,6 +62,9 @@ func (d *diagnostics) set(now Diagnostics) {
 	defer d.mu.Unlock()
 	before, r := encode.JSON(d.report), &d.report
 	r.Problems, r.Totals = append([]health.Problem{}, now.Problems...), now.Totals
+	for i, problem := range r.Problems {
+		r.Problems[i].Message = cmp.Or(problem.Public, problem.Message)
+	}
 	r.TailMS, r.EndedBy, r.Reason, r.Monitor = nil, known(now.EndedBy), known(now.Reason), known(now.Monitor)
 	if now.EndedBy != "" {
 		r.TailMS = new(now.Tail.Milliseconds())

@@ -1,12 +1,13 @@
 package mqtt
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"math/rand/v2"
 	"os"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 
 	"agentd/internal/encode"
 	"agentd/mqtt/homeassistant"
+	"agentd/protocol"
 	"agentd/protocol/problem"
 )
 
@@ -206,7 +208,7 @@ func (s *session) collectAcks() error {
 func (s *session) receive(m message) error {
 	if handle, isCommand := s.handlers[m.topic]; isCommand {
 		if err := handle.dispatch(m); err != nil {
-			s.part.Log.Warn("ignored a command", "topic", m.topic, "why", fmt.Sprintf("%.200s", err.Error()))
+			s.part.Log.Warn("ignored a command", "topic", m.topic, "why", err)
 		}
 		return nil
 	}
@@ -266,7 +268,7 @@ func (s *session) receiveHello(other hello) error {
 	}
 	if other.Client != "" {
 		s.duplicateID = true
-		s.part.Fail(problem.MQTTDuplicateID.With(fmt.Sprintf("%.64q", other.Host), s.device.ID))
+		s.part.Fail(problem.MQTTDuplicateID.With(strconv.Quote(cmp.Or(protocol.PlainID(other.Host), "unknown")), s.device.ID))
 	}
 	if other.Ask {
 		return s.send(s.hello(false))

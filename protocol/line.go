@@ -20,7 +20,7 @@ const (
 	NoticeClear = "notice.clear"
 )
 
-// maxName is the most of a fault's module or code that is passed on, in bytes.
+// maxName is the most of a fault's module or code that is kept, in bytes.
 const maxName = 128
 
 // lineType pairs one of agentd's own lines with the input that it stands for.
@@ -94,11 +94,16 @@ type commonPayload struct {
 	state.Fault
 }
 
-// LineOf is the line that decodes to the input, less a timer's name and any id in its payload that is not plain.
-func LineOf(in state.Input) []byte { return encodeLine(in, 0) }
+// LineOf is the line that decodes to the input, less a timer's name, an error's text and any id or name that is not plain.
+func LineOf(in state.Input) []byte { return plainLine(in, 0) }
+
+func plainLine(in state.Input, sentMS int64) []byte {
+	in.Fault = PlainFault(in.Fault)
+	return encodeLine(in, sentMS)
+}
 
 func encodeLine(in state.Input, sentMS int64) []byte {
-	id, name := Clip(in.ID, maxName), string(in.Action)+requestSuffix
+	id, name := PlainID(in.ID), string(in.Action)+requestSuffix
 	if in.Kind != state.Request {
 		name = lineTypes[slices.IndexFunc(lineTypes, func(t lineType) bool { return t.kind == in.Kind })].name
 	}
@@ -175,7 +180,11 @@ func DecodeAs(name string, line Object) (Message, error) {
 	if err := line.Err(); err != nil {
 		return Message{}, err
 	}
-	return Message{Type: lineTypes[i].name, Inputs: []state.Input{in}, Skipped: skipped, Echo: func() []byte { return encodeLine(in, sentMS) }}, nil
+	message := Message{Type: lineTypes[i].name, Inputs: []state.Input{in}, Skipped: skipped, Echo: func() []byte { return plainLine(in, sentMS) }}
+	if in.Kind == state.Error {
+		message.FullEcho = func() []byte { return encodeLine(in, sentMS) }
+	}
+	return message, nil
 }
 
 // AudioLength turns milliseconds of a reply's audio into a Duration from zero to state.AudibleLimit.
@@ -195,5 +204,5 @@ func decodeAudio(payload Object) (time.Duration, error) {
 
 // DecodeFault reads an error's module, code and message.
 func DecodeFault(o Object) state.Fault {
-	return state.Fault{Module: Clip(o.String("module"), maxName), Code: Clip(o.ID("code"), maxName), Message: ErrorText(o.String("message"))}
+	return state.Fault{Module: Clip(o.String("module"), maxName), Code: o.Code("code"), Message: o.Text("message")}
 }

@@ -19,9 +19,11 @@ type Message struct {
 	Type string
 	// Inputs are what the event means for the state, in order.
 	Inputs []state.Input
-	// Echo gives the event as JSON, rebuilt from known fields, for republishing. It holds no token,
+	// Echo gives the event as JSON, rebuilt from known fields, for republishing. It holds only plain names and ids,
 	// and words only if transcripts are on. Nil publishes nothing.
 	Echo func() []byte
+	// FullEcho is the echo of an error with its text, module and code as they came. It is nil for any other event.
+	FullEcho func() []byte
 	// Skipped names a bad field that was left out. The message holds without it.
 	Skipped error
 }
@@ -29,4 +31,9 @@ type Message struct {
 // Echo makes a Message.Echo of a decoder's own struct. Encoding is put off so that the LEDs need not wait for it.
 func Echo[T any](fields T) func() []byte {
 	return func() []byte { return encode.JSON(fields) }
+}
+
+// ErrorEchoes makes the Message.Echo and FullEcho of an error. fields puts a fault into the decoder's own struct.
+func ErrorEchoes[T any](fault state.Fault, fields func(state.Fault) T) (plain, full func() []byte) {
+	return Echo(fields(PlainFault(fault))), Echo(fields(fault))
 }

@@ -97,16 +97,6 @@ func TestALongListOfWordsKeepsItsStartAndItsLastGaps(t *testing.T) {
 	assert.Equal(t, append([]state.Word{joined}, last...), protocol.OrderWords(words))
 }
 
-func TestErrorTextLosesWhatLooksLikeASecret(t *testing.T) {
-	for text, want := range map[string]string{
-		"Incorrect API key: sk-proj-4fQ9zX81bLm20aTTc7. See the docs": "Incorrect API key: [redacted]. See the docs",
-		`fetch "https://cdn.example/a.png?sig=x&text=my+pin" failed`:  `fetch "https://cdn.example/a.png[redacted]" failed`,
-		"context_length_exceeded_for_this_model: 128000 tokens":       "context_length_exceeded_for_this_model: 128000 tokens",
-	} {
-		assert.Equal(t, want, protocol.ErrorText(text))
-	}
-}
-
 func FuzzDecode(f *testing.F) {
 	f.Add(`{"event_type":"playback.finished","event_id":"e","payload":{"id":7}}`)
 	f.Add(`{"event_type":"device.muted","event_ms":1,"payload":{"value":true,"timestamp":1}}`)

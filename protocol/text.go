@@ -1,16 +1,12 @@
 package protocol
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 )
 
-// The longest outside texts that are republished, in bytes.
-const (
-	maxWords = 4 << 10
-	maxError = 512
-)
+// MaxText is the most of a transcript or of an error's text that is kept, in bytes.
+const MaxText = 4 << 10
 
 // Clip copies at most limit bytes of outside text, as valid UTF-8 with spaces for control characters.
 // Being a copy, it lets the line that it came from be freed.
@@ -24,32 +20,16 @@ func Clip(text string, limit int) string {
 	}, text))
 }
 
+// Text reads free text, such as an error's.
+func (o Object) Text(key string) string { return Clip(o.String(key), MaxText) }
+
 // Words reads what somebody said, and gives it only if transcripts are on.
 func (o Object) Words(key string, transcripts bool) string {
 	if text := o.String(key); transcripts {
-		return Clip(text, maxWords)
+		return Clip(text, MaxText)
 	}
 	return ""
 }
 
-// ErrorText makes a vendor's error message fit to publish. Services quote the key or the signed URL that they
-// refused, so it takes out each URL's query and each long run of letters and digits.
-func ErrorText(text string) string {
-	// Cutting last keeps half a key from passing as a short word.
-	return Clip(secrets.ReplaceAllStringFunc(text[:min(len(text), 2*maxError)], func(found string) string {
-		if strings.ContainsAny(found, "?0123456789") {
-			return "[redacted]"
-		}
-		return found
-	}), maxError)
-}
-
-var secrets = regexp.MustCompile(`\?[\w.%-]+=[^\s"']*|[\w+=-]{20,}`)
-
-// PlainID is the id if it is only a name, and "" if it could be a sound's text or its signed URL.
-func PlainID(id string) string {
-	if len(id) > 64 || strings.ContainsFunc(id, func(r rune) bool { return r <= ' ' || r > '~' || r == '/' || r == '?' }) {
-		return ""
-	}
-	return id
-}
+// Code reads an error's code as it is. PlainFault decides whether it may leave the device.
+func (o Object) Code(key string) string { return Clip(o.ID(key), maxName) }

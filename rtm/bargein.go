@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"agentd/protocol"
 	"agentd/state"
 )
 
@@ -23,7 +24,7 @@ type bargeIns []*bargeIn
 type bargeIn struct {
 	at                  time.Duration
 	turn                *int64
-	messageID           string
+	messageID           protocol.EchoID
 	message, transcript bool // which reports have come
 }
 
@@ -66,5 +67,5 @@ func (b *bargeIns) add(entry bargeIn, report objectHeader) []state.Input {
 		*b = (*b)[1:]
 	}
 	*b = append(*b, &entry)
-	return []state.Input{{Kind: state.Interrupt, ID: report.ID, Stamp: report.Sent}}
+	return []state.Input{{Kind: state.Interrupt, ID: string(report.ID), Stamp: report.Sent}}
 }

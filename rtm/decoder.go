@@ -195,6 +195,6 @@ func (d *Decoder) presence(now time.Duration, line protocol.Object) (protocol.Me
 	if len(inputs) == 0 {
 		return protocol.Message{}, nil
 	}
-	echo.Publisher = d.Agent()
+	echo.Publisher = protocol.PlainID(d.Agent())
 	return protocol.Message{Type: "presence", Inputs: inputs, Echo: protocol.Echo(&echo)}, nil
 }

@@ -123,6 +123,10 @@ var echoed = []string{
 func TestEchoHoldsTheKnownFieldsAndNoOthers(t *testing.T) {
 	for _, line := range echoed {
 		message := mustDecode(t, &rtm.Decoder{Transcripts: true}, `{"token":"s3cret",`+line[1:])
+		if message.FullEcho != nil {
+			assert.NotContains(t, string(message.Echo()), `message":`)
+			message.Echo = message.FullEcho
+		}
 		assert.JSONEq(t, line, string(message.Echo()))
 		assert.Contains(t, line, `"`+message.Type+`"`)
 	}
@@ -139,7 +143,7 @@ func TestWordsStayPrivateByDefault(t *testing.T) {
 
 func TestLongTextIsCutBetweenCharacters(t *testing.T) {
 	message := mustDecode(t, new(rtm.Decoder), `{"object":"message.error","message":"`+strings.Repeat("好", 9000)+`"}`)
-	assert.Equal(t, strings.Repeat("好", 170), message.Inputs[0].Fault.Message)
+	assert.Equal(t, strings.Repeat("好", protocol.MaxText/3), message.Inputs[0].Fault.Message)
 }
 
 var rejected = map[string]string{

@@ -28,21 +28,21 @@ type eventHeader struct {
 }
 
 func readEventHeader(event protocol.Object) eventHeader {
-	return eventHeader{source.Name(event, "event_id"), event.String(typeKey.in(event)), event.Int("event_ms")}
+	return eventHeader{protocol.PlainID(source.Name(event, "event_id")), event.String(typeKey.in(event)), event.Int("event_ms")}
 }
 
 // objectHeader starts the flat messages that have an object.
 type objectHeader struct {
-	Object string `json:"object"`
-	ID     string `json:"message_id,omitempty"`
-	Sent   int64  `json:"send_ts,omitempty"`
-	Turn   *int64 `json:"turn_id,omitempty"`
+	Object string          `json:"object"`
+	ID     protocol.EchoID `json:"message_id,omitzero"`
+	Sent   int64           `json:"send_ts,omitempty"`
+	Turn   *int64          `json:"turn_id,omitempty"`
 }
 
 func readObjectHeader(event protocol.Object) objectHeader {
 	return objectHeader{
 		Object: event.String(typeKey.in(event)),
-		ID:     source.Name(event, "message_id"),
+		ID:     protocol.EchoID(source.Name(event, "message_id")),
 		Sent:   event.Int("send_ts"),
 		Turn:   optionalInt(event, "turn_id"),
 	}
@@ -68,7 +68,7 @@ func legacyState(now time.Duration, event protocol.Object, from *agent, publishe
 		inputs[i].Stamp = echo.Stamp
 		if echo.ID != "" {
 			// Each flag has an id of its own, so that a repeat is dropped whole.
-			inputs[i].ID = echo.ID + "/" + string('0'+rune(inputs[i].Kind))
+			inputs[i].ID = string(echo.ID) + "/" + string('0'+rune(inputs[i].Kind))
 		}
 	}
 	return protocol.Message{Inputs: inputs, Echo: protocol.Echo(&echo)}
@@ -85,20 +85,28 @@ func interrupt(now time.Duration, event protocol.Object, seen *bargeIns) protoco
 	return protocol.Message{Inputs: seen.fromMessage(now, echo.objectHeader), Echo: protocol.Echo(&echo)}
 }
 
+type errorEcho struct {
+	objectHeader
+	Module  string          `json:"module,omitempty"`
+	Code    json.RawMessage `json:"code,omitempty"`
+	Message string          `json:"message,omitempty"`
+}
+
 func agentError(event protocol.Object) protocol.Message {
-	fault := protocol.DecodeFault(event)
-	echo := struct {
-		objectHeader
-		Module  string          `json:"module,omitempty"`
-		Code    json.RawMessage `json:"code,omitempty"`
-		Message string          `json:"message,omitempty"`
-	}{objectHeader: readObjectHeader(event), Module: fault.Module, Message: fault.Message}
-	if event.Value("code").Type == gjson.Number {
-		echo.Code = encode.JSON(event.Int("code"))
-	} else if fault.Code != "" {
-		echo.Code = encode.JSON(fault.Code)
-	}
-	return protocol.Message{Inputs: []state.Input{{Kind: state.Error, ID: echo.ID, Fault: fault}}, Echo: protocol.Echo(&echo)}
+	header, fault := readObjectHeader(event), protocol.DecodeFault(event)
+	message := protocol.Message{Inputs: []state.Input{{Kind: state.Error, ID: string(header.ID), Fault: fault}}}
+	message.Echo, message.FullEcho = protocol.ErrorEchoes(fault, func(shown state.Fault) errorEcho {
+		echo := errorEcho{objectHeader: header, Module: shown.Module, Message: shown.Message}
+		switch {
+		case shown.Code == "":
+		case event.Value("code").Type == gjson.Number:
+			echo.Code = encode.JSON(event.Int("code"))
+		default:
+			echo.Code = encode.JSON(shown.Code)
+		}
+		return echo
+	})
+	return message
 }
 
 func transcript(now time.Duration, event protocol.Object, seen *bargeIns, withText bool) protocol.Message {
@@ -112,7 +120,7 @@ func transcript(now time.Duration, event protocol.Object, seen *bargeIns, withTe
 		objectHeader: readObjectHeader(event),
 		Final:        optionalBool(event, "final"),
 		Status:       optionalInt(event, "turn_status"),
-		Language:     source.Name(event, "language"),
+		Language:     source.PlainName(event, "language"),
 		Text:         event.Words("text", withText),
 	}
 	message := protocol.Message{Echo: protocol.Echo(&echo)}

@@ -3,6 +3,7 @@ package rtm
 import (
 	"agentd/protocol"
 	"agentd/source"
+	"agentd/state"
 )
 
 // This file holds the messages that are republished but change no state.
@@ -20,10 +21,10 @@ func notice(event protocol.Object) protocol.Message {
 		Status  string `json:"status,omitempty"`
 	}{
 		readObjectHeader(event),
-		source.Name(event, "module"),
-		source.Name(event, "metric_name"),
+		source.PlainName(event, "module"),
+		source.PlainName(event, "metric_name"),
 		optionalInt(event, "latency_ms"),
-		source.Name(event, "status"),
+		source.PlainName(event, "status"),
 	})}
 }
 
@@ -54,35 +55,37 @@ func turnFinished(event protocol.Object) protocol.Message {
 	}
 	turn, metrics := &echo.Payload, payload.Object("metrics")
 	turn.Turn = optionalInt(payload, "turn_id")
-	turn.AgentID = source.Name(payload, "agent_id")
+	turn.AgentID = protocol.PlainID(source.Name(payload, "agent_id"))
 	turn.Start.At = payload.Object("start").Int("start_at")
 	turn.Metrics.EndToEnd = optionalInt(metrics, "e2e_latency_ms")
 	for i, part := range metrics.Objects("segmented_latency_ms") {
 		if i == maxSegments {
 			break
 		}
-		turn.Metrics.Segments = append(turn.Metrics.Segments, segment{source.Name(part, "name"), part.Int("latency")})
+		turn.Metrics.Segments = append(turn.Metrics.Segments, segment{source.PlainName(part, "name"), part.Int("latency")})
 	}
 	return protocol.Message{Echo: protocol.Echo(&echo)}
 }
 
-func manualResult(event protocol.Object) protocol.Message {
-	type result struct {
+type manualEcho struct {
+	eventHeader
+	Payload struct {
 		Success   *bool  `json:"success,omitempty"`
 		RequestID string `json:"request_id,omitempty"`
 		Turn      *int64 `json:"turn_id,omitempty"`
 		Reason    string `json:"reason,omitempty"`
 		Error     string `json:"error_message,omitempty"`
-	}
-	payload := event.Object("payload")
-	return protocol.Message{Echo: protocol.Echo(struct {
-		eventHeader
-		Payload result `json:"payload"`
-	}{readEventHeader(event), result{
-		optionalBool(payload, "success"),
-		source.Name(payload, "request_id"),
-		optionalInt(payload, "turn_id"),
-		source.Name(payload, "reason"),
-		protocol.ErrorText(payload.String("error_message")),
-	}})}
+	} `json:"payload"`
+}
+
+func manualResult(event protocol.Object) (message protocol.Message) {
+	payload, echo := event.Object("payload"), manualEcho{eventHeader: readEventHeader(event)}
+	echo.Payload.Success, echo.Payload.Turn = optionalBool(payload, "success"), optionalInt(payload, "turn_id")
+	echo.Payload.RequestID = protocol.PlainID(source.Name(payload, "request_id"))
+	fault := state.Fault{Code: source.Name(payload, "reason"), Message: payload.Text("error_message")}
+	message.Echo, message.FullEcho = protocol.ErrorEchoes(fault, func(shown state.Fault) manualEcho {
+		echo.Payload.Reason, echo.Payload.Error = shown.Code, shown.Message
+		return echo
+	})
+	return message
 }

@@ -40,8 +40,11 @@ func Raise(kind state.Kind) state.Input { return state.Input{Kind: kind, On: tru
 // Lower returns the input that clears one.
 func Lower(kind state.Kind) state.Input { return state.Input{Kind: kind} }
 
-// MaxName is the most of an outside name or id that is kept or republished, in bytes.
+// MaxName is the most of an outside name or id that is kept, in bytes.
 const MaxName = 128
 
 // Name reads such a name.
 func Name(o protocol.Object, key string) string { return protocol.Clip(o.String(key), MaxName) }
+
+// PlainName reads a name that is only republished, such as a metric's. It gives "" for one that is not plain.
+func PlainName(o protocol.Object, key string) string { return protocol.PlainName(Name(o, key)) }

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"regexp"
 	"strings"
 	"time"
 
@@ -13,7 +12,7 @@ import (
 // It is pure, and not safe for concurrent use.
 type Stack interface {
 	// Decode returns protocol.ErrUnknown for an event that means nothing here. After any error, nothing has changed.
-	// With transcripts, what people say goes into the echo, and the vendor's own text into a fault.
+	// With transcripts, what people say goes into the echo.
 	Decode(now time.Duration, event protocol.Object, transcripts bool) (protocol.Message, error)
 	// Interrupted says that the app has stopped the turn by itself. It takes the inputs of the app's line, and gives those to apply.
 	Interrupted(now time.Duration, inputs []state.Input) []state.Input
@@ -49,7 +48,7 @@ type Echo struct {
 
 // Message is the outcome of the event that the turn has just taken.
 func (f *Follower) Message(stack string, echo Echo) protocol.Message {
-	echo.Code = f.Turn.step.fault.Fault.Code
+	echo.Code = protocol.PlainName(f.Turn.step.fault.Fault.Code)
 	return protocol.Message{Type: stack + "." + echo.Type, Inputs: f.Turn.Inputs(), Echo: protocol.Echo(echo)}
 }
 
@@ -63,15 +62,7 @@ func Known(value string, known ...string) string {
 	return ""
 }
 
-var codePattern = regexp.MustCompile(`^([a-z_]{1,64}|[A-Z_]{1,64}|\d{1,6})$`)
-
-// Code reads an error's code. It gives only a short number or a name such as rate_limit_exceeded, which no key or sentence is.
-func Code(o protocol.Object, key string) string { return codePattern.FindString(o.ID(key)) }
-
-// ErrorWords reads a vendor's error text. That may quote a prompt or a tool's arguments, so it counts as words.
-func ErrorWords(o protocol.Object, key string, transcripts bool) string {
-	if !transcripts {
-		return ""
-	}
-	return protocol.ErrorText(o.Value(key).Str)
+// ErrorText reads an error's text. The stacks may put an object in its place, which gives "".
+func ErrorText(o protocol.Object, key string) string {
+	return protocol.Clip(o.Value(key).Str, protocol.MaxText)
 }

@@ -112,7 +112,7 @@ type Input struct {
 // Word is when one word sounds, on a clock that runs with the reply's audio from any origin.
 type Word struct{ Start, End time.Duration }
 
-// Fault describes an Error.
+// Fault describes an Error, as its source did. Any of it may be private.
 type Fault struct {
 	Module  string `json:"module,omitempty"`
 	Code    string `json:"code,omitempty"`

@@ -24,7 +24,7 @@ func Entries(at time.Duration, result engine.Result) (entries [][]byte) {
 		entries = append(entries, fmt.Appendf(nil, `{"at_ms":%d,"line":%s}`, at.Milliseconds(), playback.AppendLine(nil, observation)))
 	}
 	for _, in := range result.Inputs {
-		in.ID, in.Sound, in.Fault.Message = anonymous(in.ID), anonymous(in.Sound), ""
+		in.ID, in.Sound = anonymous(in.ID), anonymous(in.Sound)
 		in.Timer.ID, in.Notice.ID = anonymous(in.Timer.ID), anonymous(in.Notice.ID)
 		entries = append(entries, fmt.Appendf(nil, `{"at_ms":%d,"source":"%s","line":%s}`,
 			at.Milliseconds(), cmp.Or(in.Source, sharedName), protocol.LineOf(in)))

@@ -14,6 +14,8 @@ type Problem struct {
 	Code    string `json:"code"`
 	Message string `json:"message"`
 	Fix     string `json:"fix,omitempty"`
+	// Public, if set, takes the place of a Message that is only for this device.
+	Public string `json:"-"`
 
 	declared *Problem
 }
@@ -25,7 +27,7 @@ func (p *Problem) With(details ...string) *Problem {
 		pairs = append(pairs, "{"+strconv.Itoa(i+1)+"}", detail)
 	}
 	fill := strings.NewReplacer(pairs...).Replace
-	return &Problem{Code: p.Code, Message: fill(p.Message), Fix: fill(p.Fix), declared: p}
+	return &Problem{Code: p.Code, Message: fill(p.Message), Fix: fill(p.Fix), Public: fill(p.Public), declared: p}
 }
 
 // Is reports whether p was made from target.

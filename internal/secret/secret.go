@@ -1,7 +1,8 @@
-// Package secret reads passwords, tokens and keys from files and systemd credentials.
+// Package secret reads passwords, tokens and keys from files and systemd credentials, and keeps them out of errors.
 package secret
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -20,22 +21,23 @@ func resolve(name string) string {
 }
 
 // Read returns the secret in the named file, without the byte order mark and blank space that editors add.
+// Its errors leave the name out, since people paste the secret itself in its place.
 func Read(name string) (string, error) {
 	file, err := os.Open(resolve(name))
 	if err != nil {
-		return "", err
+		return "", Cause(err)
 	}
 	defer file.Close()
 	content, err := io.ReadAll(io.LimitReader(file, maxSize+1))
 	if err != nil {
-		return "", err
+		return "", Cause(err)
 	}
 	if len(content) > maxSize {
-		return "", fmt.Errorf("%s is over %d KiB, too large for a secret", file.Name(), maxSize>>10)
+		return "", fmt.Errorf("the file is over %d KiB, too large for a secret", maxSize>>10)
 	}
 	value := strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff"))
 	if value == "" {
-		return "", fmt.Errorf("%s is empty", file.Name())
+		return "", errors.New("the file is empty")
 	}
 	return value, nil
 }

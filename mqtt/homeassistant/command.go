@@ -12,6 +12,7 @@ import (
 	"agentd/internal/color"
 	"agentd/internal/setting"
 	"agentd/light"
+	"agentd/protocol"
 )
 
 // The first two are the lengths that Home Assistant sends by default.
@@ -76,7 +77,7 @@ func (c *jsonColor) UnmarshalJSON(data []byte) (err error) {
 func (c *jsonColor) parse(text string) error {
 	rgb, ok := color.Parse(text)
 	if !ok {
-		return fmt.Errorf("color: %.40q is not #rrggbb, or one of %s", text, color.Names)
+		return errors.New("color is not #rrggbb, or one of " + color.Names)
 	}
 	*c = jsonColor{R: rgb[0], G: rgb[1], B: rgb[2]}
 	return nil
@@ -125,7 +126,7 @@ func decodePlain(text string) (jsonCommand, error) {
 	case strings.Trim(text, "0123456789") != "" && glow.parse(text) == nil:
 		c.Color = &glow
 	default:
-		return c, fmt.Errorf("%.40q is not ON, OFF, TOGGLE, FLASH, a colour such as #ff8000, a percentage or a JSON object", text)
+		return c, errors.New("it is not ON, OFF, TOGGLE, FLASH, a colour such as #ff8000, a percentage or a JSON object")
 	}
 	return c, nil
 }
@@ -137,10 +138,22 @@ func decodeStrictly[T any](data []byte, into *T) error {
 		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 			return fmt.Errorf("%s cannot be a JSON %s", strings.ToLower(wrong.Field), wrong.Value)
 		}
+		// The library has no type for this error, and quotes the key.
+		if key, unknown := strings.CutPrefix(err.Error(), "json: unknown field "); unknown {
+			return errors.New(strings.TrimSpace("unknown field " + protocol.PlainName(strings.Trim(key, `"`))))
+		}
 		return err
 	}
 	if decoder.InputOffset() < int64(len(data)) {
 		return errors.New("there is text after the JSON object")
+	}
+	return nil
+}
+
+// oneOf is setting.OneOf with an error that does not quote the value.
+func oneOf[T ~string](key string, value *T, choices []T) error {
+	if setting.OneOf(key, value, choices...) != nil {
+		return fmt.Errorf("%s is not known; use one of %s", key, strings.Join(names(choices), ", "))
 	}
 	return nil
 }
@@ -151,7 +164,7 @@ func (c jsonCommand) change(can light.Abilities) (light.Change, error) {
 		if on, ok := DecodeSwitch(string(*c.State)); ok {
 			change.On = &on
 		} else if change.Toggle = *c.State == "toggle"; !change.Toggle {
-			return change, fmt.Errorf("state: %.40q is not ON, OFF or TOGGLE", *c.State)
+			return change, errors.New("state is not ON, OFF or TOGGLE")
 		}
 	}
 	if c.Effect != nil {
@@ -159,7 +172,7 @@ func (c jsonCommand) change(can light.Abilities) (light.Change, error) {
 		if name := strings.ToLower(string(*c.Effect)); name == "off" || name == "none" {
 			*c.Effect = light.Solid
 		}
-		if err := setting.OneOf("effect", c.Effect, light.Effects()...); err != nil {
+		if err := oneOf("effect", c.Effect, light.Effects()); err != nil {
 			return change, err
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"agentd/internal/encode"
-	"agentd/internal/setting"
 	"agentd/light"
 )
 
@@ -32,7 +31,7 @@ func EncodeLEDs(settings light.Settings, themes []string) []byte {
 
 // DecodeTheme returns one of the themes, or "" for the config's.
 func DecodeTheme(text string, themes []string) (string, error) {
-	if err := setting.OneOf("theme", &text, themeOptions(themes)...); err != nil || text == configuredTheme {
+	if err := oneOf("theme", &text, themeOptions(themes)); err != nil || text == configuredTheme {
 		return "", err
 	}
 	return text, nil

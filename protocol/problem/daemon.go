@@ -4,7 +4,11 @@ import "agentd/internal/health"
 
 // The problems of a reload.
 var (
-	BadConfig    = &health.Problem{Code: "bad_config", Message: "kept the old config: {1}", Fix: "mend the file, then reload again"}
+	// A config's error may quote a line's value, so it is not published.
+	BadConfig = &health.Problem{
+		Code: "bad_config", Message: "kept the old config: {1}", Fix: "mend the file, then reload again",
+		Public: "kept the old config, since the new one has a fault; `agentd status` on the device names it",
+	}
 	NeedsRestart = &health.Problem{Code: "needs_restart", Message: "a reload cannot change socket or state_dir", Fix: "sudo systemctl restart agentd"}
 )
 

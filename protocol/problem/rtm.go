@@ -11,7 +11,7 @@ const (
 	getRTSA       = "get RTSA Lite 1.10.1 or later for this device from Agora, and set sources.rtm.library to its libagora-rtc-sdk.so"
 	replaceBridge = "agentd replaces it; if this goes on, update Agora's library"
 	reachAgora    = "check that this device can reach the internet, and that no firewall blocks Agora"
-	newRTMToken   = `supply a new RTM token (not an RTC one), made for this app_id and the user id "{2}"`
+	newRTMToken   = "supply a new RTM token (not an RTC one), made for this app_id and the user id that `agentd status` shows"
 )
 
 // The problems of the agentd-rtm process and the library that it loads.
@@ -38,6 +38,7 @@ var (
 )
 
 // The problems of the RTM login. Where Agora refused something, the first detail is its error code.
+// They name neither the user id nor the channel, which an app may have made of a person's name.
 var (
 	RTMUnreachable  = &health.Problem{Code: "unreachable", Message: "cannot log in to Agora ({1})", Fix: reachAgora}
 	RTMDisconnected = &health.Problem{Code: "disconnected", Message: "the connection to Agora was lost", Fix: reachAgora}
@@ -63,12 +64,12 @@ var (
 	}
 	RTMBadUserID = &health.Problem{
 		Code:    "bad_user_id",
-		Message: `Agora refused the user id "{2}" ({1})`,
+		Message: "Agora refused the user id ({1})",
 		Fix:     "use only letters, digits, - and _ in sources.rtm.user_id",
 	}
 	RTMUserIDInUse = &health.Problem{
 		Code:    "user_id_in_use",
-		Message: `the user id "{1}" is in use: another client logged in with it, so agentd stays out for some minutes`,
+		Message: "the user id is in use: another client logged in with it, so agentd stays out for some minutes",
 		Fix:     "give this device a sources.rtm.user_id, and a token, that no app or other device uses",
 	}
 	RTMLoginRejected = &health.Problem{
@@ -78,7 +79,7 @@ var (
 	}
 	RTMSubscribeFailed = &health.Problem{
 		Code:    "subscribe_failed",
-		Message: `cannot subscribe to the channel "{2}" ({1})`,
+		Message: "cannot subscribe to the channel ({1})",
 		Fix:     "use the name of the agent's RTC channel",
 	}
 )
@@ -88,7 +89,7 @@ var (
 	RTMNoTokenInFile = &health.Problem{
 		Code:    "no_token",
 		Message: "no token from sources.rtm.token_file: {1}",
-		Fix:     "put the RTM token, and nothing else, in a file that agentd can read",
+		Fix:     "put the RTM token, and nothing else, in a file that agentd can read, and give that file's name as token_file",
 	}
 	RTMNoTokenAtURL = &health.Problem{
 		Code:    "no_token",

@@ -34,5 +34,5 @@ func Check(ctx context.Context, cfg Config) (summary string, err error) {
 	case left > 0:
 		return fmt.Sprintf("%sthe token is good for %s", summary, left.Round(time.Second)), nil
 	}
-	return "", problem.RTMTokenExpired.With("at "+expires.UTC().Format(time.RFC3339)+", if this device's clock is right", cfg.UserID)
+	return "", problem.RTMTokenExpired.With("at " + expires.UTC().Format(time.RFC3339) + ", if this device's clock is right")
 }

@@ -90,11 +90,11 @@ func TestEachFaultHasItsOwnProblem(t *testing.T) {
 		{"bad_token", "code 5", refuse(5, 0)},
 		{"bad_token", "code 110", refuse(110, 0)},
 		{"token_expired", "code 109", refuse(109, 0)},
-		{"bad_user_id", `"leds"`, refuse(3, 0)},
+		{"bad_user_id", "refused the user id", refuse(3, 0)},
 		{"login_rejected", "code 2", refuse(2, 0)},
 		{"unreachable", "code 8", refuse(8, 0)},
 		{"unreachable", "in time", refuse(testbed.AgoraNoAnswer, 0)},
-		{"subscribe_failed", `"kitchen"`, refuse(0, 1)},
+		{"subscribe_failed", "cannot subscribe", refuse(0, 1)},
 		{"bad_token", "code -110)", func(r *rig) { r.cfg.UserID = "login returns -110" }},
 		{"call_failed", "the login call of Agora's library failed (Agora's code -2: Invalid parameter)", func(r *rig) { r.cfg.UserID = "login returns -2" }},
 		{"call_failed", "code -3: Invalid state", func(r *rig) { r.cfg.UserID = "login returns -3" }},
@@ -182,7 +182,7 @@ func TestKickedOutStaysOutUntilAskedToJoin(t *testing.T) {
 	r.start()
 	r.awaitLink().KickOut()
 	r.expect("-link")
-	assert.Contains(t, r.awaitProblem("user_id_in_use").Message, `"leds" is in use`)
+	assert.Contains(t, r.awaitProblem("user_id_in_use").Message, "user id is in use")
 	assert.Never(t, func() bool { return r.agora.Attempts() > 1 }, time.Second, 10*time.Millisecond)
 
 	require.NoError(t, r.Join(login.Session{UserID: "leds-2"}))

@@ -169,9 +169,9 @@ func (c *connection) handleLine(ctx context.Context, text string) error {
 func (c *connection) handleReport(ctx context.Context, report bridge.Report) error {
 	switch report.Type {
 	case bridge.Failed:
-		return explain(report.Payload, c.join)
+		return explain(report.Payload)
 	case bridge.Undelivered:
-		c.client.host.Health.Log.Warn("the interrupt did not reach the agent", "agent_id", c.decoder.Agent(), "cause", describe(report.Payload))
+		c.client.host.Health.Log.Warn("the interrupt did not reach the agent", "cause", describe(report.Payload))
 	case bridge.Link:
 		c.setSubscribed(ctx, report.Payload.Value)
 	}

@@ -18,14 +18,14 @@ func describe(why bridge.Payload) string {
 }
 
 // explain returns the problem that ended a login.
-func explain(why bridge.Payload, join bridge.Request) error {
+func explain(why bridge.Payload) error {
 	cause, code := describe(why), why.Code
 	if code <= -bridge.FirstSharedCode {
 		code = -code
 	}
 	switch {
 	case why.Step == bridge.KickedOut:
-		return problem.RTMUserIDInUse.With(join.UserID)
+		return problem.RTMUserIDInUse
 	case why.Step == bridge.License:
 		return problem.RTMBadLicense.With(cause)
 	case code == bridge.CodeBadAppID:
@@ -33,15 +33,15 @@ func explain(why bridge.Payload, join bridge.Request) error {
 	case why.Step == bridge.Init:
 		return problem.RTMInitFailed.With(cause)
 	case code == bridge.CodeTokenExpired:
-		return problem.RTMTokenExpired.With(cause, join.UserID)
+		return problem.RTMTokenExpired.With(cause)
 	case bridge.BlamesToken(code):
-		return problem.RTMBadToken.With(cause, join.UserID)
+		return problem.RTMBadToken.With(cause)
 	case why.Code < 0:
 		return problem.RTMCallFailed.With(cause, string(why.Step))
 	case why.Step == bridge.Subscribe:
-		return problem.RTMSubscribeFailed.With(cause, join.Channel)
+		return problem.RTMSubscribeFailed.With(cause)
 	case code == bridge.CodeBadUserID:
-		return problem.RTMBadUserID.With(cause, join.UserID)
+		return problem.RTMBadUserID.With(cause)
 	case code == bridge.CodeRejected:
 		return problem.RTMLoginRejected.With(cause)
 	}

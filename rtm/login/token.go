@@ -14,7 +14,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentd/internal/secret"
-	"agentd/protocol"
 	"agentd/protocol/problem"
 )
 
@@ -23,6 +22,11 @@ const (
 	maxLicense   = 32
 	maxRedirects = 10
 	fetchLimit   = 10 * time.Second
+)
+
+var (
+	errRedirectedAway = errors.New("it redirects to another server, or from https to http; set the final address instead")
+	errRedirectLoop   = errors.New("it redirects too many times")
 )
 
 // readToken returns the session's own token, or else a fresh one from the config's source.
@@ -41,7 +45,7 @@ func readToken(ctx context.Context, cfg Config, session Session) (token string, 
 		return "", nil
 	}
 	if err != nil {
-		return "", noToken.With(protocol.Clip(err.Error(), maxError))
+		return "", noToken.With(err.Error())
 	}
 	if !isToken(token) {
 		return "", noToken.With("what it holds is not a token")
@@ -103,9 +107,9 @@ func checkRedirect(next *http.Request, earlier []*http.Request) error {
 	upgrade := from.Scheme == "http" && to.Scheme == "https"
 	switch {
 	case !strings.EqualFold(from.Hostname(), to.Hostname()), !upgrade && (from.Scheme != to.Scheme || port(from) != port(to)):
-		return errors.New("it redirects to another server, or from https to http; set the final address instead")
+		return errRedirectedAway
 	case len(earlier) >= maxRedirects:
-		return errors.New("it redirects too many times")
+		return errRedirectLoop
 	}
 	return nil
 }
@@ -119,9 +123,10 @@ func port(address *url.URL) string {
 
 // withoutDetails drops what net/http quotes in its errors: the address, and any malformed answer.
 func withoutDetails(err error) error {
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		err = failed.Err
+	for _, own := range []error{errRedirectedAway, errRedirectLoop} {
+		if errors.Is(err, own) {
+			return own
+		}
 	}
-	cause, _, _ := strings.Cut(err.Error(), ` "`)
-	return errors.New(cause)
+	return secret.Cause(err)
 }

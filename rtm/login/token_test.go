@@ -40,8 +40,8 @@ func TestTokenURLFaultsQuoteNoSecret(t *testing.T) {
 	for says, handler := range map[string]http.HandlerFunc{
 		"403 Forbidden": func(w http.ResponseWriter, _ *http.Request) { http.Error(w, secretMark, http.StatusForbidden) },
 		"not a token":   func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintf(w, `{"rtcToken":"%s"}`, secretMark) },
-		"EOF":           func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
-		"malformed HTTP": func(w http.ResponseWriter, _ *http.Request) {
+		"hung up":       func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
+		"broke the protocol": func(w http.ResponseWriter, _ *http.Request) {
 			if conn, _, err := http.NewResponseController(w).Hijack(); assert.NoError(t, err) {
 				fmt.Fprintln(conn, secretMark)
 				conn.Close()

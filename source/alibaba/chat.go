@@ -62,30 +62,29 @@ var (
 
 // chatEvent is a line of the chat agent, and its echo.
 type chatEvent[P any] struct {
-	ID      string `json:"event_id,omitempty"`
-	Type    string `json:"event_type"`
-	SentMS  int64  `json:"event_ms,omitempty"`
-	Payload P      `json:"payload"`
+	ID      protocol.EchoID `json:"event_id,omitzero"`
+	Type    string          `json:"event_type"`
+	SentMS  int64           `json:"event_ms,omitempty"`
+	Payload P               `json:"payload"`
 }
 
 type statePayload struct {
 	Value int   `json:"value"`
 	Stamp int64 `json:"timestamp,omitempty"`
 	// Sound names the message that a play state is about.
-	Sound string `json:"id,omitempty"`
+	Sound protocol.EchoID `json:"id,omitzero"`
 }
 
 type messagePayload struct {
-	RequestID  string `json:"requestId,omitempty"`
-	DialogueID string `json:"dialogueId,omitempty"`
-	SenderID   string `json:"senderId,omitempty"`
-	State      int    `json:"messageState"`
-	IsEnd      bool   `json:"isEnd"`
-	Text       string `json:"text,omitempty"`
+	RequestID  protocol.EchoID `json:"requestId,omitzero"`
+	DialogueID protocol.EchoID `json:"dialogueId,omitzero"`
+	State      int             `json:"messageState"`
+	IsEnd      bool            `json:"isEnd"`
+	Text       string          `json:"text,omitempty"`
 }
 
 func readEvent[P any](line protocol.Object, eventType string, payload P) chatEvent[P] {
-	return chatEvent[P]{ID: line.ID("event_id"), Type: eventType, SentMS: line.Int("event_ms"), Payload: payload}
+	return chatEvent[P]{ID: protocol.EchoID(line.ID("event_id")), Type: eventType, SentMS: line.Int("event_ms"), Payload: payload}
 }
 
 func readState(line protocol.Object, eventType string, values enum) chatEvent[statePayload] {
@@ -93,7 +92,7 @@ func readState(line protocol.Object, eventType string, values enum) chatEvent[st
 	return readEvent(line, eventType, statePayload{
 		Value: values.read(payload, "value"),
 		Stamp: payload.Int("timestamp"),
-		Sound: protocol.PlainID(payload.ID("id")),
+		Sound: protocol.EchoID(payload.ID("id")),
 	})
 }
 
@@ -106,7 +105,7 @@ func (e chatEvent[P]) idFor(input string) string {
 	if e.ID == "" {
 		return ""
 	}
-	return e.ID + "/" + input
+	return string(e.ID) + "/" + input
 }
 
 func (e chatEvent[P]) failure(code, message string) state.Input {

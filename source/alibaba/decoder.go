@@ -30,7 +30,7 @@ type ending struct {
 }
 
 // Decode returns protocol.ErrUnknown for a line that is not Alibaba's, or is of a type that means nothing here.
-// Each echo is itself a line that decodes to the same inputs.
+// Each echo is itself a line that decodes to the same inputs, less any id that is not plain.
 func (d *Decoder) Decode(_ time.Duration, line protocol.Object) (protocol.Message, error) {
 	var message protocol.Message
 	switch line.Value("event_type").Str {
@@ -59,7 +59,7 @@ func (d *Decoder) Reset() { d.endings, d.playing = nil, "" }
 
 func (d *Decoder) engineState(line protocol.Object) protocol.Message {
 	event := readState(line, engineType, engineStates)
-	link := state.Input{Kind: state.SetLink, On: event.Payload.Value == engineConnected, ID: event.ID}
+	link := state.Input{Kind: state.SetLink, On: event.Payload.Value == engineConnected, ID: string(event.ID)}
 	if !link.On && line.Err() == nil {
 		d.Reset()
 	}
@@ -76,14 +76,14 @@ func (d *Decoder) responseState(line protocol.Object) protocol.Message {
 		d.forget("") // a new turn, for apps that name none
 	}
 	busy := event.Payload.Value != responseListening
-	return event.message(state.Input{Kind: state.SetThinking, On: busy, ID: event.ID, Stamp: event.Payload.Stamp})
+	return event.message(state.Input{Kind: state.SetThinking, On: busy, ID: string(event.ID), Stamp: event.Payload.Stamp})
 }
 
 // playState comes from the SDK's own player, so it is both the server's word and the exact report.
 func (d *Decoder) playState(line protocol.Object) protocol.Message {
 	event := readState(line, playType, playStates)
-	speaking := state.Input{Kind: state.SetSpeaking, ID: event.ID, Stamp: event.Payload.Stamp}
-	player := state.Input{Kind: state.PlayerFinished, ID: event.idFor("player"), Sound: event.Payload.Sound}
+	speaking := state.Input{Kind: state.SetSpeaking, ID: string(event.ID), Stamp: event.Payload.Stamp}
+	player := state.Input{Kind: state.PlayerFinished, ID: event.idFor("player"), Sound: string(event.Payload.Sound)}
 	switch value := event.Payload.Value; {
 	case value == playInit, line.Err() != nil:
 		return event.message()
@@ -108,9 +108,8 @@ func (d *Decoder) chatMessage(line protocol.Object) protocol.Message {
 		dialogueKey, stateKey = "id", "msgState"
 	}
 	event := readEvent(line, messageType, messagePayload{
-		RequestID:  fields.ID("requestId"),
-		DialogueID: fields.ID(dialogueKey),
-		SenderID:   fields.ID("senderId"),
+		RequestID:  protocol.EchoID(fields.ID("requestId")),
+		DialogueID: protocol.EchoID(fields.ID(dialogueKey)),
 		State:      messageStates.read(fields, stateKey),
 		IsEnd:      fields.Bool("isEnd"),
 		Text:       fields.Words("text", d.Transcripts),
@@ -119,12 +118,12 @@ func (d *Decoder) chatMessage(line protocol.Object) protocol.Message {
 		return protocol.Message{}
 	}
 
-	turn := cmp.Or(event.Payload.RequestID, event.Payload.DialogueID)
+	turn := string(cmp.Or(event.Payload.RequestID, event.Payload.DialogueID))
 	switch how := event.Payload.State; {
 	case how == messageInit || how == messageTransferring:
 		d.forget(turn) // it is being sent again, and may fail again
 	case how == messageInterrupted && d.isNew(ending{turn, how}):
-		return event.message(state.Input{Kind: state.Interrupt, ID: event.ID})
+		return event.message(state.Input{Kind: state.Interrupt, ID: string(event.ID)})
 	case how == messageFailed && d.isNew(ending{turn, how}):
 		return event.message(event.failure("message_failed", "the message failed"))
 	}

@@ -75,8 +75,8 @@ func readMessage(o protocol.Object, transcripts bool) message {
 	}
 	m.readContent(object(o, "serverContent", "server_content"), transcripts)
 	if body := o.Object("error"); o.Has("error") {
-		code := cmp.Or(source.Code(body, "status"), source.Code(body, "code"))
-		m.failed, m.fault = true, state.Fault{Module: Name, Code: code, Message: source.ErrorWords(body, "message", transcripts)}
+		code := cmp.Or(body.Code("status"), body.Code("code"))
+		m.failed, m.fault = true, state.Fault{Module: Name, Code: code, Message: source.ErrorText(body, "message")}
 	}
 	return m
 }
@@ -101,7 +101,7 @@ func (m *message) readContent(content protocol.Object, transcripts bool) {
 	// Each other reason is a refusal or a failure.
 	reasonKey := key(content, "turnCompleteReason", "turn_complete_reason")
 	if reason := content.String(reasonKey); reason != "" && source.Known(reason, "TURN_COMPLETE_REASON_UNSPECIFIED", "NEED_MORE_INPUT") == "" {
-		m.failed, m.fault = true, state.Fault{Module: Name, Code: source.Code(content, reasonKey)}
+		m.failed, m.fault = true, state.Fault{Module: Name, Code: content.Code(reasonKey)}
 	}
 }
 

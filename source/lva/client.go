@@ -13,7 +13,6 @@ import (
 
 	"agentd/internal/retry"
 	"agentd/protocol"
-	"agentd/protocol/problem"
 	"agentd/source"
 	"agentd/state"
 )
@@ -79,7 +78,7 @@ func (c *Client) Policy() retry.Policy {
 func (c *Client) Run(ctx context.Context) error {
 	quiet := time.NewTicker(quietLimit)
 	defer quiet.Stop()
-	conn, err := dial(ctx, c.cfg.URL, &websocket.DialOptions{
+	conn, err := dial(ctx, c.cfg, &websocket.DialOptions{
 		HTTPClient: c.http,
 		OnPingReceived: func(context.Context, []byte) (answer bool) {
 			quiet.Reset(quietLimit)
@@ -101,7 +100,7 @@ func (c *Client) Run(ctx context.Context) error {
 	_ = conn.CloseNow() // ends the read, which has no deadline of its own
 	reader.Wait()
 	c.hangUp()
-	return problem.LVAUnreachable.With(c.cfg.URL, context.Cause(ctx).Error())
+	return unreachable(c.cfg, context.Cause(ctx))
 }
 
 // read emits events until the connection fails.
@@ -147,7 +146,7 @@ func (c *Client) handleEvent(ctx context.Context, text string) error {
 func (c *Client) askConnected(ctx context.Context) *bool {
 	ctx, cancel := context.WithTimeout(ctx, snapshotWait)
 	defer cancel()
-	snapshot, err := fetchSnapshot(ctx, c.cfg.URL, c.http)
+	snapshot, err := fetchSnapshot(ctx, c.cfg, c.http)
 	if err != nil {
 		return nil
 	}
@@ -192,7 +191,7 @@ func (c *Client) write(ctx context.Context, conn *websocket.Conn, pings <-chan t
 		err := send(bounded)
 		cancel()
 		if err != nil {
-			return fmt.Errorf("it stopped answering: %w", err)
+			return err
 		}
 	}
 }

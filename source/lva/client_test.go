@@ -121,7 +121,7 @@ func TestLVAGoesOnAfterBadMessages(t *testing.T) {
 
 	server.SendRaw(strings.Repeat("a", protocol.MaxLine+1))
 	r.Await("lva.snapshot", "lva.tts_text", "gone", "lva.snapshot")
-	assert.Contains(t, r.Log.String(), "too big")
+	assert.Contains(t, r.Log.String(), "over 256 KiB")
 }
 
 func TestTranscriptsFollowTheHostOnOneConnection(t *testing.T) {
@@ -239,7 +239,7 @@ func TestADeadLVAIsNoticedWithFewWakeUps(t *testing.T) {
 		server.frozen.Store(true)
 		time.Sleep(28 * time.Second)
 		assert.Equal(t, []string{"lva.snapshot", "gone"}, r.Types())
-		assert.Contains(t, r.Log.String(), "stopped answering")
+		assert.Contains(t, r.Log.String(), "did not answer in time")
 
 		time.Sleep(time.Hour)
 		assert.Len(t, r.Types(), 2, "nothing but link-downs for the whole outage")

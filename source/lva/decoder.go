@@ -53,7 +53,7 @@ func (d *decoder) decode(now time.Duration, e event) (protocol.Message, error) {
 		d.replayUntil, d.greetedConnected = now+replayWindow, *e.Data.HAConnected
 	case e.Type == "disconnected" && d.isStale(e, replayed):
 		e.Data.HAConnected = new(true)
-		return protocol.Message{Type: "lva.disconnected", Inputs: d.otherClientLeft(), Echo: protocol.Echo(e)}, nil
+		return e.message(d.otherClientLeft()), nil
 	case e.Type == "disconnected":
 		e.Data.HAConnected = nil
 	case e.Type == "wake_word_detected" && !replayed:
@@ -65,7 +65,7 @@ func (d *decoder) decode(now time.Duration, e event) (protocol.Message, error) {
 	}
 	d.followTurn(now, e.Type, inputs)
 	d.followReply(now, e)
-	return protocol.Message{Type: "lva." + e.Type, Inputs: inputs, Echo: protocol.Echo(e)}, nil
+	return e.message(inputs), nil
 }
 
 // isStale reports whether Home Assistant is still connected after a disconnected. The client puts a fresh snapshot's
@@ -199,8 +199,7 @@ func (d *decoder) inputs(e event) []state.Input {
 		}
 		return d.endReply(nil, false)
 	case "pipeline_error":
-		fault := state.Fault{Module: "lva", Code: "pipeline_error", Message: e.Data.Reason}
-		return d.endReply([]state.Input{{Kind: state.Error, Fault: fault}, source.Lower(state.SetListening), source.Lower(state.SetThinking)}, false)
+		return d.endReply([]state.Input{{Kind: state.Error, Fault: e.Data.fault()}, source.Lower(state.SetListening), source.Lower(state.SetThinking)}, false)
 	}
 	return nil
 }

@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
+	"net/url"
 
 	"github.com/coder/websocket"
 
+	"agentd/internal/secret"
 	"agentd/protocol"
 	"agentd/protocol/problem"
 )
@@ -21,26 +22,43 @@ func directClient() *http.Client {
 	}
 }
 
-func dial(ctx context.Context, url string, options *websocket.DialOptions) (*websocket.Conn, error) {
+func dial(ctx context.Context, cfg Config, options *websocket.DialOptions) (*websocket.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, answerWait)
 	defer cancel()
-	conn, response, err := websocket.Dial(ctx, url, options) //nolint:bodyclose // Dial closes it
+	conn, response, err := websocket.Dial(ctx, cfg.URL, options) //nolint:bodyclose // Dial closes it
 	if err == nil {
 		conn.SetReadLimit(protocol.MaxLine)
 		return conn, nil
 	}
 	if response != nil {
-		return nil, problem.LVAWrongServer.With(url, fmt.Sprintf("HTTP status %d", response.StatusCode))
+		return nil, problem.LVAWrongServer.With(cfg.Address(), fmt.Sprintf("HTTP status %d", response.StatusCode))
 	}
-	if cause, ok := errors.AsType[*net.OpError](err); ok {
-		err = cause.Err // without the layers of the handshake, which never began
+	return nil, unreachable(cfg, err)
+}
+
+// unreachable leaves out the library's text, which quotes the URL and the server's own words.
+func unreachable(cfg Config, err error) error {
+	if status := websocket.CloseStatus(err); status != -1 {
+		return problem.LVAUnreachable.With(cfg.Address(), fmt.Sprintf("it closed the connection with status %d", status))
 	}
-	return nil, problem.LVAUnreachable.With(url, err.Error())
+	if errors.Is(err, websocket.ErrMessageTooBig) {
+		return problem.LVAUnreachable.With(cfg.Address(), fmt.Sprintf("it sent a message of over %d KiB", protocol.MaxLine>>10))
+	}
+	return problem.LVAUnreachable.With(cfg.Address(), secret.Cause(err).Error())
+}
+
+// Address is the URL as it may be shown. A proxy's path can be a secret, so it has only the scheme, host and port.
+func (c Config) Address() string {
+	address, err := url.Parse(c.URL)
+	if err != nil {
+		return ""
+	}
+	return address.Scheme + "://" + address.Host
 }
 
 // fetchSnapshot connects as one more peripheral, reads the server's snapshot and leaves.
-func fetchSnapshot(ctx context.Context, url string, client *http.Client) (eventData, error) {
-	conn, err := dial(ctx, url, &websocket.DialOptions{HTTPClient: client})
+func fetchSnapshot(ctx context.Context, cfg Config, client *http.Client) (eventData, error) {
+	conn, err := dial(ctx, cfg, &websocket.DialOptions{HTTPClient: client})
 	if err != nil {
 		return eventData{}, err
 	}
@@ -49,22 +67,22 @@ func fetchSnapshot(ctx context.Context, url string, client *http.Client) (eventD
 	defer cancel()
 	_, text, err := conn.Read(ctx)
 	if err != nil {
-		return eventData{}, problem.LVAUnreachable.With(url, err.Error())
+		return eventData{}, unreachable(cfg, err)
 	}
 	first, _ := readEvent(string(text), false)
 	if first.Type != "snapshot" {
-		return eventData{}, problem.LVAWrongServer.With(url, "it sent no snapshot")
+		return eventData{}, problem.LVAWrongServer.With(cfg.Address(), "it sent no snapshot")
 	}
 	return first.Data, nil
 }
 
 // Check tells whether the assistant answers, and has Home Assistant.
 func Check(ctx context.Context, cfg Config) (summary string, err error) {
-	switch snapshot, err := fetchSnapshot(ctx, cfg.URL, directClient()); {
+	switch snapshot, err := fetchSnapshot(ctx, cfg, directClient()); {
 	case err != nil:
 		return "", err
 	case !*snapshot.HAConnected:
-		return "", problem.LVANoHomeAssistant.With(cfg.URL)
+		return "", problem.LVANoHomeAssistant.With(cfg.Address())
 	}
-	return "linux-voice-assistant answers at " + cfg.URL + ", and Home Assistant is connected to it", nil
+	return "linux-voice-assistant answers at " + cfg.Address() + ", and Home Assistant is connected to it", nil
 }

@@ -106,7 +106,7 @@ func readEvent(o protocol.Object, transcripts bool) event {
 		e.Text = o.Words("transcript", transcripts)
 	case failure:
 		body := o.Object("error")
-		e.fault = state.Fault{Module: Name, Code: readCode(body), Message: source.ErrorWords(body, "message", transcripts)}
+		e.fault = state.Fault{Module: Name, Code: readCode(body), Message: source.ErrorText(body, "message")}
 		e.failed = !isHarmless(e.fault.Code, body.Value("message").Str)
 	}
 	return e
@@ -146,7 +146,7 @@ func keepsTalking(o protocol.Object) bool {
 }
 
 func readCode(body protocol.Object) string {
-	return cmp.Or(source.Code(body, "code"), source.Code(body, "type"))
+	return cmp.Or(body.Code("code"), body.Code("type"))
 }
 
 // isHarmless reports whether the server has only refused a request that lost a race with its own turn detection.

@@ -49,7 +49,7 @@ func readMessage(o protocol.Object, transcripts bool) (m message) {
 		m.cancelled = o.Object("data").Bool("cancelled")
 	case "error":
 		data := o.Object("data")
-		m.fatal, m.errorText = data.Bool("fatal"), source.ErrorWords(data, "error", transcripts)
+		m.fatal, m.errorText = data.Bool("fatal"), source.ErrorText(data, "error")
 	case "user-transcription", "bot-transcription":
 		if data := o.Object("data"); !data.Has("final") || data.Bool("final") {
 			m.Text = data.Words("text", transcripts)

@@ -33,11 +33,15 @@ type eventData struct {
 	EndStage     string `json:"end_stage,omitempty"`
 	RestartOnEnd bool   `json:"restart_on_end,omitempty"`
 	// Timestamp is in milliseconds of audio. That of audio-stop is the reply's length.
-	Timestamp int64  `json:"timestamp,omitempty"`
-	ID        string `json:"id,omitempty"`
+	Timestamp int64           `json:"timestamp,omitempty"`
+	ID        protocol.EchoID `json:"id,omitzero"`
 	// TotalSeconds is the time that is left, in timer-updated too.
 	TotalSeconds int64 `json:"total_seconds,omitempty"`
 	IsActive     *bool `json:"is_active,omitempty"`
+}
+
+func (data eventData) fault() state.Fault {
+	return state.Fault{Module: "wyoming", Code: data.Code, Message: data.Text}
 }
 
 // decoder turns a satellite's frames into messages. It is pure: time is given to it.
@@ -63,7 +67,13 @@ func (d *decoder) decode(now time.Duration, f frame) (protocol.Message, error) {
 	if !slices.Contains([]string{"satellite-disconnected", "streaming-stopped", "played"}, e.Type) {
 		inputs = slices.Insert(inputs, 0, source.Raise(state.SetLink))
 	}
-	return protocol.Message{Type: "wyoming." + e.Type, Inputs: inputs, Echo: protocol.Echo(e)}, nil
+	message := protocol.Message{Type: "wyoming." + e.Type, Inputs: inputs, Echo: protocol.Echo(e)}
+	if e.Type == "error" {
+		message.Echo, message.FullEcho = protocol.ErrorEchoes(e.Data.fault(), func(fault state.Fault) event {
+			return event{Type: e.Type, Data: eventData{Code: fault.Code, Text: fault.Message}}
+		})
+	}
+	return message, nil
 }
 
 func (d *decoder) read(f frame) (event, error) {
@@ -72,10 +82,13 @@ func (d *decoder) read(f frame) (event, error) {
 	case "satellite-connected", "satellite-disconnected", "run-satellite", "pause-satellite",
 		"streaming-started", "streaming-stopped", "detect", "transcribe", "audio-start", "played":
 	case "run-pipeline":
-		data.EndStage = source.Name(f.holder("end_stage"), "end_stage")
+		data.EndStage = source.PlainName(f.holder("end_stage"), "end_stage")
 		data.RestartOnEnd = f.holder("restart_on_end").Bool("restart_on_end")
 	case "detection":
-		data.Name = source.Name(f.holder("name"), "name")
+		// A wake word's name is its model's, such as hey_jarvis_v0.1. Any other is taken for what was said.
+		if data.Name = source.Name(f.holder("name"), "name"); !d.transcripts {
+			data.Name = protocol.PlainID(data.Name)
+		}
 	case "voice-started", "voice-stopped":
 		data.Timestamp = f.holder("timestamp").Int("timestamp")
 	case "audio-stop":
@@ -84,15 +97,15 @@ func (d *decoder) read(f frame) (event, error) {
 		data.Text = f.holder("text").Words("text", d.transcripts)
 	case "error":
 		data.Code = source.Name(f.holder("code"), "code")
-		data.Text = protocol.ErrorText(f.holder("text").String("text"))
+		data.Text = f.holder("text").Text("text")
 	case "timer-started":
-		data.ID, data.TotalSeconds = source.TimerID(f.holder("id")), readTimerSeconds(f)
+		data.ID, data.TotalSeconds = readTimerID(f), readTimerSeconds(f)
 		data.Name = source.TimerName(f.holder("name"), d.transcripts)
 	case "timer-updated":
-		data.ID, data.TotalSeconds = source.TimerID(f.holder("id")), readTimerSeconds(f)
+		data.ID, data.TotalSeconds = readTimerID(f), readTimerSeconds(f)
 		data.IsActive = new(f.holder("is_active").Require("is_active").Bool("is_active"))
 	case "timer-cancelled", "timer-finished":
-		data.ID = source.TimerID(f.holder("id"))
+		data.ID = readTimerID(f)
 	default:
 		return event{}, protocol.ErrUnknown
 	}
@@ -119,9 +132,9 @@ func (d *decoder) inputs(now time.Duration, e event) []state.Input {
 	case "timer-started", "timer-updated":
 		return d.timers.set(now, e.Data)
 	case "timer-cancelled":
-		return d.timers.cancel(e.Data.ID)
+		return d.timers.cancel(string(e.Data.ID))
 	case "timer-finished":
-		return d.timers.finish(now, e.Data.ID)
+		return d.timers.finish(now, string(e.Data.ID))
 	case "run-satellite":
 		return []state.Input{d.mute.end()}
 	case "pause-satellite":
@@ -189,7 +202,7 @@ func (d *decoder) fail(now time.Duration, data eventData) []state.Input {
 	case "duplicate_wake_up_detected":
 		return d.turn.end(now)
 	}
-	fault := state.Input{Kind: state.Error, Fault: state.Fault{Module: "wyoming", Code: data.Code, Message: data.Text}}
+	fault := state.Input{Kind: state.Error, Fault: data.fault()}
 	return slices.Concat([]state.Input{fault}, d.turn.end(now), d.player.fail(now))
 }
 

@@ -31,6 +31,9 @@ func TestWyomingFramesInEveryForm(t *testing.T) {
 	} {
 		message, _, err := decoder.Next(0, reader)
 		require.NoError(t, err)
+		if message.FullEcho != nil {
+			message.Echo = message.FullEcho
+		}
 		assert.JSONEq(t, want, string(message.Echo()))
 	}
 }

@@ -3,6 +3,7 @@ package wyoming
 import (
 	"time"
 
+	"agentd/protocol"
 	"agentd/source"
 	"agentd/state"
 )
@@ -21,6 +22,8 @@ const (
 // timers follows the satellite's timers.
 type timers struct{ all source.Timers }
 
+func readTimerID(f frame) protocol.EchoID { return protocol.EchoID(source.TimerID(f.holder("id"))) }
+
 func readTimerSeconds(f frame) int64 {
 	return source.Seconds(f.holder("total_seconds").Require("total_seconds"), "total_seconds")
 }
@@ -36,9 +39,9 @@ func (t *timers) known(id string) state.Timer {
 // set keeps the name and the whole length through a change, which has neither.
 func (t *timers) set(now time.Duration, data eventData) []state.Input {
 	left := time.Duration(data.TotalSeconds) * time.Second
-	timer := state.Timer{ID: data.ID, Name: data.Name, Total: left, Left: left}
+	timer := state.Timer{ID: string(data.ID), Name: data.Name, Total: left, Left: left}
 	if data.IsActive != nil {
-		known := t.known(data.ID)
+		known := t.known(timer.ID)
 		timer.Name, timer.Total, timer.Paused = known.Name, max(known.Total, left), !*data.IsActive
 	}
 	return t.all.Set(now, timer, finishWait)

@@ -87,7 +87,7 @@ func readMessage(o protocol.Object, transcripts bool) (m message) {
 	case "stt":
 		m.Text = o.Words("text", transcripts)
 	case "alert":
-		m.alert = source.ErrorWords(o, "message", transcripts)
+		m.alert = source.ErrorText(o, "message")
 	}
 	if (m.Type == "listen" || m.Type == "tts") && m.State == "" {
 		return message{}

@@ -48,7 +48,7 @@ func TestAgoraLoginReachesLEDsAndMQTT(t *testing.T) {
 	assert.Equal(t, state.Offline, events.Await(state.Disconnected).State)
 	assert.Equal(t, state.Idle, events.Await(state.Connected).State)
 	agora.AwaitLogin().KickOut()
-	assert.Contains(t, d.AwaitProblem("user_id_in_use"), `"leds" is in use`)
+	assert.Contains(t, d.AwaitProblem("user_id_in_use"), "user id is in use")
 	assert.NotContains(t, d.Run("status", "--json").Stdout+d.Run("status").Stdout+d.Log.String(), agoraToken)
 }
 

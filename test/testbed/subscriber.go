@@ -93,6 +93,19 @@ func (s *Subscriber) Messages(topic string) []MQTTMessage {
 	return slices.Clone(s.messages[topic])
 }
 
+// All returns everything received so far, a line for each message: its topic, a space and its payload.
+func (s *Subscriber) All() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var all strings.Builder
+	for topic, messages := range s.messages {
+		for _, message := range messages {
+			all.WriteString(topic + " " + message.Payload + "\n")
+		}
+	}
+	return all.String()
+}
+
 // Payloads returns the payloads of Messages.
 func (s *Subscriber) Payloads(topic string) []string {
 	var payloads []string

@@ -101,19 +101,19 @@ func TestWithNoTerminalEachOpenQuestionNamesItsFlag(t *testing.T) {
 
 func TestBadAnswersChangeNothing(t *testing.T) {
 	for message, options := range map[string]Options{
-		`"seeed" is no answer for --board (act, `:     {Board: "seeed"},
-		"--pins needs --board gpio":                   {Board: "act", Pins: "GPIO17"},
-		"for the pins, give one pin":                  {Pins: "GPIO17,GPIO27"},
-		"would not be valid: leds.pins.led":           {Pins: "GPIO99"},
-		"Answer it with --pins":                       {Board: "gpio"},
-		`there is no user "bob"`:                      {User: "bob"},
-		"Answer it with --rtm-library":                {Source: sourceRTM},
-		"the --rtm flags need --source rtm":           {RTM: RTMOptions{AppID: "a"}},
-		"give the broker's address without a login":   {Broker: "tcp://me:secret@127.0.0.1:1"},
-		"this kind of URL is not supported":           {Broker: "ws://127.0.0.1:1"},
-		"--username and --password-file need a brok":  {Broker: "off", Username: "me"},
-		"--password-file needs --username":            {Broker: "127.0.0.1:1", PasswordFile: "/none"},
-		"open /none/password: no such file or direct": {Broker: "127.0.0.1:1", Username: "me", PasswordFile: "/none/password"},
+		`"seeed" is no answer for --board (act, `:    {Board: "seeed"},
+		"--pins needs --board gpio":                  {Board: "act", Pins: "GPIO17"},
+		"for the pins, give one pin":                 {Pins: "GPIO17,GPIO27"},
+		"would not be valid: leds.pins.led":          {Pins: "GPIO99"},
+		"Answer it with --pins":                      {Board: "gpio"},
+		`there is no user "bob"`:                     {User: "bob"},
+		"Answer it with --rtm-library":               {Source: sourceRTM},
+		"the --rtm flags need --source rtm":          {RTM: RTMOptions{AppID: "a"}},
+		"give the broker's address without a login":  {Broker: "tcp://me:secret@127.0.0.1:1"},
+		"this kind of URL is not supported":          {Broker: "ws://127.0.0.1:1"},
+		"--username and --password-file need a brok": {Broker: "off", Username: "me"},
+		"--password-file needs --username":           {Broker: "127.0.0.1:1", PasswordFile: "/none"},
+		"password file cannot be read: no such file": {Broker: "127.0.0.1:1", Username: "me", PasswordFile: "/none/password"},
 	} {
 		options.Yes = true
 		newRig(t).refuses(options, message)
