@@ -20,7 +20,6 @@ func (c *Config) Validate() error {
 	case err != nil || u.Scheme != "ws" && u.Scheme != "wss" || u.Hostname() == "" || u.Port() != "" && !setting.IsPort(u.Port()):
 		return setting.Errorf("url", "want the WebSocket address of the peripheral API; write it as ws://127.0.0.1:6055")
 	case u.User != nil || u.RawQuery != "":
-		// The URL is shown in status and in the journal, so it must hold no secret.
 		return setting.Errorf("url", "the peripheral API takes no login or query; write it as ws://127.0.0.1:6055")
 	}
 	c.URL = u.String()
@@ -28,4 +27,4 @@ func (c *Config) Validate() error {
 }
 
 // Describe says what a valid Config connects to.
-func (c *Config) Describe() string { return "connects to linux-voice-assistant" }
+func (c *Config) Describe() string { return "connects to linux-voice-assistant at " + c.Address() }

@@ -127,13 +127,21 @@ var commandSamples = [][2]string{
 // refusedConfigs have a secret, as MARKER, where people put one by mistake.
 // HOST is the test's own address, so that a config which is wrongly accepted dials nothing else.
 var refusedConfigs = []string{
+	`mqtt: ann:MARKER@HOST`,
 	`mqtt: {broker: "http://ann:MARKER@HOST"}`,
 	`mqtt: {broker: "tcp://HOST/MARKER?key=MARKER"}`,
 	`mqtt: {broker: "tcp://HOST", password: MARKER}`,
+	`mqtt: {broker: "tcp://HOST", password:MARKER}`,
 	`mqtt: {broker: "tcp://HOST", password_file: MARKER}`,
+	`mqtt: {broker: "tcp://HOST", username: ann, password_file: *MARKER}`,
+	`mqtt: {broker: "tcp://HOST", username: ann, password_file: !MARKER x}`,
+	`mqtt: {broker: "tcp://HOST", username: ann, password_file: !!int MARKER}`,
 	`mqtt: {broker: "tcp://HOST", username: ann, password_file: "MARKER}`,
+	`mqtt: {broker: "tcp://HOST", tls: MARKER}`,
 	`sources: {rtm: {token: MARKER}}`,
 	`sources: {rtm: {library: $DIR/lib.so, app_id: MARKER, token_url: MARKER}}`,
+	`sources: {rtm: {library: $DIR/lib.so, app_id: MARKER, token_file: [MARKER]}}`,
 	`sources: {lva: {url: "ws://ann:MARKER@HOST/?key=MARKER"}}`,
 	`sources: {wyoming: {listen: "tcp://ann:MARKER@HOST"}}`,
+	`leds: {driver: wled, count: 3, host: "http://ann:MARKER@HOST"}`,
 }

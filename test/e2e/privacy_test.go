@@ -219,8 +219,12 @@ func testNoConfigMarkerLeaves(t *testing.T) {
 		} else {
 			reloadWith(o.Daemon, o.mqtt+config)
 		}
-		o.AwaitProblem(code)
+		if o.AwaitProblem(code); code == "bad_config" {
+			assert.NotContains(t, o.home.Await("agentd/test/diagnostics", code).Payload, o.Config, "the error stays on the device")
+		}
 		assertNoMarker(t, o.Run("status").Stdout+o.Run("status", "--json").Stdout)
+		check := o.Run("check")
+		assertNoMarker(t, check.Stdout+check.Stderr)
 		reloadWith(o.Daemon, o.mqtt)
 		o.AwaitStatus(func(s protocol.Status) bool { return len(s.Problems) == 0 && s.MQTT.Connected })
 		assertNoMarker(t, o.finish())
