@@ -27,7 +27,7 @@ func (b *board) inputNode(t *testing.T, name string) string {
 }
 
 func installBesideHardware(t *testing.T, b *board) {
-	b.run(t, "modprobe i2c-dev; udevadm settle; test -c /dev/i2c-1")
+	b.run(t, "echo i2c-dev >/etc/modules-load.d/i2c.conf; modprobe i2c-dev; udevadm settle; test -c /dev/i2c-1")
 	install(t, b)
 }
 
