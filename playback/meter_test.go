@@ -98,6 +98,7 @@ func assertTone(t *testing.T, file []byte) {
 func TestWAVFormats(t *testing.T) {
 	for _, format := range []string{
 		"-r 8000 -b 8", "-r 22050 -b 16", "-r 44100 -b 24 -c 2", "-r 48000 -b 32 -c 6", "-r 16000 -e float -b 32", "-e float -b 64",
+		"-b 24 -c 3 -t wavpcm", "-b 32 -t wavpcm", "-b 8 -c 4",
 	} {
 		t.Run(format, func(t *testing.T) { assertTone(t, soxWAV(t, format)) })
 	}
@@ -108,6 +109,25 @@ func TestWAVFormats(t *testing.T) {
 		copy(file[len(file)-32000:], floats[len(floats)-32000:])
 		assertTone(t, file)
 	})
+}
+
+func TestWAVsFromArecord(t *testing.T) {
+	tone := filepath.Join(t.TempDir(), "tone.raw")
+	require.NoError(t, os.WriteFile(tone, soxWAV(t, "-r 16000 -b 16")[44:], 0o644))
+	config := filepath.Join(t.TempDir(), "asound.conf")
+	require.NoError(t, os.WriteFile(config, []byte(`pcm.tone { type plug; slave { format S16_LE; channels 1; rate 16000
+		pcm { type file; file "/dev/null"; infile "`+tone+`"; slave.pcm { type null } } } }`), 0o644))
+	for _, format := range []string{"U8", "S16_LE", "S24_LE", "S24_3LE", "S32_LE", "FLOAT_LE"} {
+		for _, channels := range []string{"1", "2"} {
+			t.Run(format+"/"+channels, func(t *testing.T) {
+				arecord := exec.Command("arecord", "-q", "-D", "tone", "-f", format, "-c", channels, "-r", "16000", "-s", "8000")
+				arecord.Env = []string{"ALSA_CONFIG_PATH=" + config}
+				file, err := arecord.Output()
+				require.NoError(t, err)
+				assertTone(t, file)
+			})
+		}
+	}
 }
 
 func TestWAVLengths(t *testing.T) {
@@ -124,6 +144,8 @@ func TestWAVRefusals(t *testing.T) {
 		"not a WAV file":        []byte("ID3 and so on, as in an MP3"),
 		"ends before its audio": soxWAV(t, "-b 16")[:38],
 		"not plain PCM":         soxWAV(t, "-r 8000 -e mu-law"),
+		"3 bytes a block":       slices.Replace(soxWAV(t, "-b 16"), 32, 33, 3),
+		"convert it":            soxWAV(t, "-B -b 16"),
 		"no format":             []byte("RIFF\x00\x00\x00\x00WAVEdata\x00\x00\x00\x00"),
 	} {
 		_, err := playback.OpenWAV(bytes.NewReader(file))

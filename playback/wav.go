@@ -72,13 +72,15 @@ func wavMeter(header [26]byte) (*Meter, error) {
 	if tag == wavExtensible {
 		tag = le.Uint16(header[24:])
 	}
-	type kind struct{ tag, bytes uint16 }
+	// A block is one sample of each channel. arecord pads 24 bits to four bytes, and says so only there.
+	block := le.Uint16(header[12:])
+	type kind struct{ tag, bytes, padded uint16 }
 	encoding, known := map[kind]Encoding{
-		{wavInteger, 1}: "U8", {wavInteger, 2}: S16LE, {wavInteger, 3}: "S24_3LE", {wavInteger, 4}: "S32_LE",
-		{wavFloat, 4}: FloatLE, {wavFloat, 8}: "FLOAT64_LE",
-	}[kind{tag, (bits + 7) / 8}]
+		{wavInteger, 1, 1}: "U8", {wavInteger, 2, 2}: S16LE, {wavInteger, 3, 3}: "S24_3LE", {wavInteger, 3, 4}: "S24_LE",
+		{wavInteger, 4, 4}: "S32_LE", {wavFloat, 4, 4}: FloatLE, {wavFloat, 8, 8}: "FLOAT64_LE",
+	}[kind{tag, (bits + 7) / 8, block / max(channels, 1)}]
 	if !known {
-		return nil, fmt.Errorf("the WAV file is not plain PCM (format %d, %d bits); convert it with: sox IN.wav -b 16 -e signed OUT.wav", tag, bits)
+		return nil, fmt.Errorf("the WAV file is not plain PCM (format %d, %d bits, %d bytes a block); convert it with: sox IN.wav -b 16 -e signed OUT.wav", tag, bits, block)
 	}
 	return NewMeter(Format{Rate: int(rate), Channels: int(channels), Encoding: encoding})
 }
