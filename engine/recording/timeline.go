@@ -35,8 +35,8 @@ type turn struct {
 	agentd []span
 	ends   []state.Event
 	server []span
-	// peaks has the loudest stream's level for each frame of the turn.
-	peaks []float32
+	// loudness has the loudest stream's level.
+	loudness loudness
 	// streams are when a monitor with no levels had a stream open.
 	streams []span
 	// later is what was heard after the aftermath. It is the turn's only if speaking resumes, or the sound never stopped.
@@ -61,15 +61,12 @@ func (u *turn) hearAll(observations []timedObservation) {
 }
 
 func (u *turn) hear(at time.Duration, observation playback.Observation) {
-	last := int((at + observation.Ahead - u.from) / playback.FrameLength)
+	last := int64((at + observation.Ahead - u.from) / playback.FrameLength)
 	if observation.Monitor == playback.Tap && (observation.Sign == playback.Rewound || observation.Sign == playback.Closed) {
-		u.peaks = u.peaks[:min(len(u.peaks), max(0, last))] // what was queued beyond this was never played
+		u.loudness.cut(last) // what was queued beyond this was never played
 	}
 	for i, peak := range observation.Peaks {
-		if frame := last - len(observation.Peaks) + i; frame >= 0 {
-			u.peaks = append(u.peaks, make([]float32, max(0, frame+1-len(u.peaks)))...)
-			u.peaks[frame] = max(u.peaks[frame], peak)
-		}
+		u.loudness.raise(last-int64(len(observation.Peaks)-i), peak)
 	}
 	switch {
 	case observation.Monitor != playback.ALSA:
@@ -94,26 +91,13 @@ func (u *turn) audible(next time.Duration) (own []span) {
 
 // sounds finds all sound in hindsight, by a plain threshold that owes nothing to the detector, nor to what was heard later.
 func (u *turn) sounds() []span {
-	if len(u.peaks) == 0 {
+	if u.loudness.empty() {
 		u.hearAll(u.later)
 		return u.streams
 	}
-	sorted := slices.Sorted(slices.Values(u.peaks))
-	noise, loudest := sorted[len(sorted)/20], sorted[len(sorted)-1]
-	threshold := max(loudest/audibleRatio, min(2*noise, loudest/2))
+	threshold := u.loudness.threshold()
 	u.hearAll(u.later)
-	var spans []span
-	for i, peak := range u.peaks {
-		from := u.from + time.Duration(i)*playback.FrameLength
-		switch {
-		case peak <= threshold:
-		case len(spans) > 0 && spans[len(spans)-1].to == from:
-			spans[len(spans)-1].to += playback.FrameLength
-		default:
-			spans = append(spans, span{from, from + playback.FrameLength})
-		}
-	}
-	return spans
+	return u.loudness.above(threshold, u.from)
 }
 
 // timeline is a viewer that draws each turn: the server's span, the audible span and agentd's.

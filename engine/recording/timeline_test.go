@@ -134,3 +134,28 @@ func TestReplaysJSONNamesTheReason(t *testing.T) {
 	eventLines{&out}.event(state.Event{Type: state.SpeakingEnded, EndedBy: state.BySilence, Reason: "word_times"})
 	assert.Contains(t, out.String(), `"reason":"word_times"`)
 }
+
+func TestALongTurnIsDrawnInTheMemoryOfAShortOne(t *testing.T) {
+	d := newDrawing()
+	d.begins(0)
+	for at := time.Duration(0); at < 6*time.Hour; at += 10 * time.Second {
+		if at < 2*time.Hour || at >= 4*time.Hour {
+			d.sounds(at, at+9*time.Second)
+		}
+	}
+	assert.Less(t, int64(cap(d.turn.loudness.exact)+cap(d.turn.loudness.blocks)), 3*exactFrames)
+	d.ends(6*time.Hour, "", state.Idle)
+	d.finish()
+	assert.Regexp(t, `audible  █{20,21}·{18,20}█{20,21}  stopped at 21599.00 s\n.*, \+1000 ms`, d.text.String())
+}
+
+func TestAGapOfYearsInATurnTakesNoMemory(t *testing.T) {
+	const later = 100_000 * time.Hour
+	d := newDrawing()
+	d.begins(0)
+	d.sounds(0, time.Second)
+	d.sounds(later, later+time.Second)
+	d.ends(later+2*time.Second, "", state.Idle)
+	d.finish()
+	assert.Regexp(t, `audible  █·{58}█  stopped at 360000001.00 s`, d.text.String())
+}
