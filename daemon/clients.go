@@ -37,6 +37,7 @@ type clients struct {
 
 	// testers only try the device out, and so are no source.
 	watchers, monitors, testers socket.Set
+	toldOfUnknown               socket.Set
 	recorders                   []recorder
 	order                       protocol.MonitorOrder
 }
@@ -56,7 +57,7 @@ func (c *clients) take(arrival socket.Arrival) {
 		return
 	}
 	if err == nil {
-		err = c.takeLine(client, from, arrival.Line)
+		err = c.takeLine(arrival, from)
 	}
 	switch {
 	case err == nil:
@@ -68,11 +69,12 @@ func (c *clients) take(arrival socket.Arrival) {
 		c.log.Warn("rejected a line", "client", client.ID, "error", err)
 		client.Send(encode.JSON(protocol.Rejection{Error: err.Error(), Line: arrival.Number}))
 	}
-	c.trimmer.count(arrival.Line)
+	c.trimmer.count(len(arrival.Line))
 }
 
-func (c *clients) takeLine(client *socket.Client, from engine.Origin, text string) error {
-	line, err := protocol.Parse(text)
+func (c *clients) takeLine(arrival socket.Arrival, from engine.Origin) error {
+	client := arrival.Client
+	line, err := protocol.Parse(arrival.Line)
 	if err != nil {
 		return err
 	}
@@ -86,6 +88,11 @@ func (c *clients) takeLine(client *socket.Client, from engine.Origin, text strin
 	// A notice comes from any program, and is no sign of an agent.
 	if len(result.Inputs) > 0 && !result.Inputs[0].Kind.OfNotice() && !c.testers.Has(client) {
 		c.daemon.sourceSeen.set()
+	}
+	if errors.Is(err, protocol.ErrUnknown) && c.toldOfUnknown.Has(client) {
+		if name, mistake := engine.UnknownType(line); mistake {
+			client.Send(encode.JSON(protocol.UnknownType{Name: &name, Line: arrival.Number}))
+		}
 	}
 	return err
 }
@@ -107,10 +114,12 @@ func (c *clients) answer(client *socket.Client, line protocol.Object) error {
 		c.startRecording(client)
 	case request == "test":
 		c.testers.Add(client)
+	case request == "report_unknown":
+		c.toldOfUnknown.Add(client)
 	case request == "rtm.join", request == "rtm.leave":
 		return c.changeLogin(request == "rtm.join", line)
 	default:
-		return errors.New("request: unknown; want status, watch, record, monitor, test, rtm.join or rtm.leave")
+		return errors.New("request: unknown; want status, watch, record, monitor, test, report_unknown, rtm.join or rtm.leave")
 	}
 	return nil
 }
@@ -157,13 +166,22 @@ func (c *clients) startRecording(client *socket.Client) {
 	}
 	r := recorder{client, c.daemon.now()}
 	c.recorders = append(c.recorders, r)
-	r.send(r.since, c.daemon.engine.Present(r.since))
+	for _, entry := range recording.Entries(0, c.daemon.engine.Present(r.since)) {
+		client.Send(entry)
+	}
 }
 
 func (c *clients) record(now time.Duration, result engine.Result) {
 	c.recorders = slices.DeleteFunc(c.recorders, func(r recorder) bool { return r.client.Gone() })
-	for _, r := range c.recorders {
-		r.send(now, result)
+	if len(c.recorders) == 0 {
+		return
+	}
+	var retimed []byte
+	for _, entry := range recording.Entries(0, result) {
+		for _, r := range c.recorders {
+			retimed = recording.AppendAt(retimed[:0], now-r.since, entry)
+			r.client.Send(retimed)
+		}
 	}
 }
 
@@ -173,10 +191,4 @@ func (c *clients) isRecorder(client *socket.Client) bool {
 
 func (c *clients) status() protocol.SocketStatus {
 	return protocol.SocketStatus{Clients: c.server.Clients(), Watchers: c.watchers.Len(), LineCounts: c.lines, Dropped: c.server.Dropped()}
-}
-
-func (r recorder) send(now time.Duration, result engine.Result) {
-	for _, entry := range recording.Entries(now-r.since, result) {
-		r.client.Send(entry)
-	}
 }

@@ -108,7 +108,8 @@ func start(options Options, wall func() time.Time) *daemon {
 	d.transcripts.Store(d.cfg.MQTT.Transcripts)
 	d.sourceSeen.load(d.cfg.StateDir)
 	d.parts = new(runningParts)
-	d.clients = &clients{daemon: d, server: socket.Serve(options.Listeners), log: logging.Limit(options.Log, 10, time.Minute)}
+	d.clients = &clients{daemon: d, log: logging.Limit(options.Log, 10, time.Minute)}
+	d.clients.server = socket.Serve(options.Listeners, d.board, d.clients.trimmer.count)
 	indicators := func() state.Indicators { return d.engine.Indicators(d.now()) }
 	d.outputs = newOutputs(d.parts, d.board, d.cfg.StateDir, logging.Limit(options.Log, 60, 2*time.Second), wall, indicators)
 	d.outputs.diagnostics.Started = d.started

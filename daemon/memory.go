@@ -3,6 +3,7 @@ package daemon
 import (
 	"runtime"
 	"runtime/debug"
+	"sync"
 	"time"
 )
 
@@ -12,26 +13,49 @@ func tuneRuntime() {
 	runtime.GOMAXPROCS(1)
 	// The live heap is under a megabyte, so collecting often is cheap.
 	debug.SetGCPercent(25)
+	// Near this, it collects and hands memory back at once. With the program's own pages, that keeps the daemon under 40 MiB.
+	debug.SetMemoryLimit(28 << 20)
 }
 
-// heapTrimmer hands back the memory that a burst of lines used, once it is over. The runtime alone would keep it.
+// heapTrimmer is told of garbage that clients cause. It is safe for concurrent use.
+//
+// During a burst it makes its callers wait for the collector, which lets a heap grow once that takes half a processor to collect.
+// Afterwards it hands the memory back, which the runtime alone would keep.
 type heapTrimmer struct {
+	mu    sync.Mutex
 	bytes int
 	timer *time.Timer
+	// live is the heap's size after the last collection that was waited for.
+	live uint64
 }
 
 const (
 	trimAfterBytes = 128 << 10
 	trimAfterQuiet = 200 * time.Millisecond
+	// A heap that is larger than smallHeap may hold maxGarbage.
+	smallHeap, maxGarbage = 8 << 20, 2 << 20
 )
 
-func (h *heapTrimmer) count(line string) {
-	if h.bytes += len(line); h.bytes < trimAfterBytes {
+func (h *heapTrimmer) count(garbage int) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.bytes += garbage; h.bytes < trimAfterBytes {
 		return
 	}
 	h.bytes = 0
+	heap := heapSize()
+	if h.live = min(h.live, heap); heap > max(smallHeap, h.live+maxGarbage) {
+		runtime.GC()
+		h.live = heapSize()
+	}
 	if h.timer == nil {
 		h.timer = time.AfterFunc(trimAfterQuiet, debug.FreeOSMemory)
 	}
 	h.timer.Reset(trimAfterQuiet)
+}
+
+func heapSize() uint64 {
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return stats.HeapAlloc
 }

@@ -13,6 +13,9 @@ import (
 	"agentd/state"
 )
 
+// streamMessageType is the event_type of a line that carries a packet of the RTC data stream.
+const streamMessageType = "rtc.stream_message"
+
 // Decoder turns Agora's lines into state inputs. The zero value is ready to use.
 // It is pure, and not safe for concurrent use.
 type Decoder struct {
@@ -30,7 +33,7 @@ type Decoder struct {
 // free of faults for the next decoder, if the line is not Agora's or its type is not known.
 func (d *Decoder) Decode(now time.Duration, line protocol.Object) (protocol.Message, error) {
 	switch {
-	case line.Value("event_type").Str == "rtc.stream_message":
+	case line.Value("event_type").Str == streamMessageType:
 		return d.streamMessage(now, line)
 	case typeKey.isIn(line):
 		return d.event(now, "", line)

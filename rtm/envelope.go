@@ -46,3 +46,8 @@ func byteList(list gjson.Result) string {
 	})
 	return text.String()
 }
+
+// IsWrapped reports whether the line is an event of one of Agora's SDKs, whatever message is in it.
+func IsWrapped(line protocol.Object) bool {
+	return line.Value("event_type").Str == streamMessageType || isPresence(line) || isEnvelope(line)
+}

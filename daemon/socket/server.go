@@ -1,16 +1,18 @@
 package socket
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"agentd/internal/lines"
+	"agentd/internal/health"
 	"agentd/protocol"
+	"agentd/protocol/problem"
 )
 
 const (
@@ -21,6 +23,9 @@ const (
 	maxMonitorLine = 16 << 10
 )
 
+// kernelBacklog is how much of a client's output its socket holds, which the kernel doubles. The default would be 200 MiB for all clients.
+const kernelBacklog = 16 << 10
+
 // Listener is one of the daemon's sockets.
 type Listener struct {
 	net.Listener
@@ -28,11 +33,12 @@ type Listener struct {
 	LevelsOnly bool
 }
 
-func (l Listener) limits() (clients, line int) {
-	if l.LevelsOnly {
-		return MaxMonitors, maxMonitorLine
-	}
-	return MaxClients, protocol.MaxLine
+// kind is the clients of the sockets for apps, or of the monitor socket. They are counted apart, so that monitors cannot keep an app out.
+type kind struct {
+	maxClients, maxLine int
+	health              health.Part
+	// The server's lock guards the count.
+	count int
 }
 
 // Arrival is the next thing that a client did.
@@ -46,13 +52,18 @@ type Arrival struct {
 	Err error
 }
 
-// Server reads lines from every client into one channel.
+// Server reads lines from every client into one channel, by turns.
 type Server struct {
-	listeners []Listener
-	lastID    atomic.Uint32
-	arrivals  chan Arrival
-	readers   sync.WaitGroup
-	dropped   atomic.Uint64
+	lastID   atomic.Uint32
+	arrivals chan Arrival
+	// floodTurn is held by the one flooding client that may offer a line.
+	floodTurn           chan struct{}
+	openRoom, wholeRoom room
+	output              output
+	apps, monitors      kind
+
+	stopListening      context.CancelFunc
+	listening, readers sync.WaitGroup
 
 	mu       sync.Mutex
 	clients  map[*Client]struct{}
@@ -60,10 +71,24 @@ type Server struct {
 }
 
 // Serve starts accepting clients. The listeners must be Unix stream sockets.
-func Serve(listeners []Listener) *Server {
-	s := &Server{listeners: listeners, arrivals: make(chan Arrival, 16), clients: map[*Client]struct{}{}}
-	for _, listener := range listeners {
-		s.readers.Go(func() { s.accept(listener) })
+// Freed is told, on any goroutine, of memory that clients no longer need.
+func Serve(listeners []Listener, board *health.Board, freed func(bytes int)) *Server {
+	ctx, cancel := context.WithCancel(context.Background())
+	s := &Server{
+		arrivals: make(chan Arrival), floodTurn: make(chan struct{}, 1),
+		openRoom: room{free: openPlaces}, wholeRoom: room{free: wholePlaces}, output: output{freed: freed, poller: newPoller()},
+		apps:          kind{maxClients: MaxClients, maxLine: protocol.MaxLine, health: board.Part("socket.clients")},
+		monitors:      kind{maxClients: MaxMonitors, maxLine: maxMonitorLine, health: board.Part("socket.monitors")},
+		stopListening: cancel, clients: map[*Client]struct{}{},
+	}
+	if len(listeners) > 0 {
+		go s.output.poller.run(s.output.resume)
+	}
+	for i, listener := range listeners {
+		serve := func(l net.Listener) { s.readers.Go(func() { s.accept(Listener{l, listener.LevelsOnly}) }) }
+		file := newSocketFile(listener.Listener, board.Part(fmt.Sprint("socket.file", i+1)), serve)
+		serve(listener.Listener)
+		s.listening.Go(func() { file.keep(ctx) })
 	}
 	return s
 }
@@ -79,13 +104,16 @@ func (s *Server) Clients() int {
 }
 
 // Dropped counts the lines that clients did not read in time.
-func (s *Server) Dropped() uint64 { return s.dropped.Load() }
+func (s *Server) Dropped() uint64 {
+	s.output.mu.Lock()
+	defer s.output.mu.Unlock()
+	return s.output.dropped
+}
 
 // Stop takes no more clients or lines. A client's next write fails, so it knows to send the line again.
 func (s *Server) Stop() {
-	for _, listener := range s.listeners {
-		listener.Close()
-	}
+	s.stopListening()
+	s.listening.Wait()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.stopping = true
@@ -108,10 +136,11 @@ func (s *Server) Close() {
 	}
 	s.mu.Unlock()
 	closing.Wait()
+	s.output.poller.file.Close()
 }
 
 func (s *Server) accept(listener Listener) {
-	maxClients, maxLine := listener.limits()
+	kind := s.kind(listener.LevelsOnly)
 	for {
 		conn, err := listener.Accept()
 		if errors.Is(err, net.ErrClosed) {
@@ -122,28 +151,33 @@ func (s *Server) accept(listener Listener) {
 			continue
 		}
 		client := &Client{ID: s.lastID.Add(1), LevelsOnly: listener.LevelsOnly, server: s, conn: conn.(*net.UnixConn)}
-		if s.admit(client, maxClients) {
-			s.readers.Go(func() { s.read(client, maxLine) })
+		client.raw, _ = client.conn.SyscallConn() // These two fail only if the connection is closed.
+		_ = client.conn.SetWriteBuffer(kernelBacklog)
+		if s.admit(client) {
+			s.readers.Go((&input{client: client, server: s, maxLine: kind.maxLine}).run)
 			continue
 		}
-		fmt.Fprintf(conn, `{"error":"too many clients: the limit is %d"}`+"\n", maxClients)
+		fmt.Fprintf(conn, `{"error":"too many clients: the limit is %d"}`+"\n", kind.maxClients)
 		conn.Close()
 	}
 }
 
-func (s *Server) admit(client *Client, limit int) bool {
+func (s *Server) kind(levelsOnly bool) *kind {
+	if levelsOnly {
+		return &s.monitors
+	}
+	return &s.apps
+}
+
+func (s *Server) admit(client *Client) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	// The two kinds are counted apart, so that monitors cannot keep an app out.
-	alike := 0
-	for other := range s.clients {
-		if other.LevelsOnly == client.LevelsOnly {
-			alike++
-		}
-	}
-	if alike >= limit {
+	kind := s.kind(client.LevelsOnly)
+	if kind.count >= kind.maxClients {
+		kind.health.Fail(problem.TooManyClients.With(client.conn.LocalAddr().String(), strconv.Itoa(kind.maxClients)))
 		return false
 	}
+	kind.count++
 	s.clients[client] = struct{}{}
 	if s.stopping {
 		_ = client.conn.CloseRead()
@@ -154,17 +188,14 @@ func (s *Server) admit(client *Client, limit int) bool {
 func (s *Server) forget(client *Client) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if _, known := s.clients[client]; !known {
+		return
+	}
 	delete(s.clients, client)
-}
-
-func (s *Server) read(client *Client, maxLine int) {
-	reader := lines.NewReader(client.conn, maxLine)
-	for {
-		line, err := reader.Read()
-		if _, tooLong := errors.AsType[lines.TooLongError](err); err != nil && !tooLong {
-			s.arrivals <- Arrival{Client: client, Err: io.EOF}
-			return
-		}
-		s.arrivals <- Arrival{Client: client, Number: reader.Number(), Line: line, Err: err}
+	s.output.freed(clientMemory)
+	// The problem stays a while longer than the limit, since `agentd status` needs a free place to see it.
+	kind := s.kind(client.LevelsOnly)
+	if kind.count--; kind.count == kind.maxClients*3/4 {
+		kind.health.OK()
 	}
 }

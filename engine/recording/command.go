@@ -28,7 +28,7 @@ type Files struct {
 	JSON     bool
 }
 
-// ReplayFiles is `agentd replay`. It names each bad line on errOut, and fails at the end if there was one.
+// ReplayFiles is `agentd replay`. It names each bad line on errOut, and fails at the end if there was one, or if lines were lost.
 func ReplayFiles(files Files, out, errOut io.Writer) error {
 	recording, err := os.Open(files.Recording)
 	if err != nil {
@@ -54,8 +54,11 @@ func ReplayFiles(files Files, out, errOut io.Writer) error {
 	if files.JSON {
 		view = eventLines{buffered}
 	}
-	rejected := 0
+	var rejected int
+	var lost lossError
 	err = play(lines.UTF8(recording), audio, files.Settings, view, func(line uint64, err error) {
+		loss, _ := errors.AsType[lossError](err)
+		lost += loss
 		if rejected++; rejected <= maxReported {
 			fmt.Fprintf(errOut, "%s:%d: %v\n", files.Recording, line, err)
 		}
@@ -65,6 +68,9 @@ func ReplayFiles(files Files, out, errOut io.Writer) error {
 	}
 	if err == nil && !files.JSON {
 		drawing.finish()
+	}
+	if err == nil && lost > 0 {
+		err = fmt.Errorf("%s: lost %d line(s) as it was recorded, so this replay may not be what happened", files.Recording, int64(lost))
 	}
 	if err == nil && rejected > 0 {
 		err = fmt.Errorf("%s: left out %d bad line(s)", files.Recording, rejected)

@@ -3,9 +3,10 @@
 package recording
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
-	"hash/crc32"
+	"hash/maphash"
 	"strconv"
 	"time"
 
@@ -32,10 +33,19 @@ func Entries(at time.Duration, result engine.Result) (entries [][]byte) {
 	return entries
 }
 
+// AppendAt appends an entry with another time, so that it need be encoded only once for all recorders.
+func AppendAt(dst []byte, at time.Duration, entry []byte) []byte {
+	dst = strconv.AppendInt(append(dst, `{"at_ms":`...), at.Milliseconds(), 10)
+	return append(dst, entry[bytes.IndexByte(entry, ','):]...)
+}
+
+// idSeed is this process's secret, so that an id cannot be found by trying a list of words.
+var idSeed = maphash.MakeSeed()
+
 // anonymous keeps only whether two ids are the same, since an app may name a sound by its text or a signed URL, and a timer by its name.
 func anonymous(id string) string {
 	if id == "" {
 		return ""
 	}
-	return strconv.FormatUint(uint64(crc32.ChecksumIEEE([]byte(id))), 16)
+	return strconv.FormatUint(maphash.String(idSeed, id), 16)
 }

@@ -82,6 +82,11 @@ func play(recording io.Reader, audio *playback.WAVLevels, settings engine.Settin
 	}
 }
 
+// lossError is the daemon's note, in a recording, of how many lines it dropped there.
+type lossError int64
+
+func (e lossError) Error() string { return fmt.Sprintf("the recording lost %d line(s) here", int64(e)) }
+
 // entry is one line of a recording.
 type entry struct {
 	at     time.Duration
@@ -93,6 +98,9 @@ func (p *player) parse(text string) (entry, error) {
 	object, err := protocol.Parse(text)
 	if err != nil {
 		return entry{}, err
+	}
+	if dropped := object.Int("dropped"); dropped > 0 && !object.Has("line") {
+		return entry{}, lossError(dropped)
 	}
 	ms := object.Require("at_ms").Int("at_ms")
 	e := entry{time.Duration(ms) * time.Millisecond, state.Source(strings.ToLower(strings.TrimSpace(object.ID("source")))), object.Require("line").Object("line")}

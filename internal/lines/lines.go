@@ -23,11 +23,18 @@ type Reader struct {
 	limit    int
 	number   uint64
 	skipping bool
+	readLong func(start []byte) (string, error)
 }
 
 // NewReader reads lines of up to limit bytes, without their endings.
 func NewReader(in io.Reader, limit int) *Reader {
 	return &Reader{in: bufio.NewReader(in), limit: limit}
+}
+
+// NewSmallReader is NewReader with a buffer of the given size, for a caller that decides when a longer line may take memory.
+// ReadLong is given the start of such a line. It reads the rest from the stream itself, up to the limit, and leaves the newline unread.
+func NewSmallReader(in io.Reader, size, limit int, readLong func(start []byte) (string, error)) *Reader {
+	return &Reader{in: bufio.NewReaderSize(in, size), limit: limit, readLong: readLong}
 }
 
 // Number is that of the line read last, from 1.
@@ -62,6 +69,10 @@ func (r *Reader) next() (string, error) {
 		if line.Len()+len(bytes.TrimRight(part, "\r\n")) > r.limit {
 			r.skipping = more
 			return "", TooLongError{r.limit}
+		}
+		if more && r.readLong != nil {
+			r.skipping = true
+			return r.readLong(part)
 		}
 		line.Grow(len(part)) // doubles, where Write alone would grow by a quarter
 		line.Write(part)

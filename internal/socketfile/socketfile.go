@@ -51,7 +51,8 @@ func Taken(path string) (bool, error) {
 	case file.Mode().Type() != fs.ModeSocket:
 		return false, fmt.Errorf("%s exists and is not a socket", path)
 	}
-	conn, err := net.Dial("unix", path)
+	// A live socket turns a datagram away as the wrong type, so its listener sees no client.
+	conn, err := net.Dial("unixgram", path)
 	if err == nil {
 		conn.Close()
 	}

@@ -88,14 +88,14 @@ func readEvent(o protocol.Object, transcripts bool) event {
 	case responseCreated:
 		response := o.Object("response")
 		conversation := response.Value("conversation_id")
-		e.responseID, e.rate = response.Require("id").ID("id"), readRate(response)
+		e.responseID, e.rate = responseID(response.Require("id"), "id"), readRate(response)
 		e.outOfBand = conversation.Exists() && conversation.Type == gjson.Null
 	case audioDelta:
-		e.responseID, e.bytes = o.Require("response_id").ID("response_id"), source.AudioBytes(o, "delta")
+		e.responseID, e.bytes = responseID(o.Require("response_id"), "response_id"), source.AudioBytes(o, "delta")
 	case audioDone, bufferStarted:
-		e.responseID = o.Require("response_id").ID("response_id")
+		e.responseID = responseID(o.Require("response_id"), "response_id")
 	case bufferStopped:
-		e.responseID = o.ID("response_id")
+		e.responseID = responseID(o, "response_id")
 	case responseDone:
 		e.readOutcome(o.Object("response"))
 	case itemAdded:
@@ -113,7 +113,7 @@ func readEvent(o protocol.Object, transcripts bool) event {
 }
 
 func (e *event) readOutcome(response protocol.Object) {
-	e.responseID = response.Require("id").ID("id")
+	e.responseID = responseID(response.Require("id"), "id")
 	e.State = source.Known(response.String("status"), "completed", "cancelled", "failed", "incomplete")
 	details := response.Object("status_details")
 	filtered := source.Known(details.String("reason"), "content_filter")
@@ -156,4 +156,9 @@ func isHarmless(code, message string) bool {
 		return true
 	}
 	return strings.HasPrefix(message, "Cancellation failed")
+}
+
+// responseID is cut to a name's length, since each source remembers many.
+func responseID(o protocol.Object, key string) string {
+	return protocol.Clip(o.ID(key), source.MaxName)
 }

@@ -2,10 +2,12 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -78,4 +80,32 @@ func TestReplayHearsAWAV(t *testing.T) {
 	assert.Regexp(t, `server +█+·+ +done at.*\n +audible +·+█.*stopped at.*\n +agentd +█+ +ended at .* by silence( \(\w+\))?, \+\d+ ms`,
 		testbed.Agentd(t, "replay", file, "--audio", wav).Stdout)
 	assert.Contains(t, testbed.Agentd(t, "replay", file, "--audio", file).Stderr, "WAV")
+}
+
+func TestARecordingThatLostLinesSaysSoAndFails(t *testing.T) {
+	for _, lines := range []int{4000, 30_000} {
+		d := testbed.StartDaemon(t, "")
+		file := filepath.Join(d.Dir, "turn.jsonl")
+		record, stderr := d.Command("record", file), new(testbed.Output)
+		record.Stderr = stderr
+		require.NoError(t, record.Start())
+		testbed.Until(t, func() bool { info, err := os.Stat(file); return err == nil && info.Size() > 0 }, func() string { return "for the recording to begin" })
+		require.NoError(t, record.Process.Signal(syscall.SIGSTOP))
+		d.Send(strings.Repeat(toggleLines, lines/2))
+		require.NoError(t, errors.Join(record.Process.Signal(syscall.SIGINT), record.Process.Signal(syscall.SIGCONT)))
+		err := record.Wait()
+
+		replay, lost := testbed.Agentd(t, "replay", "--json", file), int(d.Status().Socket.Dropped)
+		assert.InDelta(t, lines-lost, strings.Count(replay.Stdout, "\n"), float64(min(lost, 1)), "what waited at Ctrl-C is saved")
+		if lines == 4000 {
+			require.NoError(t, err, stderr.String())
+			assert.Zero(t, replay.Exit+lost)
+			continue
+		}
+		require.Error(t, err)
+		assert.Equal(t, 1, replay.Exit)
+		for _, said := range []string{stderr.String(), replay.Stderr} {
+			assert.Contains(t, said, fmt.Sprintf("lost %d line(s)", lost))
+		}
+	}
 }

@@ -3,7 +3,9 @@ package e2e
 import (
 	"fmt"
 	"io"
+	"net"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -121,13 +123,22 @@ func TestClientsPastTheLimitAreToldSo(t *testing.T) {
 	d := testbed.StartDaemon(t, "")
 	first := d.Dial()
 	testbed.Until(t, func() bool { return first.Status().Socket.Clients == 1 }, func() string { return "for the others to leave" })
+	var others crowd
 	for clients := 1; clients < socket.MaxClients; clients++ {
-		d.Dial().Status()
+		others.conns = append(others.conns, d.Dial())
 	}
 	refusal, err := io.ReadAll(d.Dial())
 	require.NoError(t, err)
 	assert.Contains(t, string(refusal), "too many clients")
+	assert.Contains(t, d.Run("status").Stderr, "too many clients")
+	assert.Contains(t, d.Run("send", mutedLine).Stderr, "too many clients")
 	first.Send(mutedLine)
+
+	others.conns[0].Close()
+	testbed.Until(t, func() bool { return first.Status().Socket.Clients < socket.MaxClients }, func() string { return "for a free place" })
+	d.AwaitProblem("too_many_clients")
+	others.leave()
+	d.AwaitStatus(func(s protocol.Status) bool { return len(s.Problems) == 0 })
 }
 
 func TestOneDaemonToASocket(t *testing.T) {
@@ -167,4 +178,79 @@ func TestStoppingEndsTheTurnAndDarkensTheLEDs(t *testing.T) {
 	assert.False(t, frames[0].Lit())
 	assert.False(t, frames[len(frames)-1].Lit())
 	assert.NoFileExists(t, d.Socket)
+}
+
+func TestALostSocketFileIsMadeAgain(t *testing.T) {
+	d := testbed.NewDaemon(t, "socket: $DIR/run/agentd.sock")
+	d.Socket = filepath.Join(d.Dir, "run", "agentd.sock")
+	d.Start()
+	old := d.Dial()
+	old.Status()
+	for name, lose := range map[string]func() error{
+		"deleted":        func() error { return os.Remove(d.Socket) },
+		"moved":          func() error { return os.Rename(d.Socket, filepath.Join(d.Dir, "moved")) },
+		"folder deleted": func() error { return os.RemoveAll(filepath.Dir(d.Socket)) },
+		"folder moved":   func() error { return os.Rename(filepath.Dir(d.Socket), filepath.Join(d.Dir, "old")) },
+	} {
+		require.NoError(t, lose())
+		awaitSocket(t, d.Socket, name)
+		assert.Empty(t, d.Status().Problems)
+	}
+	d.Log.Await(t, "made again")
+	old.Send(mutedLine)
+	d.Stop()
+	assert.NoFileExists(t, d.Socket)
+}
+
+func awaitSocket(t *testing.T, path, why string) {
+	testbed.Until(t, func() bool {
+		conn, err := net.Dial("unix", path)
+		return err == nil && conn.Close() == nil
+	}, func() string { return "for the socket after it was " + why })
+}
+
+func TestASocketFromSystemdIsMadeAgainAsItWas(t *testing.T) {
+	d := testbed.NewDaemon(t, "")
+	_, monitors := d.StartActivated()
+	before, err := os.Stat(monitors)
+	require.NoError(t, err)
+	require.NoError(t, os.Remove(monitors))
+	d.Log.Await(t, "made again")
+	after, err := os.Stat(monitors)
+	require.NoError(t, err)
+	assert.Equal(t, before.Mode(), after.Mode())
+	conn := testbed.Dial(t, monitors)
+	conn.Post(mutedLine)
+	assert.Contains(t, conn.ReadLine(), "takes only")
+}
+
+func TestAReplacedSocketFileIsAProblemUntilItsPlaceIsFree(t *testing.T) {
+	d := testbed.StartDaemon(t, "")
+	conn := d.Dial()
+	conn.Status()
+	replace := func() {
+		notes := filepath.Join(d.Dir, "notes")
+		require.NoError(t, os.WriteFile(notes, nil, 0o644))
+		require.NoError(t, os.Rename(notes, d.Socket))
+		testbed.Until(t, func() bool { return len(conn.Status().Problems) > 0 }, func() string { return "for the problem" })
+	}
+	replace()
+	assert.Equal(t, "socket_lost", conn.Status().Problems[0].Code)
+	require.NoError(t, os.Remove(d.Socket))
+	awaitSocket(t, d.Socket, "replaced")
+	d.AwaitStatus(func(s protocol.Status) bool { return len(s.Problems) == 0 })
+
+	replace()
+	d.Stop()
+	assert.FileExists(t, d.Socket, "it is not the daemon's to remove")
+}
+
+func TestSendNamesUnknownTypesOnceAndVendorsEventsNever(t *testing.T) {
+	d := testbed.StartDaemon(t, "")
+	result := d.Run("send", mutedLine, `{"event_type":"state.speeking"}`, `{"event_type":"state.speeking"}`, `{"state":"speaking"}`,
+		`{"event_type":"openai","payload":{"type":"rate_limits.updated"}}`, `{"type":1999}`, `{"eventType":"NEW"}`,
+		`{"publisher":"p","message":"{\"object\":\"new\"}"}`, `{"event_type":"rtc.stream_message","payload":{"value":"{}"}}`)
+	assert.Equal(t, testbed.Result{Stderr: `message 2: ignored: the daemon does not know the type "state.speeking"` + "\n" +
+		"message 4: ignored: it has no event_type\n"}, result)
+	assert.EqualValues(t, 8, d.Status().Socket.Unknown)
 }

@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"strings"
+	"syscall"
 	"time"
 	"unicode"
 
@@ -17,14 +18,23 @@ import (
 	"agentd/state"
 )
 
-// Follow makes a request, and gives each line of the answer to handle until ctx ends.
-func Follow(ctx context.Context, conn *net.UnixConn, request string, handle func(line string) error) error {
+// errorPrefix begins a rejection, and the note of lines that were dropped.
+const errorPrefix = `{"error":`
+
+func request(conn io.Writer, name string) error {
+	_, err := fmt.Fprintf(conn, "{\"request\":%q}\n", name)
+	return err
+}
+
+// Follow makes a request, and gives each line of the answer to handle until ctx ends. A line may be a protocol.Loss.
+func Follow(ctx context.Context, conn *net.UnixConn, name string, handle func(line string) error) error {
 	// What the daemon has already sent is still read.
 	defer context.AfterFunc(ctx, func() { _ = conn.CloseRead() })()
-	if _, err := fmt.Fprintf(conn, "{\"request\":%q}\n", request); err != nil {
+	// A daemon that has turned this client away has said why, which the read finds.
+	if err := request(conn, name); err != nil && !errors.Is(err, syscall.EPIPE) {
 		return err
 	}
-	for reader := lines.NewReader(conn, protocol.MaxLine); ; {
+	for reader := lines.NewReader(conn, protocol.MaxAnswer); ; {
 		line, err := reader.Read()
 		switch {
 		case err != nil && ctx.Err() != nil:
@@ -33,7 +43,7 @@ func Follow(ctx context.Context, conn *net.UnixConn, request string, handle func
 			return errors.New("the daemon has stopped")
 		case err != nil:
 			return err
-		case strings.HasPrefix(line, `{"error":`):
+		case strings.HasPrefix(line, errorPrefix) && droppedLines(line) == 0:
 			return errors.New("the daemon refused: " + line)
 		}
 		if err := handle(line); err != nil {
@@ -45,6 +55,10 @@ func Follow(ctx context.Context, conn *net.UnixConn, request string, handle func
 // Watch is `agentd watch`.
 func Watch(ctx context.Context, conn *net.UnixConn, asJSON bool, out io.Writer) error {
 	return Follow(ctx, conn, "watch", func(line string) error {
+		if dropped := droppedLines(line); dropped > 0 {
+			_, err := fmt.Fprintf(os.Stderr, "missed %d event(s), which came faster than they were read\n", dropped)
+			return err
+		}
 		if !asJSON {
 			var event protocol.Event
 			if err := json.Unmarshal([]byte(line), &event); err != nil {
@@ -84,21 +98,4 @@ func Plain(text string) string {
 		}
 		return unicode.ReplacementChar
 	}, text)
-}
-
-// Record is `agentd record`. It writes each line at once, so that a recording cut short is still whole.
-func Record(ctx context.Context, conn *net.UnixConn, path string, progress io.Writer) error {
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
-		return fmt.Errorf("%s already exists; remove it, or choose another name", path)
-	}
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	fmt.Fprintf(progress, "Recording to %s. Press Ctrl-C to stop.\n", path)
-	err = Follow(ctx, conn, "record", func(line string) error {
-		_, err := fmt.Fprintln(file, line)
-		return err
-	})
-	return errors.Join(err, file.Close())
 }

@@ -102,7 +102,7 @@ func Notice(conn *net.UnixConn, line []byte) error {
 		return err
 	}
 	var refusal error
-	err := readAnswers(conn, io.Discard, func(_ uint64, cause string) { refusal = errors.New(Plain(cause)) })
+	err := readAnswers(conn, io.Discard, func(_ uint64, cause string) { refusal = errors.New(Plain(cause)) }, func(uint64, string) {})
 	if err != nil && refusal == nil {
 		return fmt.Errorf("the daemon did not confirm the notice: %w", err)
 	}

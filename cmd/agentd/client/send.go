@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"agentd/internal/lines"
@@ -18,15 +20,23 @@ import (
 // answerTimeout is how long a daemon may take to answer. Under systemd it may still be starting.
 const answerTimeout = 10 * time.Second
 
+// maxUnknown is how many unknown types are named, so that a stream of them does not fill the screen.
+const maxUnknown = 20
+
 // Send is `agentd send`: it sends every JSON value in the inputs, one a line. Answers go to out,
 // and the cause of each rejection to errOut. One bad value stops no other, but makes Send fail.
+// A type that the daemon does not know is named on errOut, once, and is no failure.
 func Send(conn *net.UnixConn, inputs []io.Reader, out, errOut io.Writer) error {
 	s := &sender{socket: conn, errOut: errOut}
 	answered := make(chan error, 1)
-	go func() { answered <- readAnswers(conn, out, s.reject) }()
+	go func() { answered <- readAnswers(conn, out, s.rejectLine, s.unknownLine) }()
 
+	_ = request(conn, "report_unknown") // The next write fails too.
 	for _, input := range inputs {
 		if err := s.sendAll(input); err != nil {
+			if errors.Is(err, syscall.EPIPE) {
+				return errors.Join(err, <-answered) // The daemon may have said why.
+			}
 			return err
 		}
 	}
@@ -60,6 +70,8 @@ type sender struct {
 	mu       sync.Mutex
 	errOut   io.Writer
 	rejected int
+	// unknown has the types that have been named.
+	unknown []string
 }
 
 func (s *sender) sendAll(input io.Reader) error {
@@ -84,8 +96,8 @@ func (s *sender) sendAll(input io.Reader) error {
 	}
 }
 
-func readAnswers(conn io.Reader, out io.Writer, reject func(line uint64, cause string)) error {
-	answers := lines.NewReader(conn, protocol.MaxLine)
+func readAnswers(conn io.Reader, out io.Writer, reject func(line uint64, cause string), unknown func(line uint64, name string)) error {
+	answers := lines.NewReader(conn, protocol.MaxAnswer)
 	for {
 		answer, err := answers.Read()
 		if errors.Is(err, io.EOF) {
@@ -95,17 +107,35 @@ func readAnswers(conn io.Reader, out io.Writer, reject func(line uint64, cause s
 			return err
 		}
 		var rejection protocol.Rejection
-		if json.Unmarshal([]byte(answer), &rejection) == nil && rejection.Error != "" {
+		var unknownType protocol.UnknownType
+		switch {
+		case json.Unmarshal([]byte(answer), &rejection) == nil && rejection.Error != "":
 			reject(rejection.Line, rejection.Error)
-		} else {
+		case json.Unmarshal([]byte(answer), &unknownType) == nil && unknownType.Name != nil:
+			unknown(unknownType.Line, *unknownType.Name)
+		default:
 			fmt.Fprintln(out, answer)
 		}
 	}
+}
+
+// rejectLine and unknownLine take the daemon's line numbers, in which Send's own request is the first. Zero is no line.
+func (s *sender) rejectLine(line uint64, cause string) { s.reject(max(line, 1)-1, cause) }
+
+func (s *sender) unknownLine(line uint64, name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.unknown) == maxUnknown || slices.Contains(s.unknown, name) {
+		return
+	}
+	s.unknown = append(s.unknown, name)
+	cause := either(name == "", "it has no event_type", fmt.Sprintf("the daemon does not know the type %q", name))
+	fmt.Fprintf(s.errOut, "message %d: ignored: %s\n", line-1, cause)
 }
 
 func (s *sender) reject(number uint64, cause string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.rejected++
-	fmt.Fprintf(s.errOut, "message %d: %s\n", number, Plain(cause))
+	fmt.Fprintln(s.errOut, either(number == 0, "", fmt.Sprintf("message %d: ", number))+Plain(cause))
 }

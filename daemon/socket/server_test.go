@@ -1,0 +1,92 @@
+package socket
+
+import (
+	"io"
+	"log/slog"
+	"net"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"agentd/internal/health"
+)
+
+func serve(t *testing.T) (s *Server, dial func(text string) net.Conn) {
+	listener, err := Listen(filepath.Join(t.TempDir(), "s"))
+	require.NoError(t, err)
+	s = Serve([]Listener{{Listener: listener}}, health.NewBoard(slog.New(slog.DiscardHandler)), func(int) {})
+	t.Cleanup(func() {
+		s.Stop()
+		for range s.Arrivals() {
+			continue
+		}
+		s.Close()
+	})
+	return s, func(text string) net.Conn {
+		conn, err := net.Dial("unix", listener.Addr().String())
+		require.NoError(t, err)
+		t.Cleanup(func() { conn.Close() })
+		_, err = io.WriteString(conn, text)
+		require.NoError(t, err)
+		return conn
+	}
+}
+
+func TestFloodsShareOneTurn(t *testing.T) {
+	for name, line := range map[string]string{"short": "flood", "long": strings.Repeat("x", 5000)} {
+		t.Run(name, func(t *testing.T) {
+			const flooders = 100
+			s, dial := serve(t)
+			for range flooders {
+				dial(strings.Repeat(line+"\n", 100_000/len(line)))
+			}
+			seen := map[*Client]bool{}
+			for len(seen) < flooders {
+				seen[(<-s.Arrivals()).Client] = true
+			}
+			dial("light\n")
+			ahead := 0
+			for ; (<-s.Arrivals()).Line != "light"; ahead++ {
+				time.Sleep(5 * time.Millisecond) // This is a loop that a slow broker holds back.
+			}
+			assert.Less(t, ahead, flooders/4)
+		})
+	}
+}
+
+func TestAWholeLineDoesNotWaitForUnfinishedOnes(t *testing.T) {
+	s, dial := serve(t)
+	for range openPlaces {
+		require.True(t, s.openRoom.tryEnter())
+	}
+	line := strings.Repeat("x", 100_000)
+	dial(line + "\r\n")
+	assert.Equal(t, line, (<-s.Arrivals()).Line)
+}
+
+func TestALineThatIsCutShortCountsAsLost(t *testing.T) {
+	for _, test := range []struct{ line, want string }{
+		{"first", "first\n" + `{"error":"dropped 1 line(s) that this client did not read in time","dropped":1}` + "\nthird\n"},
+		{"fi" + strings.Repeat("r", maxBegun), "fi\n" + `{"error":"dropped 2 line(s) that this client did not read in time","dropped":2}` + "\nthird\n"},
+	} {
+		var b backlog
+		var written strings.Builder
+		b.add([]byte(test.line))
+		b.add([]byte("second"))
+		require.Error(t, b.writeTo(func(data []byte) (int, error) {
+			if written.Len() > 0 {
+				return 0, io.ErrShortWrite
+			}
+			return written.Write(data[:2])
+		}))
+		b.drop(0)
+		assert.Zero(t, b.memory())
+		b.add([]byte("third"))
+		require.NoError(t, b.writeTo(written.Write))
+		assert.Equal(t, test.want, written.String())
+	}
+}
