@@ -105,7 +105,7 @@ func TestRefusals(t *testing.T) {
 		"{board: respeaker-2mic, data_pin: 4}":                    "data_pin: it needs a clock",
 		"{board: blinkt, brightness: 50}":                         "brightness: 50 is out of range",
 		"{board: blinkt, brightness: .nan}":                       "brightness: NaN is out of range",
-		"{driver: ws2812, count: 1, data_pin: 18}":                "data_pin: a ws2812 strip is driven by SPI, so move its data wire to GPIO10",
+		"{driver: ws2812, count: 1, data_pin: 18}":                "data_pin: a ws2812 strip is driven by SPI, so its data wire must be on GPIO10",
 		"{driver: sysfs, names: {led: ../x}}":                     `names.led: "../x" is not an LED's name`,
 		"{driver: sysfs, names: {idle: a, muted: a}}":             `names.muted: "a" is already used by names.idle`,
 

@@ -82,7 +82,7 @@ func (c *Config) validateDriver() error {
 		switch {
 		case !key.set || spec.takes(key.name) || c.Driver == None:
 		case (key.name == "data_pin" || key.name == "pins") && spec.takes("spi") && !spec.takes("data_pin"):
-			return setting.Errorf(key.name, "a %s strip is driven by SPI, so move its data wire to GPIO10 (header pin 19) and remove this key; "+
+			return setting.Errorf(key.name, "a %s strip is driven by SPI, so its data wire must be on GPIO10 (header pin 19), and this key can go; "+
 				"on a Pi 5, `driver: ws2812-pio` can use any pin", c.Driver)
 		default:
 			return setting.Errorf(key.name, "this needs the driver %s; set that driver, or remove the key", driversTaking(key.name))

@@ -182,6 +182,9 @@ func (e *endpoint) setAddress(text string) error {
 	if err != nil || address.Hostname() == "" || bareIPv6 || notAHost.MatchString(address.Hostname()) || strings.ContainsAny(text, "/?#") {
 		return setting.Errorf("broker", `this is not a host and port; write it like tcp://192.168.1.10:1883, or off to turn MQTT off`)
 	}
+	if host := address.Hostname(); strings.Trim(host, ".0123456789") == "" && net.ParseIP(host) == nil {
+		return setting.Errorf("broker", "this is not an IP address; write four numbers from 0 to 255 with no leading zeros, as in 192.168.1.10")
+	}
 	usualPort := "1883"
 	if e.secure {
 		usualPort = "8883"

@@ -30,14 +30,20 @@ var keyHints = []yamlfile.KeyHint{
 	},
 	{Key: "url", Mistaken: []string{"host", "port", "uri"}, Advice: "write the host and the port together, as in `url: ws://127.0.0.1:6055`"},
 	{Key: "listen", Mistaken: []string{"host", "port", "uri", "url", "event_uri"}, Advice: "write the satellite's --event-uri, as in `listen: tcp://127.0.0.1:10500`"},
+	{Key: "mqtt", Advice: "write `mqtt: {broker: 192.168.1.10}`, or `mqtt: off`"},
+	{Key: "leds", Advice: "write `leds: {board: respeaker-2mic}`, or `leds: off`"},
+	{Key: "wyoming", Advice: "write `wyoming: {listen: \"tcp://127.0.0.1:10500\"}`"},
+	{Key: "lva", Advice: "write `lva: {url: \"ws://127.0.0.1:6055\"}`"},
+	{Key: "host", Mistaken: []string{"port"}, Advice: "write it after the host, as in `host: wled.local:21324`"},
+	{Key: "active_low", Mistaken: []string{"inverted", "invert"}},
 	{Key: "name", Mistaken: []string{"friendly_name"}},
 	{Key: "leds", Mistaken: []string{"light", "lights", "led"}},
 	{Key: "driver", Mistaken: []string{"type", "platform", "chipset"}},
 	{Key: "count", Mistaken: []string{"num_leds", "led_count", "leds", "num_pixels", "pixels", "length"}},
 	{Key: "order", Mistaken: []string{"rgb_order", "color_order", "pixel_order"}},
 	{
-		Key: "pins", Mistaken: []string{"pin", "gpio", "led_pin"},
-		Advice: "a ws2812 or sk6812 strip is driven by SPI, so move its data wire to GPIO10 (header pin 19) and remove this line; " +
+		Key: "data_pin", Mistaken: []string{"pin", "gpio", "led_pin"},
+		Advice: "a ws2812 or sk6812 strip is driven by SPI, so its data wire must be on GPIO10 (header pin 19), and this line can go; " +
 			"for a plain LED write `pins: {led: GPIO17}`, and for a button `button: GPIO17`",
 	},
 	{Key: "color", Alias: "colour", Mistaken: []string{"rgb", "rgb_color"}, Advice: "write `color: \"#00c0ff\"`, in quotes, or a name such as blue"},

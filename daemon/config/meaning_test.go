@@ -114,6 +114,12 @@ func TestWhatCannotBeMeantIsRefusedWithWhatToWrite(t *testing.T) {
 		{"mqtt:\n  broker:a\n  port: 1", "; put a space after the colon"},
 		{"mqtt:\n\u00a0\u00a0broker: a", ":2: this is not a key; a space or a colon here is not a plain one"},
 		{"```yaml\nsocket: /s\n```", ":1: not valid YAML; remove the lines of ```"},
+		{"mqtt:\n  broker: 192.168.1.020", ":2: mqtt.broker: this is not an IP address"},
+		{"mqtt: 192.168.1.10", "write `mqtt: {broker: 192.168.1.10}`"},
+		{"playback:\n  device: hw:1,0", "it belongs under playback.alsa"},
+		{"playback:\n  max_tail:\n    seconds: 30", ":3: playback.max_tail: want a time with its unit"},
+		{"mqtt:\n  username:\n    port: 1", ":3: this line is indented under mqtt.username"},
+		{"leds:\n  port: 21324", "as in `host: wled.local:21324`"},
 		{"mqtt.broker: a", ":1: a key cannot have dots"},
 		{"mqtt:\n  broker: a\n# K\xfcche\n", ":3: not valid YAML; save the file as UTF-8"},
 		{"device:\n  name: Room #2", ":2: device.name: YAML takes # as the start of a comment"},
@@ -133,7 +139,7 @@ func TestWhatCannotBeMeantIsRefusedWithWhatToWrite(t *testing.T) {
 		{"leds:\n  driver: ReSpeaker 2-Mic", ":2: leds.driver: this is a board; write `board: respeaker-2mic`"},
 		{"leds:\n  board: ReSpeaker 4-Mic Linear Array", ":2: leds.board: \"respeaker 4-mic linear array\" is not known"},
 		{"leds:\n  board: respeker-2mic", `did you mean "respeaker-2mic"?`},
-		{"leds:\n  driver: ws2812\n  pin: 18", `:3: unknown key "leds.pin"; a ws2812 or sk6812 strip is driven by SPI, so move its data wire to GPIO10`},
+		{"leds:\n  driver: ws2812\n  pin: 18", `:3: unknown key "leds.pin"; a ws2812 or sk6812 strip is driven by SPI, so its data wire must be on GPIO10`},
 		{"leds:\n  driver: ws2812\n  data_pin: GPIO18", ":3: leds.data_pin: a ws2812 strip is driven by SPI"},
 	} {
 		_, err := parse([]byte(c[0]))

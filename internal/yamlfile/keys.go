@@ -125,13 +125,15 @@ func sectionsWith(key string, t reflect.Type, path string) (found []string) {
 	return found
 }
 
-// nearest keeps the sections that lie inside or around the one at path, if there are any.
+// nearest keeps the sections that lie inside the one at path, or else those around it, if there are any.
 func nearest(sections []string, path string) []string {
-	near := slices.DeleteFunc(slices.Clone(sections), func(section string) bool {
-		return !strings.HasPrefix(section, path) && !strings.HasPrefix(path, section)
-	})
-	if len(near) > 0 {
-		return near
+	inside := slices.DeleteFunc(slices.Clone(sections), func(section string) bool { return !strings.HasPrefix(section, path) })
+	around := slices.DeleteFunc(slices.Clone(sections), func(section string) bool { return !strings.HasPrefix(path, section) })
+	switch {
+	case len(inside) > 0:
+		return inside
+	case len(around) > 0:
+		return around
 	}
 	return sections
 }

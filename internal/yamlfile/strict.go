@@ -88,11 +88,10 @@ func (c *checker) checkSection(node *yaml.Node, t reflect.Type, path string) err
 		if err := cmp.Or(checkTag(key, keyPath), checkUnique(node, key, keyPath), c.checkNextLine(value, names)); err != nil {
 			return err
 		}
+		if isSingle(types[known]) && value.Kind == yaml.MappingNode && value.Line > key.Line && startsWithOneOf(c.line(value.Line), names) {
+			return errorAt(value, "this line is indented under %s, which takes a single value; line the two up", keyPath)
+		}
 		if err := c.check(value, types[known], keyPath); err != nil {
-			// The library places a section where its first key is, which is the line to mend.
-			if isSingle(types[known]) && value.Kind == yaml.MappingNode && value.Line > key.Line {
-				return errorAt(value, "this line is indented under %s, which takes a single value; line the two up", keyPath)
-			}
 			return err
 		}
 	}

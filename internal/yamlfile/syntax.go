@@ -26,7 +26,9 @@ func isSyntax(err error) bool {
 // The slip is on the line after the longest beginning of the file that is valid.
 func (c *checker) findSlip(err error) error {
 	line := len(c.lines)
-	for range maxSearches {
+	// Each search parses the file a dozen times, so a large file gets fewer.
+	size := len(strings.Join(c.lines, "\n"))
+	for range min(maxSearches, 1+MaxSize/(2*size)) {
 		line = 1 + sort.Search(line-1, func(i int) bool {
 			_, same := parseYAML(c.lines[:i+1])
 			return isSyntax(same) && same.Error() == err.Error()
