@@ -53,7 +53,7 @@ var anyLook = rapid.Custom(func(t *rapid.T) (look led.Look) {
 func anyConfig(t *rapid.T) (cfg led.Config) {
 	require.NoError(t, yaml.Unmarshal([]byte(rapid.SampledFrom([]string{
 		"{driver: terminal, count: 1}", "{driver: terminal, count: 2}", "{driver: terminal, count: 3}", "{driver: terminal, count: 9}",
-		"{driver: terminal, count: 24, rotation: 5}", "{driver: gpio, pins: {red: 2, green: 3, blue: 4}}", plainLED, lampLEDs,
+		"{driver: terminal, count: 24, rotation: 5}", "{driver: gpio, pins: {red: 22, green: 23, blue: 24}}", plainLED, lampLEDs,
 		"{driver: sysfs, names: {led: a}}", "{driver: gpio, pins: {listening: 17, thinking: 27}}",
 	}).Draw(t, "LEDs")), &cfg))
 	cfg.Brightness = new(rapid.SampledFrom([]float64{1, 0.3, 0.005}).Draw(t, "brightness"))
