@@ -151,8 +151,8 @@ func (d *Display) Flash() {
 func (d *Display) Level(peak float32) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.animator != nil {
-		d.animator.Hear(d.now(), peak)
+	if d.animator != nil && d.animator.Hear(d.now(), peak) {
+		wake.Signal(d.wake)
 	}
 }
 
@@ -232,8 +232,10 @@ func (d *Display) animate(ctx context.Context, device *device) error {
 	d.mu.Unlock()
 	talker := follower{display: d, device: device}
 	defer talker.stop()
-	timer := time.NewTimer(render.Never)
+	// Two timers take turns. Go still wakes at the old time of one that is merely set later, but forgets it when another starts.
+	timer, spare := time.NewTimer(render.Never), time.NewTimer(render.Never)
 	defer timer.Stop()
+	defer spare.Stop()
 	var trusted <-chan time.Time
 	if d.doubted {
 		trusted = time.After(trustAfter)
@@ -252,6 +254,7 @@ func (d *Display) animate(ctx context.Context, device *device) error {
 		} else if wait = min(wait, d.untilRefresh(device)); wait == 0 {
 			continue
 		}
+		timer, spare = spare, timer
 		timer.Reset(wait)
 		select {
 		case <-ctx.Done():

@@ -339,3 +339,36 @@ func TestADeviceThatCanRestIsNotRefreshedWhileItStaysDark(t *testing.T) {
 		assert.EqualValues(t, 1, rests.Load())
 	})
 }
+
+func TestFrequentLevelsAreDrawnAsTheyComeAndNoGapIsLong(t *testing.T) {
+	const ms = time.Millisecond
+	for _, c := range []struct {
+		gaps []time.Duration
+		// frames is how many there are in ten seconds, and between how many of them no level brought.
+		frames, between int
+	}{
+		{[]time.Duration{30 * ms}, 333, 0},
+		{[]time.Duration{20 * ms}, 250, 0},
+		{[]time.Duration{21333 * time.Microsecond, 42667 * time.Microsecond}, 312, 0},
+		{[]time.Duration{125 * ms}, 300, 300},
+	} {
+		onStrip(t, func(t *testing.T, display running, strip *fakeStrip, _ *health.Board) {
+			display.Show(scene(state.Speaking))
+			var brought, between int
+			for n, began := -20, time.Now(); time.Since(began) < 10*time.Second; n++ {
+				if n == 0 { // The fade is over.
+					brought, between, began = 0, 0, time.Now()
+				}
+				pass(c.gaps[(n+20)%len(c.gaps)])
+				between += len(strip.take())
+				display.Level(float32((n+20)%5+1) / 5)
+				brought += len(strip.take())
+			}
+			assert.InDelta(t, c.frames, brought+between, 8, "levels %v apart", c.gaps)
+			assert.InDelta(t, c.between, between, 8, "levels %v apart", c.gaps)
+
+			pass(46 * ms)
+			assert.NotEmpty(t, strip.take(), "the picture goes on when the levels stop")
+		})
+	}
+}

@@ -35,8 +35,12 @@ func (d *Detector) decide(now time.Duration, h *heard) state.Verdict {
 		return r.end(hearing, by, reason, min(now, h.lastSound()))
 	}
 	recheck := now + tick
-	if !s.timed && !s.closed() && !r.Interrupted {
+	switch {
+	case s.closed() || r.Interrupted:
+	case !s.timed:
 		recheck = max(recheck, s.clock+s.slack()) // Until then, each batch of levels brings a new verdict.
+	case h.rank == voice && h.lastSound() > now+queuedTick:
+		recheck = now + queuedTick
 	}
 	return state.Verdict{Hearing: state.Audible, LastSound: min(now, h.lastSound()), Recheck: recheck}
 }

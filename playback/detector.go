@@ -6,8 +6,12 @@ import (
 	"agentd/state"
 )
 
-// tick is the time between verdicts while no levels arrive to prompt one.
-const tick = 2 * FrameLength
+const (
+	// tick is the time between verdicts while no levels arrive to prompt one.
+	tick = 2 * FrameLength
+	// queuedTick takes its place while a voice is queued for longer than that. No end can come, and it only paces the LEDs' levels.
+	queuedTick = 3 * FrameLength
+)
 
 // Detector decides from the monitors' observations and the player's reports when a reply has ended.
 // It is the state.Speaker of a state.Machine, and is pure: it has no I/O, goroutine or clock.

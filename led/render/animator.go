@@ -83,6 +83,8 @@ type Animator struct {
 	frame     Frame
 	fading    Frame
 	fadeUntil time.Duration
+	// voiceDueAt is when a level may next bring a frame. It is Never if the picture does not follow the voice.
+	voiceDueAt time.Duration
 	// fresh is set from a change of state until its first frame.
 	fresh bool
 }
@@ -95,6 +97,8 @@ func New(themes func(name string) Theme, layout Layout) *Animator {
 		scene:  Scene{State: state.Idle, Light: light.Default()},
 		frame:  make(Frame, layout.Count),
 		fading: make(Frame, layout.Count),
+
+		voiceDueAt: Never,
 	}
 	a.setTheme("")
 	a.updateLayers()
@@ -169,11 +173,15 @@ func (a *Animator) Flash(now time.Duration) {
 	a.updateLayers()
 }
 
-// Hear takes the peak of the reply's latest audio, from 0 to 1.
-func (a *Animator) Hear(now time.Duration, peak float32) { a.voice.hear(now, peak) }
+// Hear takes the peak of the reply's latest audio, from 0 to 1. It reports whether to draw the next frame now.
+func (a *Animator) Hear(now time.Duration, peak float32) (draw bool) {
+	a.voice.hear(now, peak)
+	return a.voice.frequent && now >= a.voiceDueAt
+}
 
 // Draw returns the frame for now, which is valid until the next Draw, and how long it holds (or Never).
 func (a *Animator) Draw(now time.Duration) (frame Frame, holds time.Duration) {
+	a.voiceDueAt = Never
 	if a.layout.Lamps != nil {
 		holds = a.drawLamps(now)
 	} else {

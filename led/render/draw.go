@@ -77,6 +77,10 @@ func (a *Animator) drawLayer(now time.Duration, l layer) (holds time.Duration) {
 		l.floor = max(l.floor, privacyFloor*(1-(gain-privacyGain)))
 	}
 	motion := l.at(now-l.from, count, voice)
+	if l.Pattern == Level && voice >= 0 {
+		a.voiceDueAt = now + voiceShortestStep
+		motion.holds = choose(a.voice.paces(now), voiceLongestStep, motion.holds)
+	}
 	arcStart, arcCount := a.arcLEDs()
 	if l.countdown {
 		var lasts time.Duration

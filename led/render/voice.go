@@ -11,6 +11,11 @@ const (
 	voiceForget = 0.997
 	// Peaks are never measured against less than this (-66 dBFS), so that dither does not light up.
 	voiceQuietest = 0.0005
+
+	// Levels that come about as often as frames are drawn as they come, which saves waking for both. These bound the time
+	// between such frames. They take in one and two of PipeWire's usual periods of 21.3 ms.
+	voiceShortestStep = 21 * time.Millisecond
+	voiceLongestStep  = 45 * time.Millisecond
 )
 
 // voice turns peaks at any gain into a loudness from 0 to 1.
@@ -18,6 +23,8 @@ type voice struct {
 	loudest  float32
 	loudness float32
 	heardAt  time.Duration
+	// frequent is set if the last level came within voiceLongestStep of the one before.
+	frequent bool
 }
 
 func (v *voice) hear(now time.Duration, peak float32) {
@@ -29,8 +36,12 @@ func (v *voice) hear(now time.Duration, peak float32) {
 	v.loudest = max(peak, v.loudest*voiceForget, voiceQuietest)
 	// Most syllables peak well under the loudest, and should still be bright.
 	share := peak / v.loudest
+	v.frequent = now-v.heardAt < voiceLongestStep
 	v.loudness, v.heardAt = max(fallen, share*(2-share)), now
 }
+
+// paces reports whether the next level can be expected in time for the next frame.
+func (v *voice) paces(now time.Duration) bool { return v.frequent && now-v.heardAt < voiceShortestStep }
 
 // begin makes a reply start bright, whatever has been heard so far.
 func (v *voice) begin(now time.Duration) { v.loudness, v.heardAt = 1, now }
