@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"agentd/internal/rawio"
 	"agentd/protocol/problem"
 )
 
@@ -73,7 +74,7 @@ func dialProblem(address string, err error) error {
 
 func (c *conn) read() {
 	defer close(c.packets)
-	in := bufio.NewReader(c.socket)
+	in := bufio.NewReader(rawio.New(c.socket.(syscall.Conn))) // Unix and TCP connections both are one.
 	header := make([]byte, headerSize)
 	// One buffer is filled while the other is in use, so that recording makes no garbage.
 	for spare, inUse := make([]byte, usualPacket), make([]byte, usualPacket); ; spare, inUse = inUse, spare {

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"agentd/internal/rawio"
 	"agentd/playback"
 )
 
@@ -81,7 +82,7 @@ func (r *reporter) send(o playback.Observation) {
 	}
 	r.line = append(playback.AppendLine(r.line[:0], o), '\n')
 	_ = r.conn.SetWriteDeadline(time.Now().Add(writeTimeout)) // This fails only on a closed connection, where the write fails too.
-	if _, err := r.conn.Write(r.line); err != nil {
+	if _, err := rawio.New(r.conn).Write(r.line); err != nil {
 		r.conn.Close()
 		r.conn = nil
 	}

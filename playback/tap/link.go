@@ -2,10 +2,13 @@ package tap
 
 import (
 	"errors"
+	"io"
 	"net"
 	"os"
+	"syscall"
 	"time"
 
+	"agentd/internal/rawio"
 	"agentd/playback"
 )
 
@@ -86,7 +89,12 @@ func (l *link) send(o playback.Observation) bool {
 	o.Monitor, o.Stream = playback.Tap, 1
 	l.line = append(playback.AppendLine(l.line[:0], o), '\n')
 	_ = l.conn.SetWriteDeadline(time.Now().Add(writeTimeout))
-	n, err := l.conn.Write(l.line)
+	var out io.Writer = l.conn
+	if socket, ok := l.conn.(syscall.Conn); ok {
+		out = rawio.New(socket)
+	}
+	n, err := out.Write(l.line)
+	_ = l.conn.SetWriteDeadline(time.Time{}) // A deadline that is left wakes the process when it passes.
 	if err != nil && (n > 0 || !errors.Is(err, os.ErrDeadlineExceeded)) {
 		l.hangUp()
 	}

@@ -27,11 +27,15 @@ func Run(ctx context.Context, in io.Reader, format playback.Format, dial func() 
 	var mu sync.Mutex
 	queue := &queue{began: time.Now()}
 	changed, failed := make(chan struct{}, 1), make(chan error, 1)
+	pause := pauser(in)
+	source := openInput(in, func() { wake.Signal(changed) })
+	defer source.timer.Close()
 	go func() {
-		pcm, pause := make([]byte, readSize), pauser(in)
+		defer source.Close()
+		pcm := make([]byte, readSize)
 		for err := error(nil); err == nil; {
 			var n int
-			n, err = in.Read(pcm)
+			n, err = source.Read(pcm)
 			peaks := meter.Peaks(pcm[:n])
 			mu.Lock()
 			queue.add(time.Now(), peaks)
@@ -51,14 +55,12 @@ func Run(ctx context.Context, in io.Reader, format playback.Format, dial func() 
 	daemon := link{dial: dial}
 	defer daemon.hangUp()
 	daemon.connect()
-	timer := time.NewTimer(0)
-	defer timer.Stop()
+	wake.Signal(changed)
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-changed:
-		case <-timer.C:
 		}
 		mu.Lock()
 		next := queue.take(time.Now())
@@ -73,8 +75,10 @@ func Run(ctx context.Context, in io.Reader, format playback.Format, dial func() 
 			}
 			return nil
 		}
-		if timer.Stop(); !next.stopped {
-			timer.Reset(next.wait)
+		if next.stopped {
+			source.timer.Stop()
+		} else {
+			source.timer.Reset(next.wait)
 		}
 	}
 }
