@@ -11,7 +11,6 @@ import (
 	"time"
 
 	paho "github.com/eclipse/paho.mqtt.golang"
-	"github.com/eclipse/paho.mqtt.golang/packets"
 
 	"agentd/protocol/problem"
 )
@@ -21,7 +20,7 @@ const (
 	loopbackTimeout = 10 * time.Second
 	// keepAlive sets how soon the broker publishes the will of a device that lost power: after one and a half of it.
 	keepAlive = 30 * time.Second
-	// pingInterval keeps that moment more than linkTimeout away. paho's own pings come as little as 10 s before it.
+	// pingInterval keeps that moment more than linkTimeout away.
 	pingInterval = 20 * time.Second
 	// enqueueTimeout bounds one call of paho's Publish, which would go on waiting after its connection has ended.
 	enqueueTimeout = 200 * time.Millisecond
@@ -97,9 +96,10 @@ func connect(ctx context.Context, cfg Config, id, willTopic string, log *slog.Lo
 func (c *client) options(log *slog.Logger) *paho.ClientOptions {
 	return paho.NewClientOptions().
 		AddBroker(c.url).SetProtocolVersion(4).SetAutoReconnect(false).SetLogger(slog.New(slog.DiscardHandler)).
-		SetKeepAlive(keepAlive).SetPingTimeout(c.timeout).SetWriteTimeout(enqueueTimeout).
+		SetKeepAlive(0).SetWriteTimeout(enqueueTimeout).
 		SetCustomOpenConnectionFn(func(*url.URL, paho.ClientOptions) (net.Conn, error) {
-			return &limitedConn{Conn: c.conn, in: bufio.NewReader(c.conn), log: log}, nil
+			conn := &keepAliveConn{Conn: c.conn}
+			return &limitedConn{Conn: conn, in: bufio.NewReader(conn), log: log}, nil
 		}).
 		SetConnectionLostHandler(func(paho.Client, error) { c.markClosed() }).
 		SetDefaultPublishHandler(func(_ paho.Client, m paho.Message) {
@@ -148,9 +148,6 @@ func (c *client) publish(m message) (paho.Token, error) {
 	}
 	return nil, problem.BrokerHung.With(c.url)
 }
-
-// ping writes one whole packet, as paho does, so the two cannot interleave. A failure reaches paho's reader too.
-func (c *client) ping() { _ = packets.NewControlPacket(packets.Pingreq).Write(c.conn) }
 
 // deliver returns once the broker has the message. It is for the end of a connection, and discards what comes in.
 func (c *client) deliver(m message) error {

@@ -89,7 +89,7 @@ func (s *session) run(ctx context.Context) error {
 		case <-s.discoveryTimer.C:
 			err = s.sendDiscovery()
 		case <-pingDue:
-			s.client.ping()
+			ping(s.client.conn, s.client.timeout)
 			// The clocks are checked here, so that neither a timer nor the uptime adds a wake-up.
 			s.timers.refresh()
 			s.diagnostics.refresh(uptimeInterval)

@@ -130,6 +130,7 @@ func TestARemoteBrokerMayStaySilentForTwentySeconds(t *testing.T) {
 		assert.Empty(t, r.board.Problems(), id)
 	}
 
+	assert.Contains(t, broker.Log(), "k30", "the keep-alive that the broker was given")
 	// The broker gives up 45 s after it last heard from a client, so a ping must come 20 s before that.
 	require.Eventually(t, func() bool { return strings.Contains(broker.Log(), "PINGREQ from agentd-idle") }, patience, 20*glance)
 	assert.Less(t, time.Since(began), 25*time.Second)
