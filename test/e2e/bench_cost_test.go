@@ -16,8 +16,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
-	"agentd/playback"
-	"agentd/protocol"
 	"agentd/state"
 	"agentd/test/testbed"
 )
@@ -31,30 +29,31 @@ func turnEvents(from, to int) string {
 	return lines.String()
 }
 
-// BenchmarkMemory reads the resident size a second after 10,000 events, and after 1,000,000.
+// BenchmarkMemory sends the soak's traffic to a full device, with no faults. It reads the memory a second after 10,000 events,
+// and likewise after each quarter of a million.
 func BenchmarkMemory(b *testing.B) {
 	for b.Loop() {
-		d, _ := benchDaemon(b, "playback: {monitor: none}")
-		conn, sent := d.Dial(), 0
-		for _, total := range []int{10_000, 1_000_000} {
-			peak := 0.0
-			for ; sent < total; sent += 1000 {
-				conn.Send(turnEvents(sent, sent+1000))
-				peak = max(peak, testbed.UsageOf(b, d.PID()).ResidentMiB)
+		s := startSoak(b, 1)
+		sent, peak := 0, 0.0
+		for _, total := range []int{10_000, 250_000, 500_000, 750_000, 1_000_000} {
+			for ; sent < total; sent += soakRound {
+				s.round()
+				peak = max(peak, testbed.UsageOf(b, s.PID()).OwnMiB)
 			}
 			time.Sleep(time.Second)
-			usage := testbed.UsageOf(b, d.PID())
-			b.ReportMetric(usage.ResidentMiB, fmt.Sprintf("%d-MiB", total))
-			b.ReportMetric(usage.OwnMiB, fmt.Sprintf("%d-anonymous-MiB", total))
-			b.ReportMetric(peak, fmt.Sprintf("%d-peak-MiB", total))
+			b.ReportMetric(testbed.UsageOf(b, s.PID()).OwnMiB, fmt.Sprintf("%07d-MiB", total))
 		}
+		b.ReportMetric(peak, "peak-MiB")
+		b.ReportMetric(testbed.UsageOf(b, s.PID()).ResidentMiB, "resident-MiB")
+		b.ReportMetric(testbed.UsageOf(b, s.monitor.PID()).OwnMiB, "monitor-MiB")
+		b.ReportMetric(testbed.UsageOf(b, s.login.PID).OwnMiB, "rtm-MiB")
 	}
 	b.ReportMetric(0, "ns/op")
 }
 
-// BenchmarkStart times the start of the process to its READY=1.
+// BenchmarkStart times the start of a full device's daemon to its READY=1.
 func BenchmarkStart(b *testing.B) {
-	d, _ := benchDaemon(b, "playback: {alsa: {proc: $DIR}}")
+	d := startFullDevice(b)
 	d.Stop()
 	notify := filepath.Join(d.Dir, "notify")
 	var delays []time.Duration
@@ -104,90 +103,90 @@ func BenchmarkFlood(b *testing.B) {
 	b.ReportMetric(float64(status.Socket.Dropped), "watcher-events-dropped")
 }
 
-// reportCost reports what a process uses while the benchmark sleeps, a second to an iteration.
-func reportCost(b *testing.B, pid int) {
+// cost is what a process used in a second, on average. The bytes are a total.
+type cost struct {
+	percent, wakeups float64
+	diskBytes        int64
+}
+
+// measureCosts gives each process's cost while the benchmark sleeps, a second to an iteration.
+func measureCosts(b *testing.B, pids ...int) []cost {
 	time.Sleep(time.Second)
-	before, started := testbed.UsageOf(b, pid), time.Now()
+	var before []testbed.Usage
+	for _, pid := range pids {
+		before = append(before, testbed.UsageOf(b, pid))
+	}
 	for b.Loop() {
 		time.Sleep(time.Second)
 	}
-	after, seconds := testbed.UsageOf(b, pid), time.Since(started).Seconds()
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(100*(after.CPU-before.CPU).Seconds()/seconds, "%-of-a-core")
-	b.ReportMetric(float64(after.Wakeups-before.Wakeups)/seconds, "wakeups/s")
-	b.ReportMetric(float64(after.DiskBytes-before.DiskBytes), "disk-bytes")
-}
-
-// useUnitsTimerSlack gives the processes that the benchmark goes on to start the TimerSlackNSec of the shipped units.
-func useUnitsTimerSlack(b *testing.B) {
-	runtime.LockOSThread() // for good, so that the thread ends with the benchmark
-	require.NoError(b, unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(2*time.Millisecond), 0, 0, 0))
-}
-
-// BenchmarkIdle has the default monitors and systemd's watchdog.
-func BenchmarkIdle(b *testing.B) {
-	const monitors, watchdog = "playback: {alsa: {proc: $DIR}}", "WATCHDOG_USEC=30000000"
-	connected := func(b *testing.B) {
-		d, _ := benchDaemon(b, monitors, watchdog, "PULSE_SERVER="+testbed.StartPulseAudio(b).Address)
-		soundAwaitMonitor(d, playback.Pulse, true, 0)
-		reportCost(b, d.PID())
+	costs, seconds := make([]cost, len(pids)), b.Elapsed().Seconds()
+	for i, pid := range pids {
+		after := testbed.UsageOf(b, pid)
+		costs[i] = cost{
+			percent: 100 * (after.CPU - before[i].CPU).Seconds() / seconds,
+			wakeups: float64(after.Wakeups-before[i].Wakeups) / seconds, diskBytes: after.DiskBytes - before[i].DiskBytes,
+		}
 	}
-	b.Run("connected, run by hand", connected)
-	b.Run("connected", func(b *testing.B) {
-		useUnitsTimerSlack(b)
-		connected(b)
+	b.ReportMetric(0, "ns/op")
+	return costs
+}
+
+func total(costs []cost) (sum cost) {
+	for _, c := range costs {
+		sum = cost{sum.percent + c.percent, sum.wakeups + c.wakeups, sum.diskBytes + c.diskBytes}
+	}
+	return sum
+}
+
+// reportCost reports what the processes use together.
+func reportCost(b *testing.B, pids ...int) []cost {
+	costs := measureCosts(b, pids...)
+	sum := total(costs)
+	b.ReportMetric(sum.percent, "%-of-a-core")
+	b.ReportMetric(sum.wakeups, "wakeups/s")
+	b.ReportMetric(float64(sum.diskBytes), "disk-bytes")
+	return costs
+}
+
+// asUnit gives the processes that start starts the TimerSlackNSec of the shipped units.
+func asUnit(b *testing.B, start func()) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	require.NoError(b, unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(2*time.Millisecond), 0, 0, 0))
+	defer func() { require.NoError(b, unix.Prctl(unix.PR_SET_TIMERSLACK, 0, 0, 0, 0)) }() // Zero is the default.
+	start()
+}
+
+func unitDaemon(b *testing.B, config string, env ...string) (d *testbed.Daemon) {
+	asUnit(b, func() { d, _ = benchDaemon(b, config, env...) })
+	return d
+}
+
+// BenchmarkIdle has systemd's watchdog on, and a timer of five minutes on the LEDs.
+func BenchmarkIdle(b *testing.B) {
+	const watchdog, timer = "WATCHDOG_USEC=30000000", `{"event_type":"timer.set","payload":{"id":"tea","total_s":300}}`
+	b.Run("full device", func(b *testing.B) {
+		var f *fullDevice
+		asUnit(b, func() { f = startFullDevice(b, watchdog) })
+		// An app that holds the plugin open, and writes nothing, leaves only the plugin's threads to wake.
+		app := f.alsa.StartApp(cardOpen + "silence=500 drain prepare mark=quiet wait")
+		app.Mark("quiet")
+		f.Send(timer)
+		costs := reportCost(b, f.PID(), f.monitor.PID(), f.login.PID, app.PID())
+		for i, name := range []string{"daemon", "monitor", "rtm", "plugin"} {
+			b.ReportMetric(costs[i].wakeups, name+"-wakeups/s")
+		}
+		f.AwaitLit(true)
 	})
 	b.Run("no broker or sound server", func(b *testing.B) {
-		useUnitsTimerSlack(b)
-		d := testbed.StartDaemon(b, fmt.Sprintf("%s\nmqtt: {broker: %q}", monitors, testbed.NewMosquitto(b).URL), watchdog)
-		time.Sleep(125 * time.Second) // The attempts to reach a broker slow down after two minutes.
-		reportCost(b, d.PID())
-	})
-}
-
-// BenchmarkSpeaking plays a reply of about a minute through each monitor.
-func BenchmarkSpeaking(b *testing.B) {
-	speech := testbed.Speech(b, strings.Repeat(soundReply+" ", 18))
-	speak := func(b *testing.B, d *testbed.Daemon, monitor playback.Monitor, play func()) {
-		d.Send(testbed.Flag(state.Speaking, true))
-		play()
-		heard := func(s protocol.Status) bool { return s.State.State == state.Speaking && s.Playback.Monitor == monitor }
-		d.AwaitStatus(heard)
-		reportCost(b, d.PID())
-		require.True(b, heard(d.Status()))
-	}
-	for name, pipewire := range map[string]bool{"pulseaudio": false, "pipewire": true} {
-		b.Run(name, func(b *testing.B) {
-			server := testbed.NewSoundServer(b, pipewire)
-			server.Restart()
-			d, _ := benchDaemon(b, "playback: {monitor: pulse}", "PULSE_SERVER="+server.Address)
-			soundAwaitMonitor(d, playback.Pulse, true, 0)
-			speak(b, d, playback.Pulse, func() { server.Play(speech.Path) })
+		var d *testbed.Daemon
+		asUnit(b, func() {
+			d = testbed.StartDaemon(b, fmt.Sprintf("%s\n%s\nmqtt: {broker: %q}", benchLEDs, relayedConfig, testbed.NewMosquitto(b).URL), watchdog)
 		})
-	}
-	b.Run("alsa", func(b *testing.B) {
-		cards := testbed.NewSoundCards(b)
-		cards.Close("card0/pcm0p")
-		d, _ := benchDaemon(b, fmt.Sprintf("playback: {monitor: alsa, alsa: {proc: %q}}", cards.Proc))
-		speak(b, d, playback.ALSA, func() { cards.Set("card0/pcm0p", "RUNNING", 0) })
+		time.Sleep(125 * time.Second) // The attempts to reach a broker slow down after two minutes.
+		d.Send(timer)
+		reportCost(b, d.PID())
 	})
-	b.Run("tap", func(b *testing.B) {
-		d, _ := benchDaemon(b, "playback: {monitor: tap}")
-		pcm, err := os.Open(speech.Path)
-		require.NoError(b, err)
-		defer pcm.Close()
-		tap := d.Command("tap", "--channels", "1")
-		tap.Stdin = pacedPCM{pcm}
-		speak(b, d, playback.Tap, func() { testbed.StartSoundPlayer(b, tap) })
-	})
-}
-
-// pacedPCM gives 48 kHz mono a period at a time, as a sound card takes it.
-type pacedPCM struct{ io.Reader }
-
-func (p pacedPCM) Read(buffer []byte) (int, error) {
-	time.Sleep(20 * time.Millisecond)
-	return p.Reader.Read(buffer[:2*48*20])
 }
 
 // BenchmarkReplayAnHour replays a turn every ten seconds against an hour of 48 kHz audio.

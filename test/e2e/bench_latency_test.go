@@ -19,10 +19,12 @@ import (
 	"agentd/test/testbed"
 )
 
+const benchLEDs = "leds: {driver: file, path: $DIR/frames, count: 12}"
+
 // benchDaemon is a typical device: 12 LEDs, and MQTT connected.
 func benchDaemon(t testing.TB, config string, env ...string) (*testbed.Daemon, *testbed.Mosquitto) {
 	broker := testbed.StartMosquitto(t)
-	d := testbed.StartDaemon(t, fmt.Sprintf("leds: {driver: file, path: $DIR/frames, count: 12}\nmqtt: {broker: %q}\n%s", broker.URL, config), env...)
+	d := testbed.StartDaemon(t, fmt.Sprintf("%s\nmqtt: {broker: %q}\n%s", benchLEDs, broker.URL, config), env...)
 	d.AwaitStatus(func(s protocol.Status) bool { return s.MQTT.Connected })
 	return d, broker
 }
@@ -39,17 +41,28 @@ func pause() { time.Sleep(10*time.Millisecond + rand.N(15*time.Millisecond)) }
 // channel sends events one way. Every event must change the picture.
 type channel struct {
 	config  string
-	connect func(d *testbed.Daemon) (send func(string))
+	connect func(*testbed.Daemon, *testbed.Mosquitto) (send func(string))
 	event   func(n int) string
+	// prepare, if set, goes over the socket a pause before each event, and is not timed.
+	prepare string
 }
 
-// channels has every way in. Each alternates thinking with listening, so an animation is always running.
+// channels has every way in. Those of a turn alternate thinking with listening, so an animation is always running.
 func channels(b *testing.B, padding string) map[string]func() channel {
 	overSocket := func(event func(int) string) func() channel {
 		return func() channel {
-			return channel{event: event, connect: func(d *testbed.Daemon) func(string) {
+			return channel{event: event, connect: func(d *testbed.Daemon, _ *testbed.Mosquitto) func(string) {
 				conn := d.Dial()
 				return func(line string) { conn.Post(line) }
+			}}
+		}
+	}
+	overMQTT := func(topic string, event func(int) string) func() channel {
+		return func() channel {
+			return channel{event: event, connect: func(_ *testbed.Daemon, broker *testbed.Mosquitto) func(string) {
+				home := broker.Subscribe("agentd/test/availability")
+				home.Await("agentd/test/availability", "online")
+				return func(payload string) { home.Publish("agentd/test/"+topic, payload) }
 			}}
 		}
 	}
@@ -90,11 +103,27 @@ func channels(b *testing.B, padding string) map[string]func() channel {
 		"gemini-audio": overSocket(func(n int) string {
 			return as("gemini")(pick(n, geminiAudio(audio), `{`+padding+`"voiceActivity":{"type":"ACTIVITY_START"},"serverContent":{"interrupted":true,"turnComplete":true}}`))[0]
 		}),
+		"volume": overSocket(func(n int) string {
+			return `{` + padding + `"event_type":"device.volume","payload":{"value":` + pick(n, "0.3", "0.8") + `}}`
+		}),
+		"timer": overSocket(func(n int) string {
+			return `{` + padding + `"event_type":"timer.set","payload":{"id":"tea","total_s":600,"left_s":` + pick(n, "200", "500") + `}}`
+		}),
+		// The one press that shows before any source has answered is that which stops a timer's ring.
+		"press": func() channel {
+			c := overSocket(func(int) string { return `{` + padding + `"event_type":"button.pressed"}` })()
+			c.prepare = `{"event_type":"timer.ringing","payload":{"id":"tea"}}`
+			return c
+		},
+		"mqtt-notice": overMQTT("notice/set", func(n int) string {
+			return `{"id":"door","pattern":"solid","color":"` + pick(n, "yellow", "magenta") + `"}`
+		}),
+		"mqtt-light": overMQTT("light/set", func(n int) string { return `{"state":"ON","color":"` + pick(n, "#ff5000", "#00ff50") + `"}` }),
 		"wyoming": func() channel {
 			uri := "tcp://" + testbed.ReserveAddress(b)
 			return channel{
 				config:  fmt.Sprintf("sources: {wyoming: {listen: %q}}", uri),
-				connect: func(*testbed.Daemon) func(string) { return testbed.DialWyoming(b, uri).SendRaw },
+				connect: func(*testbed.Daemon, *testbed.Mosquitto) func(string) { return testbed.DialWyoming(b, uri).SendRaw },
 				event: func(n int) string {
 					return testbed.WyomingFrame(pick(n, "voice-stopped", "detection") + ` {` + padding + `"timestamp":1}`)
 				},
@@ -104,7 +133,7 @@ func channels(b *testing.B, padding string) map[string]func() channel {
 			server := testbed.StartLVA(b)
 			return channel{
 				config:  fmt.Sprintf("sources: {lva: {url: %q}}", server.URL),
-				connect: func(*testbed.Daemon) func(string) { return server.SendRaw },
+				connect: func(*testbed.Daemon, *testbed.Mosquitto) func(string) { return server.SendRaw },
 				event: func(n int) string {
 					return testbed.LVAEvent(pick(n, "thinking", "listening") + ` {` + padding + `"n":1}`)
 				},
@@ -114,7 +143,7 @@ func channels(b *testing.B, padding string) map[string]func() channel {
 			library := testbed.StartAgora(b, testbed.AgoraNative)
 			return channel{
 				config: library.Config("channel: kitchen"),
-				connect: func(*testbed.Daemon) func(string) {
+				connect: func(*testbed.Daemon, *testbed.Mosquitto) func(string) {
 					login := library.AwaitLogin()
 					return func(lines string) { login.Publish(strings.Split(lines, "\n")...) }
 				},
@@ -132,18 +161,30 @@ func BenchmarkEventToFrame(b *testing.B) {
 
 	for _, size := range []struct{ name, padding string }{{"small", ""}, {"32KB", `"text":"` + strings.Repeat("Some words. ", 2600) + `",`}} {
 		for _, name := range []string{"socket", "envelope", "alibaba", "wyoming", "lva", "rtm",
-			"openai", "gemini", "pipecat", "livekit", "xiaozhi", "openai-audio", "gemini-audio"} {
+			"openai", "gemini", "pipecat", "livekit", "xiaozhi", "openai-audio", "gemini-audio", "volume", "timer", "press", "mqtt-notice", "mqtt-light"} {
+			if size.padding != "" && strings.HasPrefix(name, "mqtt") {
+				continue // A command has no place for 32 KB.
+			}
 			b.Run(size.name+"/"+name, func(b *testing.B) {
 				c := channels(b, size.padding)[name]()
-				d, _ := benchDaemon(b, c.config)
-				send := c.connect(d)
-				floor, floorFrames := startFloor(b, program)
+				var d *testbed.Daemon
+				var broker *testbed.Mosquitto
+				asUnit(b, func() { d, broker = benchDaemon(b, c.config) })
+				d.Send(`{"event_type":"device.volume","payload":{"value":0.5}}`) // The first report is no change.
+				send, app := c.connect(d, broker), d.Dial()
+				var floor net.Conn
+				var floorFrames string
+				asUnit(b, func() { floor, floorFrames = startFloor(b, program) })
 				time.Sleep(200 * time.Millisecond)
 
 				var sent, sentToFloor []time.Time
 				for n := 0; b.Loop(); n++ {
 					event := c.event(n)
 					line := strings.ReplaceAll(event, "\n", " ")
+					if c.prepare != "" {
+						app.Send(c.prepare)
+						pause()
+					}
 					pause()
 					sent = append(sent, time.Now())
 					send(event)

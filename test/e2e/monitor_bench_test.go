@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -16,12 +15,12 @@ import (
 	"agentd/test/testbed"
 )
 
-// BenchmarkMonitor is what `agentd monitor` itself costs. Each case ends with its own memory.
+// BenchmarkMonitor is what `agentd monitor` itself costs between turns. Each case ends with its own memory.
 func BenchmarkMonitor(b *testing.B) {
 	run := func(name string, start func(*testing.B) *testbed.Monitor) {
 		b.Run(name, func(b *testing.B) {
-			useUnitsTimerSlack(b)
-			monitor := start(b)
+			var monitor *testbed.Monitor
+			asUnit(b, func() { monitor = start(b) })
 			reportCost(b, monitor.PID())
 			b.ReportMetric(testbed.UsageOf(b, monitor.PID()).OwnMiB, "anonymous-MiB")
 		})
@@ -54,18 +53,6 @@ func BenchmarkMonitor(b *testing.B) {
 		}
 		return r.monitor
 	})
-	for name, start := range map[string]func(testing.TB) *testbed.SoundServer{
-		"pulseaudio": testbed.StartPulseAudio, "pipewire": testbed.StartPipeWire,
-	} {
-		run("speaking on "+name, func(b *testing.B) *testbed.Monitor {
-			speech := testbed.Speech(b, strings.Repeat(soundReply+" ", 24))
-			r := startRelayed(b, start(b))
-			r.Send(testbed.Flag(state.Speaking, true))
-			r.server.Play(speech.Path)
-			b.Cleanup(func() { require.Equal(b, playback.Pulse, r.Status().Playback.Monitor) })
-			return r.monitor
-		})
-	}
 }
 
 // BenchmarkMonitorReconnect is the time from starting a daemon that was down for 8 s until it has its monitor again.

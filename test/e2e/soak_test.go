@@ -2,10 +2,8 @@ package e2e
 
 import (
 	"flag"
+	"fmt"
 	"math/rand/v2"
-	"strconv"
-	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -23,109 +21,89 @@ var (
 	soakSeed   = flag.Uint64("soak.seed", 1, "chooses the soak's events and faults")
 )
 
+// soakRound is how many events the sources send together, between one chance of faults and the next.
 const soakRound = 1000
 
-// soak is a daemon with everything attached, and the means to break each attachment.
+// clearTimers begins each round, since an app that loses ends would otherwise reach its limit of timers.
+const clearTimers = `{"event_type":"timer.cleared","payload":{"all":true}}`
+
+// soak is a full device, its sources' traffic, and the means to break each attachment.
 type soak struct {
-	t      *testing.T
-	random *rand.Rand
-	d      *testbed.Daemon
-	broker *testbed.Mosquitto
-	sound  *testbed.SoundServer
-	agora  *testbed.Agora
-	login  *testbed.AgoraLogin
-	speech testbed.SoundClip
-	sent   int
+	*fullDevice
+	traffic traffic
+	speech  testbed.SoundClip
+	// raw is the speech for player, which repeats it through the plugin.
+	raw    string
+	player *testbed.App
+	// apps are three socket clients: one with Agora's events, one with OpenAI's, and one with the indicators.
+	apps [3]*testbed.Conn
+	// A source that is down gives its share of a round to the first app.
+	loginDown, wyomingDown bool
 }
 
-// fault breaks something, and returns how to mend it.
-type fault func() (mend func())
+func startSoak(t testing.TB, seed uint64) *soak {
+	s := &soak{fullDevice: startFullDevice(t), traffic: traffic{random: rand.New(rand.NewPCG(seed, 0))}}
+	s.speech = testbed.Speech(t, "It is ten past nine.")
+	s.raw = s.speech.Raw(t)
+	s.startPlayer()
+	for i := range s.apps {
+		s.dialApp(i)
+	}
+	return s
+}
 
-func (s *soak) faults() [][]fault {
-	return [][]fault{
-		{
-			func() func() { s.broker.Kill(); return s.broker.Restart },
-			func() func() { s.broker.Freeze(); return s.broker.Thaw },
-		},
-		{
-			func() func() { s.sound.Kill(); return s.sound.Restart },
-			func() func() { s.sound.Signal(syscall.SIGSTOP); return func() { s.sound.Signal(syscall.SIGCONT) } },
-			func() func() { return s.sound.Play(s.speech.Path).Stop },
-		},
-		{
-			func() func() { s.login.Crash(); return func() { s.login = s.agora.AwaitLogin() } },
-			func() func() {
-				require.NoError(s.t, syscall.Kill(s.login.PID, syscall.SIGSTOP))
-				return func() { _, s.login = syscall.Kill(s.login.PID, syscall.SIGKILL), s.agora.AwaitLogin() }
-			},
-			func() func() { s.login.Publish(s.events(50)...); return func() {} },
-		},
-		{
-			// A watcher that never reads, a link's owner that dies in mid-line, and a tap that dies in mid-reply.
-			func() func() { return s.client(watchRequest + "\n") },
-			func() func() { return s.client(linkUpLine + "\n" + `{"event_ty`) },
-			func() func() {
-				return s.client(`{"event_type":"playback.monitor","payload":{"monitor":"tap","sign":"levels","db":[-9,-9]}}` + "\n")
-			},
-		},
+// startPlayer has the app talk until it is told to stop, and play one reply when it is told again.
+func (s *soak) startPlayer() {
+	s.player = s.alsa.StartApp(fmt.Sprintf("%s loop=%s drain prepare mark=quiet wait play=%[2]s drain", cardOpen, s.raw))
+}
+
+// dialApp connects an app. All but the first own a link, which makes each a source of its own.
+func (s *soak) dialApp(i int) {
+	if s.apps[i] = s.Dial(); i > 0 {
+		s.apps[i].Send(linkUpLine)
 	}
 }
 
-func (s *soak) client(text string) (kill func()) {
-	conn := s.d.Dial()
-	_, err := conn.Write([]byte(text))
-	require.NoError(s.t, err)
-	return func() { conn.Close() }
-}
-
-// events are a conversation's, with some lost, repeated, reordered, enveloped or far out in time.
-func (s *soak) events(count int) []string {
-	var lines []string
-	for len(lines) < count {
-		s.sent++
-		line := strings.TrimSpace(turnEvents(s.sent, s.sent+1))
-		switch s.random.IntN(20) {
-		case 0:
-			continue
-		case 1:
-			lines = append(lines, line)
-		case 2:
-			line = `{"channelName":"c","publisher":"agent","message":` + strconv.Quote(line) + `}`
-		case 3:
-			line = strings.ReplaceAll(line, ":18000", ":"+strconv.Itoa(1+s.random.IntN(99999)))
-		case 4:
-			lines = append(lines, []string{mutedLine, unmutedLine, `{"object":"message.interrupt"}`, `{"object":"message.error","code":1}`,
-				`{"event_type":"playback.started"}`, `{"event_type":"playback.finished"}`, `{"type":1001,"data":{"state":2}}`}[s.random.IntN(7)])
-		}
-		lines = append(lines, line)
-		if n := len(lines); n > 3 && s.random.IntN(10) == 0 {
-			other := n - 1 - s.random.IntN(4)
-			lines[n-1], lines[other] = lines[other], lines[n-1]
-		}
+// round has every source send at once, and returns when the apps' lines are taken.
+func (s *soak) round() {
+	const share = soakRound / 10
+	rest := soakRound - 2*share
+	s.apps[1].Post(s.traffic.openai(share)...)
+	s.apps[2].Post(append([]string{clearTimers}, s.traffic.indicators(share-1)...)...)
+	if !s.loginDown {
+		s.login.Publish(s.traffic.agora(share)...)
+		rest -= share
 	}
-	return lines
+	if s.lva.HasClient() {
+		s.lva.Send(s.traffic.lva(share)...)
+		rest -= share
+	}
+	if !s.wyomingDown {
+		s.wyoming.Send(s.traffic.wyoming(share)...)
+		rest -= share
+	}
+	s.apps[0].Send(s.traffic.agora(rest)...)
+	s.apps[1].Status()
+	s.apps[2].Status()
 }
 
 // run sends events while, at random, each attachment is broken or mended.
 func (s *soak) run(events int) {
-	faults, conn := s.faults(), s.d.Dial()
-	defer conn.Close()
-	mends := make([]func(), len(faults))
-	// The bridge's restarts back off, so it is broken less often than the others.
-	odds := []int{4, 4, max(4, events/soakRound/4), 2}
+	random, attachments := s.traffic.random, s.attachments(events/soakRound)
+	mends := make([]func(), len(attachments))
 	for range events / soakRound {
-		for i, choices := range faults {
+		for i, a := range attachments {
 			switch {
-			case s.random.IntN(odds[i]) > 0:
+			case random.IntN(a.odds) > 0:
 			case mends[i] == nil:
-				mends[i] = choices[s.random.IntN(len(choices))]()
+				mends[i] = a.faults[random.IntN(len(a.faults))]()
 			default:
 				mends[i]()
 				mends[i] = nil
 			}
 		}
-		conn.Send(s.events(soakRound)...)
-		time.Sleep(time.Duration(s.random.IntN(100)) * time.Millisecond)
+		s.round()
+		time.Sleep(time.Duration(random.IntN(100)) * time.Millisecond)
 	}
 	for _, mend := range mends {
 		if mend != nil {
@@ -134,48 +112,76 @@ func (s *soak) run(events int) {
 	}
 }
 
-// settle requires that everything recovers, and that a turn works again. It returns what the daemon then holds.
-func (s *soak) settle() (protocol.Status, testbed.Usage) {
-	d := s.d
-	soundAwaitMonitor(d, playback.Pulse, true, 0)
-	d.AwaitStatus(func(status protocol.Status) bool { return status.Sources[0].Connected })
-	// The login and the socket are two sources, and each has to lower its own flags.
-	lowered := []string{testbed.Flag(state.Listening, false), testbed.Flag(state.Thinking, false), testbed.Flag(state.Speaking, false)}
+// quieten ends what each source has left standing, in the way that the source itself would.
+func (s *soak) quieten() {
+	s.player.Next()
+	s.player.Mark("quiet")
+	lowered := []string{testbed.Flag(state.Listening, false), testbed.Flag(state.Thinking, false), testbed.Flag(state.Speaking, false),
+		unmutedLine, `{"event_type":"playback.finished"}`}
+	s.awaitConnected()
 	s.login.Publish(lowered...)
-	d.Send(append([]string{unmutedLine, `{"event_type":"playback.finished"}`}, lowered...)...)
-	d.AwaitState(state.Idle)
+	s.apps[0].Send(lowered...)
+	s.apps[1].Close()
+	s.dialApp(1)
+	s.apps[2].Send(clearTimers)
+	s.lva.Stop()
+	s.wyoming.Close()
+	s.AwaitStatus(func(status protocol.Status) bool { return !status.Sources[1].Connected && !status.Sources[2].Connected })
+	s.lva.Resume()
+	s.dialWyoming()
+	s.awaitConnected()
+	s.AwaitStatus(func(status protocol.Status) bool {
+		return status.State.State == state.Idle && !status.State.Muted && len(status.Timers) == 0 && len(status.Notices) == 0
+	})
+}
 
-	d.Send(testbed.Flag(state.Speaking, true))
-	d.AwaitLit(true)
-	s.sound.Play(s.speech.Path).Wait()
-	d.Send(testbed.Flag(state.Speaking, false))
-	d.AwaitState(state.Idle)
-	d.AwaitLit(false)
-	mqttAwaitRetained(s.t, s.broker, d)
-	testbed.Until(s.t, func() bool { return s.sound.Recorders() == 0 }, func() string { return "for the recording to stop" })
-	status := d.AwaitStatus(func(status protocol.Status) bool { return status.Socket.Clients == 1 && len(status.Problems) == 0 })
-	return status, testbed.UsageOf(s.t, d.PID())
+// hears requires that a turn works, and that the monitor hears its reply.
+func (s *soak) hears(monitor playback.Monitor, play func() *testbed.SoundPlayer) {
+	s.Send(testbed.Flag(state.Thinking, true))
+	testbed.Until(s.t, func() bool { return s.sound.Recorders() > 0 && s.userSound.Recorders() > 0 }, func() string { return "for both servers to be recorded" })
+	s.Send(testbed.Flag(state.Thinking, false), testbed.Flag(state.Speaking, true))
+	s.AwaitLit(true)
+	play().Wait()
+	s.Send(testbed.Flag(state.Speaking, false))
+	s.AwaitState(state.Idle)
+	require.Equal(s.t, monitor, s.Status().Playback.Monitor)
+}
+
+// settle requires that everything recovers, and that each monitor hears a turn again. It returns what the daemon then holds.
+func (s *soak) settle() (protocol.Status, testbed.Usage) {
+	s.quieten()
+	s.Send(`{"event_type":"device.volume","payload":{"value":0.5}}`)
+	s.hears(playback.Tap, func() *testbed.SoundPlayer { s.player.Next(); return s.player.SoundPlayer })
+	s.hears(playback.Pulse, func() *testbed.SoundPlayer { return s.userSound.Play(s.speech.Path) })
+	s.hears(playback.Pulse, func() *testbed.SoundPlayer { return s.sound.Play(s.speech.Path) })
+	s.AwaitLit(false)
+	mqttAwaitRetained(s.t, s.broker, s.Daemon)
+	testbed.Until(s.t, func() bool { return s.sound.Recorders()+s.userSound.Recorders() == 0 }, func() string { return "for the recording to stop" })
+	// The clients are the apps, the monitor, and the one that asks.
+	status := s.AwaitStatus(func(status protocol.Status) bool {
+		return status.Socket.Clients == len(s.apps)+2 && len(status.Problems) == 0
+	})
+	return status, testbed.UsageOf(s.t, s.PID())
 }
 
 func TestSoak(t *testing.T) {
-	s := &soak{
-		t: t, random: rand.New(rand.NewPCG(*soakSeed, 0)),
-		sound: testbed.StartPulseAudio(t), agora: testbed.StartAgora(t, testbed.AgoraNative), speech: testbed.Speech(t, "It is ten past nine."),
-	}
-	s.d, s.broker = benchDaemon(t, "playback: {alsa: {proc: $DIR}}\n"+s.agora.Config("channel: kitchen"), "PULSE_SERVER="+s.sound.Address)
-	s.login = s.agora.AwaitLogin()
-
+	s := startSoak(t, *soakSeed)
 	s.run(*soakEvents / 4)
 	early, earlyUsage := s.settle()
+	s.startPlayer()
 	s.run(*soakEvents - *soakEvents/4)
 	late, lateUsage := s.settle()
 
 	t.Logf("%d lines, %d events, %d reconnects to the broker, %d logins; goroutines %d to %d, descriptors %d to %d, anonymous memory %.1f to %.1f MiB",
 		late.Socket.Accepted, late.Seq, late.MQTT.Reconnects, s.agora.Attempts(),
 		early.Goroutines, late.Goroutines, earlyUsage.Descriptors, lateUsage.Descriptors, earlyUsage.OwnMiB, lateUsage.OwnMiB)
+	for _, source := range late.Sources {
+		t.Logf("%d messages from %s", source.Messages, source.Name)
+	}
 	// A client's goroutines and descriptor may outlive it by a moment, so these wait.
-	s.d.AwaitStatus(func(status protocol.Status) bool { return status.Goroutines <= early.Goroutines })
-	testbed.Until(t, func() bool { return testbed.UsageOf(t, s.d.PID()).Descriptors <= earlyUsage.Descriptors }, func() string { return "for descriptors to close" })
+	s.AwaitStatus(func(status protocol.Status) bool { return status.Goroutines <= early.Goroutines })
+	testbed.Until(t, func() bool { return testbed.UsageOf(t, s.PID()).Descriptors <= earlyUsage.Descriptors }, func() string { return "for descriptors to close" })
 	assert.Less(t, lateUsage.OwnMiB, earlyUsage.OwnMiB+1)
-	s.d.Stop()
+	s.monitor.Stop()
+	s.Stop()
 }

@@ -155,6 +155,13 @@ func (l *LVA) SendRaw(text string) {
 	}, func() string { return "for a client of the peripheral API" })
 }
 
+// HasClient reports whether Send would not have to wait.
+func (l *LVA) HasClient() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return len(l.clients) > 0
+}
+
 // AwaitCommands returns every command so far, once there are at least count.
 func (l *LVA) AwaitCommands(count int) (commands []string) {
 	l.t.Helper()
