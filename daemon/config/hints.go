@@ -5,7 +5,11 @@ import (
 )
 
 // hints hold for the config, its drop-ins, and board and theme files alike.
-var hints = yamlfile.Hints{Keys: keyHints, OffKeys: []string{"broker", "board", "monitor", "pattern"}, Text: meant}
+var hints = yamlfile.Hints{
+	Keys: keyHints, Text: meant,
+	OffKeys:  []string{"broker", "board", "monitor", "pattern"},
+	HashKeys: []string{"color", "color2", "colors", "channel", "name", "id"},
+}
 
 // keyHints are the keys that people bring from Home Assistant, ESPHome, Zigbee2MQTT and LED libraries.
 var keyHints = []yamlfile.KeyHint{

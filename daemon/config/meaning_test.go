@@ -33,7 +33,7 @@ func TestValuesMeanWhatTheirWriterMeant(t *testing.T) {
 		{"mqtt: ", []string{"{host: ha, port: 8883}"}, "mqtt: mqtts://ha:8883,"},
 		{"mqtt: ", []string{"{host: '[::1]', port: 1884}"}, "mqtt: tcp://[::1]:1884,"},
 		{"mqtt: ", []string{"{port: 1884}"}, "mqtt: tcp://localhost:1884,"},
-		{"mqtt:\n  ", []string{"username:", "username: # none yet", "username: #not needed here", "Topic-Prefix: agentd"}, "mqtt: tcp://localhost:1883,"},
+		{"mqtt:\n  ", []string{"username:", "username: # none yet", "username: #not needed here", "username: #optional", "password_file: #later", "Topic-Prefix: agentd"}, "mqtt: tcp://localhost:1883,"},
 		{"mqtt:\n  discovery: ", []string{"off", "nO", "0", "disabled", "'false'"}, "no discovery"},
 		{"mqtt:\n  transcripts: ", []string{"on", "yES", "1", "enabled"}, "publishes what people say"},
 		{ring + "count: ", []string{"012", "0012", "'012'", "+012", "12.0", "0x0c", "!!int 12", "12 #12 LEDs"}, "leds: 12 ws2812"},
@@ -151,7 +151,7 @@ func TestNeitherErrorsNorTheDescriptionQuoteASecret(t *testing.T) {
 	for _, text := range []string{
 		"hunter2", "hunter2: x", "mqtt: hunter2", "mqtt: {password:hunter2}", "mqtt:\n  password: hunter2", "mqtt:\n  password hunter2",
 		"mqtt: {tls: hunter2}", "mqtt: {port: hunter2}", "mqtt: {password_file: *hunter2}", "mqtt: {password_file: !hunter2 }",
-		"mqtt:\n  password_file: #hunter2", "mqtt: {broker: 'me:hunter2'}", "sources: {rtm: hunter2}", "sources: {rtm: {token: hunter2}}",
+		"mqtt: {broker: 'me:hunter2'}", "sources: {rtm: hunter2}", "sources: {rtm: {token: hunter2}}",
 		"leds: {driver: wled, count: 1, host: 'http://me:hunter2@wled'}", "leds: {board: 'https://me:hunter2@host/b.yaml'}",
 		"playback: {monitor: 'me:hunter2@host'}", "mqtt: {username: !!int hunter2}",
 	} {

@@ -30,6 +30,8 @@ type Hints struct {
 	Keys []KeyHint
 	// OffKeys are the keys that switch their section off, so that "mqtt: off" can stand for "mqtt: {broker: off}".
 	OffKeys []string
+	// HashKeys are the keys whose value may well begin with #. After any other key, # starts a comment.
+	HashKeys []string
 	// Text returns what a text value of the dotted key stands for, or refuses it. Comment is what follows it on its line.
 	Text func(path, value, comment string) (string, error)
 }
