@@ -47,7 +47,7 @@ func newClientID(deviceID string) string { return "agentd-" + deviceID + "-" + r
 type client struct {
 	url    string
 	socket *net.TCPConn
-	conn   net.Conn
+	conn   keepAliveConn
 	paho   paho.Client
 	// timeout is how long the broker may owe an answer.
 	timeout  time.Duration
@@ -75,7 +75,7 @@ func connect(ctx context.Context, cfg Config, id, willTopic string, log *slog.Lo
 	}
 	open, markClosed := context.WithCancel(context.Background())
 	c := &client{
-		url: broker.String(), socket: socket, conn: socket, timeout: linkTimeout,
+		url: broker.String(), socket: socket, conn: keepAliveConn{Conn: socket}, timeout: linkTimeout,
 		incoming: make(chan message, 16), closed: open.Done(), markClosed: markClosed,
 	}
 	if socket.RemoteAddr().(*net.TCPAddr).IP.IsLoopback() {
@@ -98,8 +98,7 @@ func (c *client) options(log *slog.Logger) *paho.ClientOptions {
 		AddBroker(c.url).SetProtocolVersion(4).SetAutoReconnect(false).SetLogger(slog.New(slog.DiscardHandler)).
 		SetKeepAlive(0).SetWriteTimeout(enqueueTimeout).
 		SetCustomOpenConnectionFn(func(*url.URL, paho.ClientOptions) (net.Conn, error) {
-			conn := &keepAliveConn{Conn: c.conn}
-			return &limitedConn{Conn: conn, in: bufio.NewReader(conn), log: log}, nil
+			return &limitedConn{Conn: &c.conn, in: bufio.NewReader(&c.conn), log: log}, nil
 		}).
 		SetConnectionLostHandler(func(paho.Client, error) { c.markClosed() }).
 		SetDefaultPublishHandler(func(_ paho.Client, m paho.Message) {
@@ -115,7 +114,7 @@ func (c *client) handshake(ctx context.Context, broker endpoint, secrets *creden
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { c.socket.Close() })()
 	if broker.secure {
-		if c.conn, err = secrets.encrypt(ctx, c.socket, broker.host); err != nil {
+		if c.conn.Conn, err = secrets.encrypt(ctx, c.socket, broker.host); err != nil {
 			return errors.Join(errTLS, err, ctx.Err())
 		}
 	}

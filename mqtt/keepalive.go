@@ -3,6 +3,7 @@ package mqtt
 import (
 	"bytes"
 	"net"
+	"sync/atomic"
 	"time"
 
 	"github.com/eclipse/paho.mqtt.golang/packets"
@@ -14,6 +15,8 @@ type keepAliveConn struct {
 	net.Conn
 	// connected is set once the CONNECT, which is paho's first write, has gone.
 	connected bool
+	// unanswered is set from a ping until the broker next sends anything.
+	unanswered atomic.Bool
 }
 
 func (c *keepAliveConn) Write(p []byte) (int, error) {
@@ -31,18 +34,17 @@ func (c *keepAliveConn) Write(p []byte) (int, error) {
 	return len(p), packet.Write(c.Conn)
 }
 
-// Read takes anything that the broker sends as the answer to a ping.
 func (c *keepAliveConn) Read(p []byte) (int, error) {
-	n, err := c.Conn.Read(p)
-	if n > 0 {
-		_ = c.Conn.SetReadDeadline(time.Time{}) // This fails only on a closed connection, where the next read fails too.
-	}
-	return n, err
+	defer c.unanswered.Store(false)
+	return c.Conn.Read(p)
 }
 
-// ping makes Read fail if the broker stays silent. It writes one whole packet, as paho does, so the two cannot interleave.
-// A failure reaches paho's reader too.
-func ping(conn net.Conn, timeout time.Duration) {
-	_ = conn.SetReadDeadline(time.Now().Add(timeout))
-	_ = packets.NewControlPacket(packets.Pingreq).Write(conn)
+// ping reports whether the last ping was answered. Checking it here saves a timer for each.
+// It writes one whole packet, as paho does, so the two cannot interleave. A failure reaches paho's reader too.
+func (c *keepAliveConn) ping() (alive bool) {
+	if c.unanswered.Swap(true) {
+		return false
+	}
+	_ = packets.NewControlPacket(packets.Pingreq).Write(c.Conn)
+	return true
 }

@@ -75,7 +75,7 @@ func (s *session) run(ctx context.Context) error {
 	defer stopClearing()
 	clearing.Go(func() { s.clearLeftovers(clearCtx) })
 	s.ackTimer, s.discoveryTimer = time.NewTimer(s.client.timeout), time.NewTimer(retainedWait)
-	accessDue, pingDue := time.After(accessWait), time.Tick(pingInterval)
+	accessDue, pingDue := time.After(accessWait), time.After(pingInterval)
 
 	err := s.sendRetained()
 	for err == nil {
@@ -89,7 +89,10 @@ func (s *session) run(ctx context.Context) error {
 		case <-s.discoveryTimer.C:
 			err = s.sendDiscovery()
 		case <-pingDue:
-			ping(s.client.conn, s.client.timeout)
+			if !s.client.conn.ping() {
+				err = problem.BrokerHung.With(s.url)
+			}
+			pingDue = time.After(pingInterval) // A ticker that was held up could leave no time for the answer.
 			// The clocks are checked here, so that neither a timer nor the uptime adds a wake-up.
 			s.timers.refresh()
 			s.diagnostics.refresh(uptimeInterval)
