@@ -34,6 +34,9 @@ import (
 // floodPause follows each socket line while an output is behind, so that a flood waits in its socket and is not lost.
 const floodPause = time.Millisecond
 
+// messageGarbage is about what a part's message leaves on the heap, in bytes.
+const messageGarbage = 256
+
 // Options are what a daemon needs from the process around it.
 type Options struct {
 	Config config.Config
@@ -290,6 +293,7 @@ func (d *daemon) hostFor(ctx context.Context, r *runningPart) parts.Host {
 	emit := func(message protocol.Message) {
 		post(func() {
 			d.tell(r.origin(), engine.Message{Decoded: message})
+			d.clients.trimmer.count(messageGarbage)
 			if r.messages++; r.Role == parts.Source && d.engine.Linked(r.origin().Name) {
 				d.sourceSeen.set()
 			}
