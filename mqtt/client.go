@@ -98,7 +98,7 @@ func (c *client) options(log *slog.Logger) *paho.ClientOptions {
 		AddBroker(c.url).SetProtocolVersion(4).SetAutoReconnect(false).SetLogger(slog.New(slog.DiscardHandler)).
 		SetKeepAlive(0).SetWriteTimeout(enqueueTimeout).
 		SetCustomOpenConnectionFn(func(*url.URL, paho.ClientOptions) (net.Conn, error) {
-			return &limitedConn{Conn: &c.conn, in: bufio.NewReader(&c.conn), log: log}, nil
+			return &limitedConn{Conn: &c.conn, in: bufio.NewReader(quickAckReader{&c.conn, c.socket}), log: log}, nil
 		}).
 		SetConnectionLostHandler(func(paho.Client, error) { c.markClosed() }).
 		SetDefaultPublishHandler(func(_ paho.Client, m paho.Message) {
