@@ -5,6 +5,7 @@
 package rawio
 
 import (
+	"errors"
 	"io"
 	"os"
 	"syscall"
@@ -37,8 +38,8 @@ func (c *Conn) Read(p []byte) (n int, err error) {
 		} else {
 			n, failure = transfer(unix.SYS_READ, fd, p)
 		}
-		waited = waited || failure == unix.EAGAIN
-		return failure != unix.EAGAIN
+		waited = waited || errors.Is(failure, unix.EAGAIN)
+		return !errors.Is(failure, unix.EAGAIN)
 	})
 	c.flooded = !waited
 	switch {
@@ -65,7 +66,7 @@ func (c *Conn) Write(p []byte) (written int, err error) {
 			n, failure = transfer(unix.SYS_WRITE, fd, p[written:])
 			written += n
 		}
-		return failure != unix.EAGAIN
+		return !errors.Is(failure, unix.EAGAIN)
 	})
 	if err != nil {
 		return written, err

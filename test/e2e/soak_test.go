@@ -131,7 +131,7 @@ func (s *soak) quieten() {
 	s.dialWyoming()
 	s.awaitConnected()
 	s.AwaitStatus(func(status protocol.Status) bool {
-		return status.State.State == state.Idle && !status.State.Muted && len(status.Timers) == 0 && len(status.Notices) == 0
+		return status.State.State == state.Idle && !status.Muted && len(status.Timers) == 0 && len(status.Notices) == 0
 	})
 }
 
