@@ -16,7 +16,7 @@ func (d *Detector) decide(now time.Duration, h *heard) state.Verdict {
 		return d.leaveToServer(now, whyOff, state.Unheard)
 	case d.player.ended(r):
 		d.inUse, d.why = Player, whyPlayer
-		return r.end(state.Over, state.ByPlayer, state.PlayerReport, d.player.finishedAt)
+		return d.followPlayer(now)
 	case !r.verdict.Speaking() && !r.resumes(now, h):
 		return r.stayStopped(now, h)
 	case h.rank == openStream && !h.stream.closed():

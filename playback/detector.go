@@ -132,6 +132,7 @@ func (d *Detector) Begin(now time.Duration, said state.Reply) {
 
 // Player implements state.Speaker.
 func (d *Detector) Player(now time.Duration, report state.Input) {
+	d.resumeForPlayer(now, report)
 	r := &d.reply
 	age := now - r.BeganAt
 	unplayed := age < earlyStart || age < longestChime && d.attribute(now).rank == nothing && d.waitingMonitor(now) != nil
@@ -165,7 +166,9 @@ func (d *Detector) Judge(now time.Duration, said state.Reply) state.Verdict {
 	case before.Speaking() && !r.verdict.Speaking():
 		r.stoppedAt = now
 		d.noteEnd(now, r.verdict.EndedBy)
-		r.verdict = r.stayStopped(now, &h)
+		if r.verdict.EndedBy != state.ByPlayer {
+			r.verdict = r.stayStopped(now, &h)
+		}
 	}
 	if before.Hearing <= state.Paused && !r.playing() {
 		d.player.end(r.Interrupted)

@@ -12,5 +12,5 @@
 //  1. segments.go cuts each stream's levels into speech, tones, steady sound and silence.
 //  2. attribution.go says which of those are the reply.
 //  3. estimates.go turns what the source has said into moments, and trust.go learns how far each is off.
-//  4. decision.go ends the reply, unheard.go does so without levels, and resume.go takes an end back.
+//  4. decision.go ends the reply, sentences.go does so on the player's report, unheard.go without levels, and resume.go takes an end back.
 package playback

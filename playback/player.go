@@ -43,10 +43,18 @@ type player struct {
 	// The last finish that could be the open reply's.
 	finishedAt time.Duration
 	finish     sound
+	// played is the total length of the open reply's sounds that have finished.
+	played time.Duration
+	// resumedAt is when a new sound last took back an end by the player's report, and resumedBy is the source of that sound.
+	resumedAt time.Duration
+	resumedBy state.Source
 }
 
 func (p *player) begin(now time.Duration, continued bool) {
-	p.finish, p.reported = sound{}, false
+	p.finish, p.reported, p.played = sound{}, false, 0
+	if p.resumedAt != 0 && now-p.resumedAt <= earlyStart { // That sound was this reply's, and came ahead of its true.
+		continued, p.resumedAt = false, 0
+	}
 	for i := range p.sounds {
 		switch s := &p.sounds[i]; {
 		case s.finished: // It was an earlier reply's, or no reply's.
@@ -118,7 +126,7 @@ func (p *player) stop(now time.Duration, named sound, r *reply, tooSoon bool) {
 		if j := slices.IndexFunc(p.sounds, sound.isReply); j >= 0 && s.owner != own && id == "" {
 			p.finish, p.finishedAt = sound{owner: ambiguous, startedAt: p.sounds[j].startedAt}, now
 		} else if s.owner != other {
-			p.finish, p.finishedAt = *s, now
+			p.finish, p.finishedAt, p.played = *s, now, p.played+now-s.startedAt
 		}
 	}
 }
