@@ -109,7 +109,9 @@ func TestXiaoZhi(t *testing.T) {
 		{"a server that names no sentences", "500 tts start, 2500 tts stop, 3000 tts start, 4000 tts stop", "500 speaking, 2750 idle, 3000 speaking, 4250 idle", nil},
 		{"a server that starts before it has words, and calls a tool", "1000 listen auto, 2000 stt, 2000 tts start, 3000 tts sentence_start, 5000 tts stop, 6000 goodbye, " +
 			"7000 hello, 7000 listen auto, 8000 stt, 8000 tts start, 9000 stt, 28000 tts sentence_start, 30000 tts stop",
-			asked + "2000 speaking, 5000 listening, 6000 idle, 7000 listening, 8000 thinking, 28000 speaking, 30000 listening", []int{3100, 5100, 28100, 30100}},
+			asked + "3000 speaking, 5000 listening, 6000 idle, 7000 listening, 8000 thinking, 28000 speaking, 30000 listening", []int{3100, 5100, 28100, 30100}},
+		{"a server that starts at once, and names no sentences", "1000 listen auto, 2000 stt, 2000 tts start, 4000 tts stop, 5000 stt, 5100 tts start, 7000 tts stop",
+			asked + "4000 listening, 5000 thinking, 5100 speaking, 7000 listening", nil},
 		{"a barge-in, and a late sentence", "1000 listen auto, " + replies + "4000 abort, 4000 listen auto, 4010 tts sentence_start, 4100 tts stop",
 			spoke + "4000 barge-in, 4000 listening", []int{2600, 4100}},
 		{"a barge-in whose stop comes in the next turn", "1000 listen manual, 2000 release, " + replies + "4000 abort, 4000 listen manual, 4300 release, 4400 tts stop",

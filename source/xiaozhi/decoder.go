@@ -19,6 +19,9 @@ type Decoder struct {
 	source.Follower
 	// startsEarly is set once the server has been seen to send tts start before it has anything to say.
 	startsEarly bool
+	// hasReplied is set from the first tts start. No answer to the last stt can be ready before answerAfter.
+	hasReplied  bool
+	answerAfter time.Duration
 	// mode is how the device listens, or empty if it does not or has not said.
 	mode  string
 	phase phase
@@ -59,7 +62,7 @@ func (d *Decoder) Decode(now time.Duration, payload protocol.Object, transcripts
 }
 
 // Reset implements source.Stack.
-func (d *Decoder) Reset() { *d = Decoder{startsEarly: d.startsEarly} }
+func (d *Decoder) Reset() { *d = Decoder{startsEarly: d.startsEarly, hasReplied: d.hasReplied} }
 
 // Interrupted implements source.Stack.
 func (d *Decoder) Interrupted(now time.Duration, inputs []state.Input) []state.Input {
@@ -119,6 +122,7 @@ func (d *Decoder) take(now time.Duration, m *message) {
 		turn.Rest()
 	case "stt ": // In a reply, it is only text for the screen.
 		if !replying {
+			d.answerAfter = now + earlyStart
 			turn.Think(source.AnswerWait)
 		}
 	case "tts start":
@@ -139,7 +143,9 @@ func (d *Decoder) start(now time.Duration) {
 	if d.mode != "realtime" {
 		d.Turn.Listen(false)
 	}
-	if d.startsEarly {
+	// Until the server has shown its way, a start that comes with the user's words is too soon to be the answer.
+	early := d.startsEarly || !d.hasReplied && now < d.answerAfter
+	if d.hasReplied = true; early {
 		d.Turn.Think(state.ThinkingLimit)
 	} else {
 		d.speak()
@@ -148,7 +154,7 @@ func (d *Decoder) start(now time.Duration) {
 
 func (d *Decoder) sentence(now time.Duration) {
 	if d.phase == started && now-d.startedAt > earlyStart {
-		d.unmeasured, d.startsEarly = !d.startsEarly, true
+		d.unmeasured, d.startsEarly = d.Turn.Playing(), true
 	}
 	if d.phase != aborted {
 		d.phase = sounding
