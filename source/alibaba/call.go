@@ -56,9 +56,7 @@ func callMessage(line protocol.Object, transcripts bool) protocol.Message {
 	kind := line.Value("type").Num // zero for a string, such as the SDK's own "ready_resp"
 	switch kind {
 	case agentError:
-		code := line.Object("data").Int("code")
-		echo.Code = &code
-		message.Type, message.Inputs = "aicall.error", []state.Input{{Kind: state.Error, Fault: callFault(code)}}
+		return callError(line.Int("seqId"), line.Object("data").Int("code"))
 	case agentState:
 		echo.State = callStates.read(line.Object("data"), "state")
 		message.Type, message.Inputs = "aicall.state", callFlags(echo.State)
@@ -104,6 +102,15 @@ var callErrors = map[int64]string{
 	4006: "the avatar failed",
 }
 
-func callFault(code int64) state.Fault {
-	return state.Fault{Module: "aicall", Code: strconv.FormatInt(code, 10), Message: cmp.Or(callErrors[code], "the agent reported an error")}
+func callError(seqID, code int64) protocol.Message {
+	fault := state.Fault{Module: "aicall", Code: strconv.FormatInt(code, 10), Message: cmp.Or(callErrors[code], "the agent reported an error")}
+	message := protocol.Message{Type: "aicall.error", Inputs: []state.Input{{Kind: state.Error, Fault: fault}}}
+	message.Echo, message.FullEcho = protocol.ErrorEchoes(fault, func(shown state.Fault) callEcho {
+		echo := callEcho{Type: agentError, SeqID: seqID}
+		if shown.Code != "" {
+			echo.Data.Code = &code
+		}
+		return echo
+	})
+	return message
 }
