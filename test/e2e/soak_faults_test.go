@@ -35,7 +35,7 @@ func (s *soak) attachments(rounds int) []attachment {
 			func() func() { return s.freeze(s.player.PID()) },
 		}},
 		// The bridge's restarts back off, so it is broken less often than the others.
-		{max(4, rounds/4), []fault{
+		{max(8, rounds/4), []fault{
 			func() func() { s.login.Crash(); return s.loseLogin() },
 			func() func() {
 				s.freeze(s.login.PID)
