@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"agentd/playback"
 	"agentd/protocol"
@@ -135,16 +134,19 @@ func (s *soak) quieten() {
 	})
 }
 
-// hears requires that a turn works, and that the monitor hears its reply.
+// hears requires that a turn works, and that the monitor gives its reply's levels.
 func (s *soak) hears(monitor playback.Monitor, play func() *testbed.SoundPlayer) {
 	s.Send(testbed.Flag(state.Thinking, true))
 	testbed.Until(s.t, func() bool { return s.sound.Recorders() > 0 && s.userSound.Recorders() > 0 }, func() string { return "for both servers to be recorded" })
 	s.Send(testbed.Flag(state.Thinking, false), testbed.Flag(state.Speaking, true))
 	s.AwaitLit(true)
-	play().Wait()
+	player := play()
+	s.AwaitStatus(func(status protocol.Status) bool {
+		return status.Playback.Monitor == monitor && status.Playback.Why == "it hears the reply's sound"
+	})
+	player.Wait()
 	s.Send(testbed.Flag(state.Speaking, false))
 	s.AwaitState(state.Idle)
-	require.Equal(s.t, monitor, s.Status().Playback.Monitor)
 }
 
 // settle requires that everything recovers, and that each monitor hears a turn again. It returns what the daemon then holds.
