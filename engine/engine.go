@@ -158,16 +158,16 @@ func (e *Engine) takeLine(from Origin, line protocol.Object) error {
 }
 
 func (e *Engine) take(from Origin, message protocol.Message) (refusal error) {
-	// A vendor's word on the link, forwarded over the socket, does not make the client that forwards it an owner.
-	ownWord := message.Type == protocol.LinkConnected
-	if ownWord && !e.clients.mayOwnLink(from) {
+	// Only link.connected makes a client the owner of a link. A vendor's forwarded report of the link does not.
+	reportsLink := message.Type == protocol.LinkConnected
+	if reportsLink && !e.clients.mayOwnLink(from) {
 		return errTooManyLinks
 	}
-	if ownWord && message.Inputs[0].On {
+	if reportsLink && message.Inputs[0].On {
 		e.promote(from)
 	}
 	source := e.clients.sourceOf(from)
-	if ownWord && message.Inputs[0].On != e.machine.Linked(source) && e.decoders[source] != nil {
+	if reportsLink && message.Inputs[0].On != e.machine.Linked(source) && e.decoders[source] != nil {
 		e.decoders[source].reset(e.settings)
 	}
 	fresh := len(message.Inputs) == 0
@@ -188,8 +188,9 @@ func (e *Engine) take(from Origin, message protocol.Message) (refusal error) {
 	if fresh {
 		e.result.Republish = message
 	}
-	// A first false is the shared source's, so that a script can end what scripts began. What follows is the app's own.
-	if ownWord {
+	// A client's first link.connected=false applies to the shared source, so that a script can end what scripts began.
+	// Only then does the client become a source of its own.
+	if reportsLink {
 		e.promote(from)
 	}
 	return refusal
@@ -263,7 +264,7 @@ func (e *Engine) hangUp(from Origin) {
 	}
 }
 
-// Stop ends whatever is under way and goes offline, so that every start has its end. The engine is then spent.
+// Stop ends whatever is under way and goes offline, so that every start has its end. The engine must not be used afterwards.
 func (e *Engine) Stop(now time.Duration) Result { return Result{Events: e.machine.Stop(now)} }
 
 // Snapshot tells what holds now.

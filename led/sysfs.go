@@ -56,9 +56,9 @@ func takeFromTrigger(d *device, name string, brightness *os.File) error {
 	if !found || trigger == "none" {
 		return nil
 	}
-	// Without leave to write the file, the trigger comes back at the next boot.
+	// If agentd may not write the file, the trigger comes back at the next boot.
 	d.onClose(func() { _ = os.WriteFile(d.host.Root+path, []byte(trigger), 0) })
-	// Only brightness 0 ends a trigger, and that is not an inverted LED's dark.
+	// Only brightness 0 ends a trigger, and an inverted LED is lit at that brightness.
 	_, err := brightness.WriteAt([]byte("0\n"), 0)
 	return err
 }

@@ -88,7 +88,7 @@ func coreClockLines(model bootconfig.Model) string {
 	return fmt.Sprintf(`core_freq=%d\ncore_freq_min=%[1]d`, speed)
 }
 
-// sinceBoot is false for a time to come, which only another computer or an earlier boot can have written.
+// sinceBoot is false for a time in the future, which only another computer or an earlier boot can have written.
 func (h host) sinceBoot(t time.Time) bool {
 	_, text, _ := strings.Cut(h.read("/proc/stat"), "\nbtime ")
 	var seconds int64

@@ -102,7 +102,7 @@ func (h host) dialWLED(ctx context.Context, host string) (*net.UDPConn, error) {
 	if err != nil {
 		return nil, problem.WLEDName.With(name, err.Error())
 	}
-	// Most builds of WLED listen only on IPv4, and UDP would not show that the other address is deaf.
+	// Most builds of WLED listen only on IPv4, and UDP would not show that nothing listens on the IPv6 address.
 	first := max(0, slices.IndexFunc(addresses, func(address string) bool { return !strings.Contains(address, ":") }))
 	dialer := net.Dialer{Control: reportUnreachable}
 	conn, err := dialer.DialContext(ctx, "udp", net.JoinHostPort(addresses[first], port))

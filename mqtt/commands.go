@@ -71,7 +71,7 @@ func (p *Publisher) commandLight(payload []byte) error {
 		color := *cmp.Or(command.FlashColor, p.glowColor.Load(), new(light.Default().Color))
 		p.commands.Input(state.Input{Kind: state.ShowNotice, Notice: state.Notice{
 			ID: "flash", Pattern: "blink", Color: [3]uint8{color.R, color.G, color.B}, HasColor: true, Lasts: command.Flash,
-			Priority: protocol.MaxPriority, // It is brief, and would otherwise run out unseen under a standing notice.
+			Priority: protocol.MaxPriority, // A flash is brief, so at a lower priority it would end unseen under a standing notice.
 		}})
 	}
 	return nil

@@ -58,14 +58,14 @@ func (d *Detector) followSound(now time.Duration, h *heard) (state.Hearing, stat
 		if s.closed() || min(quiet, now-r.InterruptedAt) >= shortestPause {
 			return state.Stopped, state.BargeIn
 		}
-	case r.stillToCome(h) && r.complete() && now < max(h.lastSound(), r.BeganAt)+holdLimit:
+	case r.stillToCome(h) && r.complete() && now < max(h.lastSound(), r.BeganAt)+chimeWait:
 		// The reply itself has yet to begin.
 	case s.dropped && h.rank == voice:
 		if now >= s.closedAt+jitter { // A player that only seeks has started again by now.
 			return state.Stopped, state.StreamDropped
 		}
 	case h.after != nil && h.after.kind() != steady && s.silence(now, false) == 0 && quiet < holdLimit:
-		// A word can pass for a tone or a noise, so that is heard out.
+		// A word can be mistaken for a tone or a noise, so wait until that sound ends.
 	case r.complete() || r.Words.Final || quiet >= longPause:
 		return d.weigh(now, h, quiet)
 	}
@@ -95,7 +95,7 @@ func (d *Detector) weigh(now time.Duration, h *heard, quiet time.Duration) (stat
 		// The source or the player has yet to say that it is done.
 	case playerDone:
 		return playerStopped(h, reason)
-	case !isExact(reason) && !s.closed() && sum.ownStream && quiet < time.Duration(t.closes+1)*briefGap:
+	case !isExact(reason) && !s.closed() && sum.ownStream && quiet < time.Duration(t.closes+1)*closeWait:
 		// The stream will probably close, which is surer than silence.
 	case agreed:
 		return state.Stopped, reason
@@ -140,13 +140,13 @@ func (r *reply) oddsOfPause(t *trust, sum *summary, pause, longest time.Duration
 	estimates := t.estimates(sum)
 	shares, endsHere := explain(estimates, sum.lastSound)
 	for _, e := range estimates {
-		// A closure is followed by a short sound, and a longer pause by a word at least.
+		// If this is a pause, more sound must follow: a consonant after a short one, and at least a word after a longer one.
 		odds += e.beyond(sum.lastSound+pause+min(pause, 2*shortestPause)) / endsHere
 	}
 	// Those odds are in seconds. Multiply by how many pauses of this length a voice makes in one: about shortestPause/pause.
 	odds *= float64(shortestPause) / float64(max(pause, FrameLength))
 	if caution*odds >= 1 && pause >= longest && r.complete() {
-		return odds * math.Pow(unlikely, 4), state.VoicePauses // Only a source that is sure of more can still hold it.
+		return odds * math.Pow(unlikely, 4), state.VoicePauses // Speaking now goes on only if the estimates are nearly sure that more audio follows.
 	}
 	return odds, t.reasonFor(slices.Index(shares[:], slices.Max(shares[:])))
 }
@@ -169,7 +169,7 @@ func (r *reply) unknownPause(h *heard, t *trust, sum *summary) time.Duration {
 	case len(t.replies) <= 1 && r.Done && r.DoneAt > sum.lastSound-longPause*2/3:
 		return longPause / 2 // The sound stopped soon after the false, as it does with most sources.
 	}
-	return holdLimit
+	return pauseCeiling
 }
 
 // playerIsDone reports whether a player that has stopped has played the whole reply. Some stop between sentences.

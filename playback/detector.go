@@ -26,7 +26,7 @@ type Detector struct {
 	// catchUpUntil is when the levels have been read that came while agentd itself was not running.
 	catchUpUntil time.Duration
 
-	report
+	diagnostics
 }
 
 var _ state.Speaker = (*Detector)(nil)
@@ -35,10 +35,10 @@ var _ state.Speaker = (*Detector)(nil)
 // The player's reports count under every choice but None.
 func NewDetector(choice Monitor) *Detector {
 	return &Detector{
-		choice:    choice,
-		blindTail: DefaultBlindTail,
-		monitors:  [...]monitorState{{monitor: Pulse}, {monitor: Tap}, {monitor: ALSA}},
-		report:    report{inUse: None},
+		choice:      choice,
+		blindTail:   DefaultBlindTail,
+		monitors:    [...]monitorState{{monitor: Pulse}, {monitor: Tap}, {monitor: ALSA}},
+		diagnostics: diagnostics{inUse: None},
 	}
 }
 
@@ -136,17 +136,17 @@ func (d *Detector) Player(now time.Duration, report state.Input) {
 	r := &d.reply
 	age := now - r.BeganAt
 	unplayed := age < earlyStart || age < longestChime && d.attribute(now).rank == nothing && d.waitingMonitor(now) != nil
-	if !r.playing() && r.verdict.EndedBy == state.ByServer && now-r.DoneAt < resumeWindow {
+	if !r.underWay() && r.verdict.EndedBy == state.ByServer && now-r.DoneAt < resumeWindow {
 		d.player.reliable = true // The last reply should have waited for this report.
 	}
-	d.player.report(now, report, r, !r.playing() || !r.complete() && unplayed)
+	d.player.report(now, report, r, !r.underWay() || !r.complete() && unplayed)
 }
 
 // Judge implements state.Speaker.
 func (d *Detector) Judge(now time.Duration, said state.Reply) state.Verdict {
 	r := &d.reply
 	if said.Done && !r.Done && said.DoneAt == r.BeganAt && !r.continued {
-		r.from -= min(said.Length, longPause) // The false overtook the true, so what has been playing meanwhile is the reply.
+		r.from -= min(said.Length, longPause) // speaking=false arrived before speaking=true, so what has been playing meanwhile is the reply.
 	}
 	r.Reply = said
 	if d.catchingUp(now) {
@@ -155,7 +155,7 @@ func (d *Detector) Judge(now time.Duration, said state.Reply) state.Verdict {
 	}
 	h := d.attribute(now)
 	if h.rank != nothing {
-		r.stream, r.heardAt, r.delay = h.stream, h.lastSound(), max(0, h.onset()-r.BeganAt)
+		r.stream, r.heardAt, r.delay = h.stream, h.lastSound(), max(0, r.delayOf(&h))
 	}
 	before := r.verdict
 	r.verdict = d.decide(now, &h)
@@ -170,7 +170,7 @@ func (d *Detector) Judge(now time.Duration, said state.Reply) state.Verdict {
 			r.verdict = r.stayStopped(now, &h)
 		}
 	}
-	if before.Hearing <= state.Paused && !r.playing() {
+	if before.Hearing <= state.Paused && !r.underWay() {
 		d.player.end(r.Interrupted)
 	}
 	return r.verdict
@@ -182,7 +182,7 @@ func (d *Detector) End(now time.Duration, by state.EndedBy) {
 	if r.verdict.Speaking() {
 		d.noteEnd(now, by)
 	}
-	if r.playing() {
+	if r.underWay() {
 		d.player.end(r.Interrupted)
 	}
 	r.open = false

@@ -24,7 +24,7 @@ type summary struct {
 
 func (s *summary) played() time.Duration { return s.lastSound - s.onset - s.waited }
 
-// heard is how much the reply shows of the voice's pauses. A gap between sentences shows more than its length.
+// heard is how much the reply counts towards learningTime. Each gap between sentences adds a quarter of that.
 func (s *summary) heard() time.Duration { return s.played() + time.Duration(s.gaps)*learningTime/4 }
 
 func (r *reply) summarize(h *heard) summary {
@@ -32,8 +32,8 @@ func (r *reply) summarize(h *heard) summary {
 	for len(segments) > 1 && segments[0].to <= r.tailUntil {
 		segments = segments[1:]
 	}
-	sum := summary{onset: max(segments[0].from, r.tailUntil), lastSound: h.lastSound(), delay: h.onset() - r.BeganAt, cutOff: h.last().cutOff}
-	sum.ownStream, sum.closed = h.stream.openedAt >= r.from-earlyStart, h.stream.closedAt-sum.lastSound < 2*briefGap
+	sum := summary{onset: max(segments[0].from, r.tailUntil), lastSound: h.lastSound(), delay: r.delayOf(h), cutOff: h.last().cutOff}
+	sum.ownStream, sum.closed = h.stream.openedAt >= r.from-earlyStart, h.stream.closedAt-sum.lastSound < 2*closeWait
 	words, shift := r.Words.Last, sum.onset-r.Words.Start
 	for i := 1; i < len(segments); i++ {
 		s, began := &segments[i], segments[i].from-segments[i].pause

@@ -79,7 +79,7 @@ func (p *player) end(interrupted bool) {
 	}
 }
 
-// report takes one of the player's reports. TooSoon says that the open reply cannot have been played yet.
+// report takes one of the player's reports. tooSoon says that the open reply cannot have been played yet.
 func (p *player) report(now time.Duration, in state.Input, r *reply, tooSoon bool) {
 	named := sound{id: in.Sound, source: in.Source, startedAt: now}
 	switch in.Kind {
@@ -98,7 +98,7 @@ func (p *player) report(now time.Duration, in state.Input, r *reply, tooSoon boo
 }
 
 func (p *player) start(s sound, r *reply) {
-	if r.playing() {
+	if r.underWay() {
 		s.owner, p.reported, p.finish = own, true, sound{}
 	}
 	// Without ids, a second start within one reply is a repeat: nothing says that two finishes will follow.

@@ -20,7 +20,7 @@ type reply struct {
 	// stream is the one on which it was last heard, and heardAt is when.
 	stream  *stream
 	heardAt time.Duration
-	// delay is from its true to its first sound.
+	// delay is from its true to its first sound. It is kept here because the monitor that heard it may be lost.
 	delay time.Duration
 	// stoppedAt is when speaking last ended. Resumed is set if that end was taken back.
 	stoppedAt time.Duration
@@ -29,13 +29,13 @@ type reply struct {
 	counted bool
 }
 
-// playing reports whether the player's sounds are this reply's: it is open, and its turn goes on.
-func (r *reply) playing() bool { return r.open && r.verdict.Hearing <= state.Paused }
+// underWay reports whether the reply is open and its turn goes on, so that the player's sounds are its own.
+func (r *reply) underWay() bool { return r.open && r.verdict.Hearing <= state.Paused }
 
 // complete reports whether the source has sent all of the audio.
 func (r *reply) complete() bool { return r.Done || r.Audio > 0 }
 
-// length is the source's best word on how long the audio is, or zero.
+// length is the audio's exact length, or else the source's estimate of it, or zero.
 func (r *reply) length() time.Duration {
 	if r.Audio > 0 {
 		return r.Audio
@@ -43,12 +43,15 @@ func (r *reply) length() time.Duration {
 	return r.Length
 }
 
+// delayOf is the time from the reply's true to the start of this sound.
+func (r *reply) delayOf(h *heard) time.Duration { return h.onset() - r.BeganAt }
+
 // fits reports whether a sound that played for this long can have been the whole reply.
 func (r *reply) fits(played time.Duration) bool {
 	return r.complete() && played >= r.length()-trailingSilence
 }
 
-// latestEnd is the latest that the source's words put the end of audio that began at onset.
+// latestEnd is the latest end that the source's messages allow for audio that began at onset.
 func (r *reply) latestEnd(onset time.Duration) time.Duration {
 	switch {
 	case r.complete():

@@ -19,7 +19,7 @@ const (
 	unclear kind = iota // It is too short or too faint to tell.
 	speech
 	tone
-	steady // It has gone on for holdLimit with too few syllables, as music does.
+	steady // It has gone on for steadyLength with too few syllables, as music does.
 )
 
 // segment is a stretch of sound with no pause in it. The time between two is silence.
@@ -111,7 +111,7 @@ func (g *segmenter) add(level float32, at time.Duration) {
 // classify adds the newest frame of past to a segment, or to the silence.
 func (g *segmenter) classify(past levels, at time.Duration) {
 	level, earlier, s := past[len(past)-1], past.before(FrameLength), g.last()
-	if g.quiet >= resumeWindow {
+	if g.quiet >= loudnessMemory {
 		g.loudness = 0
 	}
 	g.loudness = max(g.loudness, level)
@@ -157,7 +157,7 @@ func (g *segmenter) nextSyllable(past levels) bool {
 
 // extend adds the newest frame of past to a segment.
 func (g *segmenter) extend(s *segment, past levels, at time.Duration) {
-	for s.frames > 0 && s.frames < len(past) && at-s.from < earlyStart && past[len(past)-1-s.frames] <= g.threshold() {
+	for s.frames > 0 && s.frames < len(past) && at-s.from < longestLeadIn && past[len(past)-1-s.frames] <= g.threshold() {
 		s.from, s.pause, s.frames = s.from+FrameLength, s.pause+FrameLength, s.frames-1 // That was a louder voice's faint lead-in.
 	}
 	level := past[len(past)-1]
@@ -189,8 +189,8 @@ func (g *segmenter) begin(s segment) {
 
 // adaptFloor follows the background down when it falls, and up when what seemed to be a sound proves to be background.
 func (g *segmenter) adaptFloor() {
-	noise, window := g.recent.last(noiseLength), g.recent.last(holdLimit)
-	peak, ceiling := noise.peak(), noiseMargin*window.quietest(holdLimit/2)
+	noise, window := g.recent.last(noiseLength), g.recent.last(steadyLength)
+	peak, ceiling := noise.peak(), noiseMargin*window.quietest(steadyLength/2)
 	switch {
 	case peak < min(g.floor*farBelow, audible):
 		g.floor = noiseMargin * peak
@@ -201,7 +201,7 @@ func (g *segmenter) adaptFloor() {
 	switch {
 	case faint && noise.length() == noiseLength && slices.Min(noise) > g.floor && peak < standsOut*slices.Min(noise):
 		g.redo(noiseLength+shortestPause, noiseMargin*peak, false)
-	case g.run >= holdLimit:
+	case g.run >= steadyLength:
 		g.redo(g.run, ceiling, true)
 	case g.run > noiseLength && g.last() != nil && g.last().underway && g.last().syllables == 0:
 		// What was sounding when the levels began is the background to anything much louder.

@@ -118,5 +118,5 @@ func TestWhatIsKeptOfAStreamIsBounded(t *testing.T) {
 		s.take(time.Duration(i+1)*peaks.length(), Observation{Peaks: peaks}, true)
 	}
 	assert.LessOrEqual(t, len(s.segments), maxSegments)
-	assert.Less(t, s.recent.length(), 3*holdLimit)
+	assert.Less(t, s.recent.length(), 3*steadyLength)
 }

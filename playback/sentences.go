@@ -37,7 +37,7 @@ func (d *Detector) resumeForPlayer(now time.Duration, report state.Input) {
 // reportsSentences reports whether this player has been seen to play one reply as several sounds.
 func (p *player) reportsSentences() bool { return p.resumedAt != 0 && p.resumedBy == p.reporter }
 
-// moreIsDue reports whether the sounds that have finished are less than the reply, by its source's word.
+// moreIsDue reports whether the sounds that have finished are less than the reply, as its source describes it.
 func (p *player) moreIsDue(r *reply) bool {
 	switch {
 	case p.played == 0, r.Interrupted, r.Abandoned, r.NextTurn:

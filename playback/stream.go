@@ -44,14 +44,14 @@ func (s *stream) take(now time.Duration, o Observation, continuous bool) {
 	case gap <= s.slack() || s.clock > now:
 	case continuous:
 		s.ranDry = true
-		s.quiet += max(0, gap-holdLimit)
-		for range frames(min(gap, holdLimit)) {
+		s.quiet += max(0, gap-steadyLength)
+		for range frames(min(gap, steadyLength)) {
 			s.add(0, s.clock+FrameLength)
 		}
-	case gap > holdLimit:
+	case gap > steadyLength:
 		s.recent, s.quiet, s.floor = s.recent[:0], s.quiet+gap, 0
 	}
-	if kept := holdLimit + max(0, s.clock-now); s.recent.length() > 2*kept {
+	if kept := steadyLength + max(0, s.clock-now); s.recent.length() > 2*kept {
 		s.recent = append(s.recent[:0], s.recent.last(min(kept, maxAhead)+shortestPause)...)
 	}
 	for i, peak := range peaks {

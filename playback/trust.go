@@ -57,7 +57,7 @@ func (t *trust) estimates(sum *summary) (all [len(readings)]estimate) {
 	if t.exact {
 		total *= unlikely
 	}
-	// The less that a source has said, or the more exactly, the less reason there is to doubt it.
+	// noGuide gets less weight when few readings apply, or when the source gives exact lengths.
 	all[noGuide] = estimate{sum.lastSound.Seconds() + rest, rest, (t.fits[noGuide].weight + t.doubt) * min(1, total*total)}
 	return all
 }
@@ -78,7 +78,7 @@ func explain(estimates [len(readings)]estimate, end time.Duration) (shares [len(
 func (t *trust) learn(sum summary) {
 	shares, _ := explain(t.estimates(&sum), sum.lastSound)
 	doubt := t.doubt / 2
-	t.replies, t.doubt = append(t.replies[max(0, len(t.replies)+1-memory):], sum), 0
+	t.replies, t.doubt = append(t.replies[max(0, len(t.replies)+1-learnedReplies):], sum), 0
 	t.highest, t.cutOffs = summary{}, 0
 	for _, r := range t.replies {
 		m := &t.highest
@@ -102,7 +102,7 @@ func (t *trust) refit() {
 	for i, reading := range readings {
 		t.fits[i] = t.fitReading(i, reading)
 	}
-	for range min(len(t.replies), 1) * memory {
+	for range min(len(t.replies), 1) * fitRounds {
 		next := t.fits
 		for i, reading := range readings {
 			next[i].weight = reading.weight / math.Pow(float64(1+len(t.replies)), 2)
@@ -150,7 +150,7 @@ func quantile[T any](items []T, share float64, measure func(T) float64) float64 
 
 // longestPause is the longest that this voice is expected to pause. It starts at unknown, and falls as more of the voice is heard.
 func (t *trust) longestPause(sum *summary, unknown time.Duration) time.Duration {
-	pauses, played := append(make([]time.Duration, 2, memory+3), sum.longestPause), sum.heard()
+	pauses, played := append(make([]time.Duration, 2, learnedReplies+3), sum.longestPause), sum.heard()
 	for i := range t.replies {
 		pauses, played = append(pauses, t.replies[i].longestPause), played+t.replies[i].heard()
 	}
@@ -158,5 +158,5 @@ func (t *trust) longestPause(sum *summary, unknown time.Duration) time.Duration 
 	// The closer together the longest pauses are, the less a new one will outlast them.
 	longest, third := pauses[len(pauses)-1], pauses[len(pauses)-3]
 	expected, heard := longest+min(longest-third, longest/3)+shortestPause, float64(played)/float64(learningTime)
-	return min(holdLimit, max(expected, min(longPause, expected+time.Duration(math.Exp(-heard*heard)*float64(unknown-expected)))))
+	return min(pauseCeiling, max(expected, min(longPause, expected+time.Duration(math.Exp(-heard*heard)*float64(unknown-expected)))))
 }

@@ -51,11 +51,11 @@ func (d *Detector) await(now time.Duration) state.Verdict {
 	switch t := d.trustOf(r); {
 	case d.player.playing() && (giveUp == state.Never || r.Interrupted):
 		d.why = whyPlayer
-		return r.takeWordFor(now)
+		return r.assumePlaying(now)
 	case r.Interrupted, r.NextTurn:
 		giveUp = now
 	case r.Done && !d.player.playing(): // Until a source's delay is known, it may be slow.
-		giveUp = min(giveUp, max(r.DoneAt+resumeWindow, r.BeganAt+max(2*t.highest.delay, startLimit/time.Duration(3+len(t.replies)))))
+		giveUp = min(giveUp, max(r.DoneAt+soundWait, r.BeganAt+max(2*t.highest.delay, startLimit/time.Duration(3+len(t.replies)))))
 	}
 	return waitUntil(now, giveUp, r.end(state.Stopped, state.ByNoAudio, state.NoSound, 0))
 }
@@ -70,8 +70,8 @@ func (d *Detector) waitingMonitor(now time.Duration) *monitorState {
 	return nil
 }
 
-// takeWordFor believes a player or a stream that says the reply is playing, for as long as the reply could last.
-func (r *reply) takeWordFor(now time.Duration) state.Verdict {
+// assumePlaying believes a player or a stream that says the reply is playing, for as long as the reply could last.
+func (r *reply) assumePlaying(now time.Duration) state.Verdict {
 	at := state.Never
 	switch {
 	case r.Interrupted:
@@ -93,7 +93,7 @@ func (d *Detector) followOpenStream(now time.Duration, h *heard) state.Verdict {
 	limit := r.latestEnd(h.onset()) + holdLimit
 	switch {
 	case r.Interrupted || d.player.playing() || d.trustOf(r).closes > 1:
-		return r.takeWordFor(now)
+		return r.assumePlaying(now)
 	case now < limit && !r.NextTurn:
 		return state.Verdict{Hearing: state.Audible, LastSound: now, Recheck: limit}
 	}

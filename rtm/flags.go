@@ -24,7 +24,7 @@ var (
 	flagKinds = [flagCount]state.Kind{state.SetListening, state.SetThinking, state.SetSpeaking}
 )
 
-// reporter is one of the ways in which Agora reports the flags. An agent may use all at once. Each outranks those above it.
+// reporter is one of the ways in which Agora reports the flags. An agent may use all at once. Later ones in this list outrank earlier ones.
 type reporter uint8
 
 const (
@@ -70,7 +70,7 @@ type flags struct {
 	owners [flagCount]reporter
 	levels levels
 	turn   turnOrder
-	// freshUntil is when the last message stops being possibly newer than a snapshot.
+	// freshUntil is the time until which a snapshot may be older than the last message.
 	freshUntil time.Duration
 }
 

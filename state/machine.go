@@ -121,7 +121,7 @@ func (m *Machine) Advance(now time.Duration) []Event {
 	return m.events
 }
 
-// Stop ends whatever is under way and goes offline, so that every start has its end. The machine is then spent.
+// Stop ends whatever is under way and goes offline, so that every start has its end. The machine must not be used afterwards.
 func (m *Machine) Stop(now time.Duration) []Event {
 	m.events = m.events[:0]
 	previous := m.shown

@@ -48,7 +48,7 @@ type sourceClock struct {
 	at    time.Duration
 }
 
-// doubts reports whether nothing bears the stamp out: it is the first, or further on than the elapsed time explains.
+// doubts reports whether the stamp may be wrong: it is the first, or further on than the elapsed time explains.
 func (c *sourceClock) doubts(now time.Duration, stamp int64) bool {
 	doubted := c.stamp == 0 || stamp-c.stamp-(now-c.at).Milliseconds() > maxLeapMS
 	c.stamp, c.at = stamp, now

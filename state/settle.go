@@ -60,7 +60,7 @@ func (m *Machine) wanted(reply outcome) State {
 // holds reports whether the shown state should stay although next is wanted,
 // because the source has just lowered one flag and is probably about to raise another.
 func (m *Machine) holds(now time.Duration, next State, cause Kind) bool {
-	// Listening that was on all along is no newer than idle: the flag that follows thinking may yet be speaking.
+	// If listening was on before thinking, it does not show that the turn has moved on. Speaking may still follow.
 	inGap := next == Idle && m.shown.Busy() ||
 		next == Listening && m.shown == Thinking && !m.listeningIsNew
 	if !inGap || cause == Clear || cause == ReleaseLink {
@@ -69,7 +69,7 @@ func (m *Machine) holds(now time.Duration, next State, cause Kind) bool {
 	switch {
 	case m.holdUntil != 0:
 	case m.shown == Speaking && m.ending.heard:
-		// The player's word is exact, and is not kept waiting for a false that came before it.
+		// An end by the player's report is exact, so it shows without waiting for the next flag.
 		if m.ending.doneAt != 0 && m.ending.endedBy != ByPlayer {
 			m.holdUntil = m.ending.doneAt + heardGap
 		}

@@ -10,7 +10,7 @@ const (
 	linkDown
 )
 
-// flag is a source's latest word on listening or thinking.
+// flag is a source's latest report of listening or thinking.
 type flag struct {
 	on     bool
 	endsAt time.Duration // for thinking alone
@@ -84,7 +84,7 @@ func (s *source) forgetOrder() {
 	s.speech, s.clock, s.deviceClock, s.words = speech{}, sourceClock{}, sourceClock{}, nil
 }
 
-// flags is the highest word of all sources.
+// flags has each flag that any source has raised.
 type flags struct {
 	listening, thinking, muted bool
 	// thinkingEndsAt is when the first source runs out of time to think.

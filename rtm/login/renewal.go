@@ -24,7 +24,7 @@ const (
 type renewal struct {
 	expiresAt time.Time
 	known     bool // false if expiresAt is a guess
-	// From earliest, a quiet moment is taken. At latest, any is.
+	// From earliest, the token is renewed once the agent is idle. At latest, it is renewed whatever the state.
 	earliest, latest time.Time
 }
 

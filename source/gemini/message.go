@@ -124,7 +124,7 @@ func readRate(blob protocol.Object) int64 {
 	return rate
 }
 
-// echo names the message by the weightiest thing in it. Its type is empty for a message that is not republished.
+// echo names the message by its most important field. Its type is empty for a message that is not republished.
 func (m *message) echo() source.Echo {
 	for _, c := range []struct {
 		holds      bool

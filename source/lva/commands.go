@@ -39,7 +39,7 @@ func (d *decoder) command(now time.Duration, action state.Action) (name string, 
 		d.stopReply = false // the person wants to be heard after all
 	}
 	if bell && (action == state.AskInterrupt || action == state.AskTimerStop) {
-		// Either stops a bell at once. The idle that says so is late, and never comes if the bell had timed out.
+		// Both commands stop a bell at once. The idle that says so is late, and never comes if the bell had timed out.
 		message = protocol.Message{Type: "lva.stop", Inputs: d.timers.endBell()}
 		d.stopAnswerUntil, d.bellSilenced = now+stopAnswerWait, false
 	}

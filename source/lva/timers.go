@@ -46,7 +46,7 @@ func (t *timers) ringing() bool { return slices.ContainsFunc(t.all, isRinging) }
 
 func (t *timers) endBell() []state.Input { return t.all.Clear(isRinging) }
 
-// cancel doubts every timer. Each stays until later events show which was meant.
+// cancel marks every timer as doubted, which means that it may be the cancelled one. Each stays until later events show which was meant.
 func (t *timers) cancel() []state.Input {
 	for _, timer := range t.all {
 		timer.Doubted = true

@@ -152,7 +152,7 @@ func (d *Decoder) drain(e *event) {
 	case d.tools > 0:
 		d.Turn.AwaitTool()
 	case d.current != nil && d.current.id == e.responseID && !d.current.sounded:
-		d.Turn.Rest() // It followed the last response with no break, and so had no start of its own.
+		d.Turn.Rest() // This response's sound followed the last one's with no break, so WebRTC reported no start for it.
 	}
 }
 

@@ -63,7 +63,7 @@ func (d *decoder) decode(now time.Duration, f frame) (protocol.Message, error) {
 		return protocol.Message{}, err
 	}
 	inputs := d.inputs(now, e)
-	// The satellite does not repeat satellite-connected for a new listener, so any other sign of its server must do.
+	// The satellite does not repeat satellite-connected for a new listener, so any event from its server also shows that the link is up.
 	if !slices.Contains([]string{"satellite-disconnected", "streaming-stopped", "played"}, e.Type) {
 		inputs = slices.Insert(inputs, 0, source.Raise(state.SetLink))
 	}

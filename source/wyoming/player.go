@@ -89,7 +89,7 @@ func (p *player) played(now time.Duration) []state.Input {
 	case p.measured:
 		p.playedEarly = now < p.endsAt-playedSlack
 	}
-	// A played that comes right after audio-stop proves nothing, however short the audio was.
+	// With --snd-uri, played comes right after audio-stop. So such a played is not the end, even of very short audio.
 	if p.playedEarly || now < p.stoppedAt+playedSlack && (!p.measured || now < p.endsAt) {
 		return p.withdraw(now)
 	}
