@@ -1,14 +1,9 @@
-// Package daemon is the loop that carries what the sources say, through the engine, to the outputs.
-//
-// One goroutine owns all of the state. Sources reach it through channels, and no output can make it wait.
 package daemon
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
 	"os"
-	"runtime"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -25,7 +20,6 @@ import (
 	"agentd/playback"
 	"agentd/playback/monitor"
 	"agentd/protocol"
-	"agentd/protocol/problem"
 	"agentd/source"
 	"agentd/state"
 	"agentd/systemd"
@@ -55,11 +49,9 @@ type daemon struct {
 	cfg     config.Config
 	// playback is the section that is in force, which lags behind cfg during a reply.
 	playback monitor.Config
-	// mayResume is set from the moment a reply's sound stops until no more sound is expected.
-	mayResume bool
-	started   time.Time
-	board     *health.Board
-	log       *slog.Logger
+	started  time.Time
+	board    *health.Board
+	log      *slog.Logger
 	// configHealth and hearing are the daemon's own places on the board.
 	configHealth, hearing health.Part
 
@@ -153,7 +145,7 @@ func (d *daemon) loop(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		if d.parts.postponed && !d.replying() {
+		if d.parts.postponed && !d.engine.Snapshot().Replying {
 			d.restartParts()
 		}
 		// A deadline that moved later is left to fire early, which costs less than moving it with every level.
@@ -204,19 +196,11 @@ func (d *daemon) deliver(result engine.Result) {
 	for _, action := range result.Commands {
 		each(d.parts, func(c source.Commander) { c.Command(action) })
 	}
-	d.mayResume = snapshot.ExpectsSound && (d.mayResume || slices.ContainsFunc(result.Events, soundStopped))
 	d.clients.orderMonitors(snapshot.ExpectsSound)
 	if len(result.Events) > 0 || slices.ContainsFunc(result.Observations, func(o playback.Observation) bool { return o.Peaks == nil }) {
 		d.reportHearing()
 	}
 }
-
-func soundStopped(event state.Event) bool {
-	return event.EndedBy == state.BySilence || event.EndedBy == state.ByStream
-}
-
-// replying reports whether a reply is playing or may go on, so that a restart of its source or monitor would lose it.
-func (d *daemon) replying() bool { return d.mayResume || d.engine.Snapshot().State == state.Speaking }
 
 func (d *daemon) reportHearing() {
 	if err := d.engine.Deafness(); err != nil {
@@ -224,62 +208,6 @@ func (d *daemon) reportHearing() {
 	} else {
 		d.hearing.OK()
 	}
-}
-
-// reload restarts the parts whose settings changed. The state, and every other part, carries on.
-func (d *daemon) reload() {
-	systemd.Reloading()
-	defer systemd.Ready()
-	cfg, err := d.options.Load()
-	if err != nil {
-		d.configHealth.Fail(problem.BadConfig.With(err.Error()))
-		return
-	}
-	// A device whose id can no longer be read keeps the one that it has.
-	id, idErr := cfg.Device.ReadID()
-	cfg.Device.ID = cmp.Or(id, d.cfg.Device.ID)
-	switch {
-	case cfg.Socket != d.cfg.Socket || cfg.StateDir != d.cfg.StateDir:
-		d.configHealth.Fail(problem.NeedsRestart)
-		cfg.Socket, cfg.StateDir = d.cfg.Socket, d.cfg.StateDir
-	case idErr != nil && d.cfg.Device.ID != "":
-		d.configHealth.Fail(idErr)
-	default:
-		d.configHealth.OK()
-	}
-	d.cfg = cfg
-	d.transcripts.Store(cfg.MQTT.Transcripts)
-	d.engine.Configure(cfg.Engine())
-	d.restartParts()
-	d.log.Info("reloaded the config", "config", cfg.File)
-}
-
-// restartParts brings the parts in line with the config, and has the engine forget what the old ones said.
-func (d *daemon) restartParts() {
-	replying := d.replying()
-	if !replying {
-		d.playback = d.cfg.Playback
-	}
-	replaced := d.parts.restart(d.cfg.Config, replying, d.hostFor)
-	d.outputs.errorText = d.cfg.MQTT.ErrorText
-	d.outputs.showAll(d.engine.Snapshot())
-	for _, r := range replaced {
-		switch r.Role {
-		case parts.Monitor:
-			d.tell(r.origin(), engine.Message{HangUp: true})
-		case parts.Control:
-			d.tell(r.origin(), engine.Message{Decoded: protocol.Message{Inputs: r.Reset(r.cfg)}})
-		case parts.Source:
-			// A link that was down stays down until the source's new settings have been tried.
-			forget := []state.Input{{Kind: state.SetMuted}, {Kind: state.Clear}, {Kind: state.DropIndicators}}
-			if r.task == nil || d.engine.Linked(r.origin().Name) {
-				forget[1].Kind = state.ReleaseLink
-			}
-			d.tell(r.origin(), engine.Message{Decoded: protocol.Message{Inputs: forget}})
-		}
-	}
-	d.tell(engine.Origin{}, engine.Message{})
-	d.reportHearing()
 }
 
 // hostFor gives a part its way to the loop, which closes when ctx ends.
@@ -305,36 +233,5 @@ func (d *daemon) hostFor(ctx context.Context, r *runningPart) parts.Host {
 		ChangeLight: func(change light.Change) { post(func() { d.outputs.changeLight(change) }) },
 		SetID:       func(id string) { post(func() { d.setID(id) }) },
 		View:        d.options.View,
-	}
-}
-
-func (d *daemon) setID(id string) {
-	d.cfg.Device.ID = id
-	d.restartParts()
-}
-
-func (d *daemon) status() protocol.Status {
-	status := protocol.Status{
-		State: d.outputs.state, Device: d.cfg.Device.ID, Version: version.Version, Config: d.cfg.File, ConfigDigest: d.cfg.Digest,
-		UptimeS: int64(d.now().Seconds()), Goroutines: runtime.NumGoroutine(), Problems: d.board.Problems(),
-		Playback: d.engine.Playback(), Socket: d.clients.status(), SourceSeen: d.sourceSeen.seen, NothingSaved: d.sourceSeen.unsaved,
-	}
-	status.Totals = protocol.Totals{EndedBy: d.outputs.diagnostics.Totals.EndedBy, Resumed: status.Playback.Resumed}
-	d.parts.report(&status, d.engine.Linked)
-	d.reportIndicators(&status)
-	return status
-}
-
-func (d *daemon) reportIndicators(status *protocol.Status) {
-	now := d.now()
-	status.Timers, status.Notices = []protocol.Timer{}, []protocol.Notice{}
-	for _, timer := range d.engine.Timers(now) {
-		status.Timers = append(status.Timers, protocol.NewTimer(timer.Timer))
-	}
-	for _, notice := range d.engine.Notices(now) {
-		status.Notices = append(status.Notices, protocol.NewNotice(notice))
-	}
-	if indicators := d.engine.Indicators(now); indicators.VolumeKnown {
-		status.Volume = new(protocol.Volume(indicators.Volume))
 	}
 }

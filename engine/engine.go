@@ -65,6 +65,8 @@ type Snapshot struct {
 	Muted, Listening bool
 	// ExpectsSound is set while a reply is playing or could start at any moment, so that the speaker is worth hearing.
 	ExpectsSound bool
+	// Replying is set while a reply is playing, or its sound has stopped and may resume. Restarting its source or monitor would lose it.
+	Replying bool
 	// Relayed is set while another process reports a sound server.
 	Relayed bool
 	// InUse is the evidence for the current or last reply.
@@ -89,6 +91,8 @@ type Engine struct {
 	result Result
 	// lastEnd is the latest SpeakingEnded.
 	lastEnd state.Event
+	// mayResume is set from the moment a reply's sound stops until no more sound is expected.
+	mayResume bool
 }
 
 // New returns an idle engine.
@@ -131,8 +135,10 @@ func (e *Engine) Handle(now time.Duration, from Origin, message Message) (result
 	for _, event := range e.result.Events {
 		if event.Type == state.SpeakingEnded {
 			e.lastEnd = event
+			e.mayResume = e.mayResume || event.EndedBy == state.BySilence || event.EndedBy == state.ByStream
 		}
 	}
+	e.mayResume = e.mayResume && e.machine.ExpectsSound()
 	e.result.Level, e.result.HasLevel = e.detector.Level(now)
 	e.Configure(e.settings)
 	return e.result, err
@@ -269,8 +275,13 @@ func (e *Engine) Stop(now time.Duration) Result { return Result{Events: e.machin
 
 // Snapshot tells what holds now.
 func (e *Engine) Snapshot() Snapshot {
-	m, deadline := e.machine, min(e.machine.Deadline(), e.controlsDeadline())
-	return Snapshot{m.State(), m.Muted(), m.Listening(), m.ExpectsSound(), e.merger.Relayed(), e.detector.InUse(), deadline, m.IndicatorsVersion()}
+	m := e.machine
+	return Snapshot{
+		State: m.State(), Muted: m.Muted(), Listening: m.Listening(),
+		ExpectsSound: m.ExpectsSound(), Replying: e.mayResume || m.State() == state.Speaking,
+		Relayed: e.merger.Relayed(), InUse: e.detector.InUse(),
+		Deadline: min(m.Deadline(), e.controlsDeadline()), IndicatorsVersion: m.IndicatorsVersion(),
+	}
 }
 
 // Indicators is what the device shows now besides its state.

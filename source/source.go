@@ -1,7 +1,3 @@
-// Package source is what the sources share. One with a connection of its own is a package below this one,
-// or rtm/login: it is given a Host, turns its protocol into protocol.Messages, and is a retry.Task.
-//
-// It reports its link to its agent as state.SetLink, and its app going away as state.Gone.
 package source
 
 import (

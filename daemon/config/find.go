@@ -19,6 +19,9 @@ const (
 // Path is the file that Load reads, given the one on the command line.
 func Path(given string) string { return cmp.Or(given, os.Getenv(pathVariable), DefaultPath) }
 
+// IsNamed reports whether the command line or AGENTD_CONFIG names the file.
+func IsNamed(given string) bool { return given != "" || os.Getenv(pathVariable) != "" }
+
 // UserPath is the config of this user's own service, or "" if there is none.
 func UserPath() string {
 	dir, _ := os.UserConfigDir()
@@ -37,7 +40,7 @@ func LinkBeside(socketPath string) string { return socketPath + ".config" }
 // InUse is what to give Load to get the daemon's config: the file on the command line or in AGENTD_CONFIG,
 // or else the running daemon's, or else that of this user's own service.
 func InUse(given, socketPath string) string {
-	if given != "" || os.Getenv(pathVariable) != "" {
+	if IsNamed(given) {
 		return given
 	}
 	for _, path := range socket.Paths(socketPath) {

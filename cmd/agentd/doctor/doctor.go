@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -47,12 +46,12 @@ func Run(ctx context.Context, configPath, socketPath string, out io.Writer) erro
 }
 
 // locate finds the config and the daemon, each of which can lead to the other.
+// Unlike config.InUse it asks the daemon, which starts a stopped service and so learns the file that this would use.
 func locate(ctx context.Context, configPath, socketPath string) (config.Config, service, error) {
-	named := configPath != "" || os.Getenv("AGENTD_CONFIG") != ""
 	cfg, err := load(configPath)
 	svc := contact(ctx, cmp.Or(socketPath, cfg.Socket))
 	switch {
-	case named:
+	case config.IsNamed(configPath):
 	case filepath.IsAbs(svc.status.Config):
 		cfg, err = load(svc.status.Config)
 	case !svc.system && config.UserPath() != "":
