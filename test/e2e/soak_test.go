@@ -53,7 +53,7 @@ func startSoak(t testing.TB, seed uint64) *soak {
 
 // startPlayer has the app talk until it is told to stop, and play one reply when it is told again.
 func (s *soak) startPlayer() {
-	s.player = s.alsa.StartApp(fmt.Sprintf("%s loop=%s drain prepare mark=quiet wait play=%[2]s drain", cardOpen, s.raw))
+	s.player = s.alsa.StartApp(fmt.Sprintf("%s loop=%s drain prepare mark=quiet wait play=%[2]s hold", cardOpen, s.raw))
 }
 
 // dialApp connects an app. All but the first own a link, which makes each a source of its own.
@@ -135,6 +135,7 @@ func (s *soak) quieten() {
 }
 
 // hears requires that a turn works, and that the monitor gives its reply's levels.
+// The player must keep its stream open, since one that has closed counts as heard without them.
 func (s *soak) hears(monitor playback.Monitor, play func() *testbed.SoundPlayer) {
 	s.Send(testbed.Flag(state.Thinking, true))
 	testbed.Until(s.t, func() bool { return s.sound.Recorders() > 0 && s.userSound.Recorders() > 0 }, func() string { return "for both servers to be recorded" })
@@ -144,7 +145,7 @@ func (s *soak) hears(monitor playback.Monitor, play func() *testbed.SoundPlayer)
 	s.AwaitStatus(func(status protocol.Status) bool {
 		return status.Playback.Monitor == monitor && status.Playback.Why == "it hears the reply's sound"
 	})
-	player.Wait()
+	player.Stop()
 	s.Send(testbed.Flag(state.Speaking, false))
 	s.AwaitState(state.Idle)
 }
@@ -153,9 +154,10 @@ func (s *soak) hears(monitor playback.Monitor, play func() *testbed.SoundPlayer)
 func (s *soak) settle() (protocol.Status, testbed.Usage) {
 	s.quieten()
 	s.Send(`{"event_type":"device.volume","payload":{"value":0.5}}`)
+	held := s.speech.Padded(s.t, 0, time.Minute).Path
 	s.hears(playback.Tap, func() *testbed.SoundPlayer { s.player.Next(); return s.player.SoundPlayer })
-	s.hears(playback.Pulse, func() *testbed.SoundPlayer { return s.userSound.Play(s.speech.Path) })
-	s.hears(playback.Pulse, func() *testbed.SoundPlayer { return s.sound.Play(s.speech.Path) })
+	s.hears(playback.Pulse, func() *testbed.SoundPlayer { return s.userSound.Play(held) })
+	s.hears(playback.Pulse, func() *testbed.SoundPlayer { return s.sound.Play(held) })
 	s.AwaitLit(false)
 	mqttAwaitRetained(s.t, s.broker, s.Daemon)
 	testbed.Until(s.t, func() bool { return s.sound.Recorders()+s.userSound.Recorders() == 0 }, func() string { return "for the recording to stop" })
