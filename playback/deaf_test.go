@@ -122,3 +122,33 @@ func TestAStreamWithoutLevelsThatStaysOpen(t *testing.T) {
 		},
 	})
 }
+
+func TestACardThatOpensAfterAReplyWithSilenceOnTheTap(t *testing.T) {
+	trusted := func(s *scene) {
+		for _, at := range []int{2000, 12_000, 22_000} {
+			s.reply(at, at+2000)
+			s.open(playback.ALSA, at+300, at+2300)
+		}
+		s.open(playback.ALSA, 25_500, always)
+	}
+	ends := []end{{state.ByStream, 4300, 1}, {state.ByStream, 14_300, 1}, {state.ByStream, 24_300, 1}}
+	timelines(t, map[string]func(*scene){
+		"does not resume it": func(s *scene) {
+			trusted(s)
+			s.stream(playback.Tap, 25_450, always)
+			s.expect(ends...)
+		},
+		"resumes it only until a late tap reports": func(s *scene) {
+			trusted(s)
+			s.stream(playback.Tap, 25_600, always)
+			s.expect(append(ends, end{state.ByStream, 25_600, 50})...)
+		},
+		"resumes it once the tap hears the voice": func(s *scene) {
+			trusted(s)
+			s.stream(playback.Tap, 25_450, 28_000, speech(26_000, 28_000))
+			s.run()
+			s.shows(state.Listening, 24_500, 26_000)
+			s.shows(state.Speaking, 26_600, 28_000)
+		},
+	})
+}

@@ -17,8 +17,10 @@ func (d *Detector) decide(now time.Duration, h *heard) state.Verdict {
 	case d.player.ended(r):
 		d.inUse, d.why = Player, whyPlayer
 		return d.followPlayer(now)
-	case !r.verdict.Speaking() && !r.resumes(now, h):
+	case !r.verdict.Speaking() && (!r.resumes(now, h) || d.opensSilent(h)):
 		return r.stayStopped(now, h)
+	case r.resumed && d.opensSilent(h):
+		return r.end(state.Stopped, state.ByStream, state.StreamClosed, r.stoppedAt)
 	case h.rank == openStream && !h.stream.closed():
 		return d.followOpenStream(now, h)
 	case h.rank == nothing, d.player.playing() && (h.rank == earlierSpeech || r.stillToCome(h) && h.rank != voice):

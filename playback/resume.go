@@ -1,6 +1,7 @@
 package playback
 
 import (
+	"slices"
 	"time"
 
 	"agentd/state"
@@ -24,6 +25,18 @@ func (r *reply) resumes(now time.Duration, h *heard) bool {
 	exact := isExact(r.verdict.Reason)
 	brisk := 2*(s.to-s.from) <= time.Duration(s.syllables)*slowestSyllable
 	return !exact && (s.swelled || brisk) || brisk && s.syllables > 1
+}
+
+// opensSilent reports whether a stream without levels is one that another monitor also follows, and hears nothing on.
+// The two open together when an app plays to the card through the tap.
+func (d *Detector) opensSilent(h *heard) bool {
+	if h.rank != openStream || h.stream.closed() {
+		return false
+	}
+	sameSound := func(s *stream) bool {
+		return !s.closed() && s.hasLevels() && (s.openedAt-h.stream.openedAt).Abs() <= earlyStart
+	}
+	return slices.ContainsFunc(d.monitors[:], func(m monitorState) bool { return d.uses(m.monitor) && slices.ContainsFunc(m.streams, sameSound) })
 }
 
 // stayStopped keeps a reply that has stopped open for as long as it could resume.

@@ -80,8 +80,7 @@ func speakingLastsUntilDrained(t *testing.T, b *board) {
 
 func setUpTwice(t *testing.T, b *board) {
 	const identify = "find /etc -type f -path '*agentd*' | sort | xargs md5sum; systemctl show agentd -p MainPID"
-	// A card that opens within 3 s of the last step's reply is taken for more of that reply.
-	b.run(t, "sleep 4; systemctl start rtc-app")
+	b.run(t, "systemctl start rtc-app")
 	b.await(t, "grep RUNNING "+cardStatus)
 	before := b.run(t, identify)
 	assert.Contains(t, b.setUp(t, nil), "Nothing to change.")
