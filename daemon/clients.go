@@ -104,6 +104,8 @@ func (c *clients) answer(client *socket.Client, line protocol.Object) error {
 	case request == "monitor":
 		c.monitors.Add(client)
 		client.Send(encode.JSON(c.order))
+	case request == "report_unknown": // `agentd send` begins with it, on either socket.
+		c.toldOfUnknown.Add(client)
 	case client.LevelsOnly:
 		return errLevelsOnly
 	case request == "status":
@@ -114,8 +116,6 @@ func (c *clients) answer(client *socket.Client, line protocol.Object) error {
 		c.startRecording(client)
 	case request == "test":
 		c.testers.Add(client)
-	case request == "report_unknown":
-		c.toldOfUnknown.Add(client)
 	case request == "rtm.join", request == "rtm.leave":
 		return c.changeLogin(request == "rtm.join", line)
 	default:

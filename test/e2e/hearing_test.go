@@ -46,6 +46,15 @@ func TestMonitorSocketTakesNothingButLevels(t *testing.T) {
 	assert.False(t, status.Muted || status.SourceSeen)
 }
 
+func TestSendWorksOnTheMonitorSocket(t *testing.T) {
+	t.Parallel()
+	d := testbed.NewDaemon(t, "playback: {monitor: pulse}")
+	_, path := d.StartActivated()
+	output, err := d.Command("send", "--socket", path, readyLine(playback.Pulse)).CombinedOutput()
+	assert.NoError(t, err)
+	assert.Empty(t, string(output))
+}
+
 func TestMonitorSocketCannotKeepAppsOut(t *testing.T) {
 	t.Parallel()
 	d := testbed.NewDaemon(t, "")
