@@ -59,6 +59,9 @@ func Watch(ctx context.Context, conn *net.UnixConn, asJSON bool, out io.Writer) 
 			_, err := fmt.Fprintf(os.Stderr, "missed %d event(s), which came faster than they were read\n", dropped)
 			return err
 		}
+		if !json.Valid([]byte(line)) {
+			return nil // The daemon cut it short, and counts it in the next line.
+		}
 		if !asJSON {
 			var event protocol.Event
 			if err := json.Unmarshal([]byte(line), &event); err != nil {
