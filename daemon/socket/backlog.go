@@ -29,7 +29,7 @@ func (b *backlog) add(line []byte) {
 	b.lines.WriteByte('\n')
 }
 
-func (b *backlog) memory() int { return b.lines.Cap() }
+func (b *backlog) memory() int { return b.lines.Cap() + len(b.begun) }
 
 // writeTo gives write the output in order, until there is none or write fails.
 func (b *backlog) writeTo(write func([]byte) (int, error)) error {
@@ -61,12 +61,7 @@ var newline = []byte{'\n'}
 // drop removes the oldest lines until at most keep bytes are left, and returns how many it removed.
 func (b *backlog) drop(keep int) (dropped uint64) {
 	if b.midLine {
-		b.begun, b.midLine = newline, false
-		if rest := b.nextLine(); len(rest) <= maxBegun {
-			b.begun = bytes.Clone(rest)
-		} else {
-			dropped++
-		}
+		b.begun, b.midLine = bytes.Clone(b.nextLine()), false
 	}
 	for ; b.lines.Len() > keep; dropped++ {
 		b.nextLine()
@@ -75,6 +70,18 @@ func (b *backlog) drop(keep int) (dropped uint64) {
 		b.lines = bytes.Buffer{}
 	}
 	b.lost += dropped
+	return dropped
+}
+
+// giveWay frees the backlog's memory for other clients, and returns how many lines that cost.
+func (b *backlog) giveWay() (dropped uint64) {
+	dropped = b.drop(0)
+	if len(b.begun) > maxBegun {
+		b.begun = newline
+		b.lost++
+		dropped++
+	}
+	b.begun = bytes.Clone(b.begun) // It may be the end of a long line.
 	return dropped
 }
 

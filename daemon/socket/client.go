@@ -31,6 +31,8 @@ type Client struct {
 	backlog backlog
 	// pending is set while the client is one of the output's ready or stuck clients.
 	pending bool
+	// untried counts the bytes that have been queued since the last write.
+	untried int
 	// drained is set while it is stuck, and is closed when that ends.
 	drained chan struct{}
 }
@@ -54,11 +56,19 @@ func (c *Client) Finish(follower bool) {
 
 func (c *Client) awaitHangUp() {
 	// An error means that the connection was closed from this side.
-	_ = c.raw.Read(func(fd uintptr) bool {
-		fds := []unix.PollFd{{Fd: int32(fd)}}
-		_, err := unix.Poll(fds, 0)
-		return err == nil && fds[0].Revents&unix.POLLHUP != 0
-	})
+	_ = c.raw.Read(func(fd uintptr) bool { return polled(fd, unix.POLLHUP) })
+}
+
+// sentAll reports whether the client can send no more. Its lines may have yet to be read.
+func (c *Client) sentAll() (ended bool) {
+	err := c.raw.Control(func(fd uintptr) { ended = polled(fd, unix.POLLRDHUP) })
+	return ended || err != nil
+}
+
+func polled(fd uintptr, event int16) bool {
+	fds := []unix.PollFd{{Fd: int32(fd), Events: event}}
+	_, err := unix.Poll(fds, 0)
+	return err == nil && fds[0].Revents&event != 0
 }
 
 func (c *Client) flushAndClose(deadline time.Time) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -42,9 +43,10 @@ var peeked struct {
 
 // input reads one client's lines. What it has no room for stays in the kernel, and holds the writer back.
 type input struct {
-	client  *Client
-	server  *Server
-	maxLine int
+	client   *Client
+	server   *Server
+	maxLine  int
+	position position
 	// streak counts the bytes of the lines since a read last found no more waiting.
 	streak int
 	// finishedOne is set once the client has sent a whole line.
@@ -54,6 +56,8 @@ type input struct {
 }
 
 func (in *input) run() {
+	in.position.await()
+	defer in.position.release()
 	defer in.leaveRoom()
 	reader := lines.NewSmallReader(in, shortLine, in.maxLine, in.readLong)
 	for {
@@ -69,7 +73,12 @@ func (in *input) run() {
 // Read fills the client's own buffer.
 func (in *input) Read(buffer []byte) (int, error) {
 	in.leaveRoom() // Each long line is followed by a read, for its newline.
+	if in.flooding() {
+		// This reader and the daemon's loop wake each other, and Go lets such a pair keep the one thread from everything else.
+		runtime.Gosched()
+	}
 	n, err := in.client.conn.Read(buffer)
+	in.position.count(n)
 	switch {
 	case n < len(buffer):
 		in.streak = 0

@@ -11,8 +11,11 @@ import (
 const (
 	// maxBacklog is how many bytes may wait for one client. Beyond it, the oldest lines are dropped.
 	maxBacklog = 1 << 20
-	// maxOutput is how much memory all clients' backlogs may take.
-	maxOutput = 2 << 20
+	// maxOutput is how much memory all clients' backlogs may take. It has room for two full ones.
+	maxOutput = 3 << 20
+	// retryAfter is how many more bytes are queued for a stuck client before its socket is tried again.
+	// In a flood the poller gets a turn only every 10 ms or so, which is too seldom for a client that keeps up.
+	retryAfter = kernelBacklog / 2
 )
 
 // output writes to every client, within one budget. No write blocks.
@@ -26,7 +29,7 @@ type output struct {
 	dropped uint64
 	// ready are the clients with a backlog that has yet to be tried.
 	ready []*Client
-	// stuck are those whose sockets are full, in the order in which they fell behind.
+	// stuck are those whose sockets are full, beginning with the one that has read nothing for longest.
 	stuck []*Client
 }
 
@@ -38,7 +41,7 @@ func (o *output) send(c *Client, line []byte) {
 	}
 	if c.backlog.lines.Len()+len(line) >= maxBacklog {
 		o.writeReady() // Only a client whose socket is full may lose anything.
-		o.drop(c, max(0, maxBacklog-1-len(line)))
+		o.change(c, func() { o.dropped += c.backlog.drop(max(0, maxBacklog-1-len(line))) })
 	}
 	o.change(c, func() { c.backlog.add(line) })
 	if !c.pending {
@@ -47,32 +50,31 @@ func (o *output) send(c *Client, line []byte) {
 			go o.flush() // The caller has more lines to send, and the LEDs to light.
 		}
 	}
+	if c.untried += len(line) + 1; c.untried >= retryAfter && c.drained != nil {
+		o.write(c)
+	}
 	if o.memory > maxOutput {
 		o.makeRoom()
 	}
 }
 
-// makeRoom writes what can be written, and then drops the backlogs of the clients that have been behind for longest.
+// makeRoom writes what can be written, and then drops the backlogs of the clients that have read nothing for longest.
 func (o *output) makeRoom() {
 	o.writeReady()
 	for _, c := range o.stuck {
 		if o.memory <= maxOutput*3/4 { // The margin keeps the next line from doing all this again.
 			return
 		}
-		o.drop(c, 0)
+		o.change(c, func() { o.dropped += c.backlog.giveWay() })
 	}
-}
-
-func (o *output) drop(c *Client, keep int) {
-	o.change(c, func() { o.dropped += c.backlog.drop(keep) })
 }
 
 // change keeps the account of memory through a change to a backlog.
 func (o *output) change(c *Client, change func()) {
-	before := c.backlog.memory()
+	before, buffer := c.backlog.memory(), c.backlog.lines.Cap()
 	change()
-	if after := c.backlog.memory(); after != before {
-		o.memory += after - before
+	o.memory += c.backlog.memory() - before
+	if c.backlog.lines.Cap() != buffer {
 		o.freed(before)
 	}
 }
@@ -103,6 +105,8 @@ func (o *output) resume(id uint32) {
 // write writes as much of a client's backlog as its socket takes.
 func (o *output) write(c *Client) {
 	var err error
+	c.untried = 0
+	before := c.backlog.lines.Len()
 	_ = c.raw.Control(func(fd uintptr) { // A closed client has no use for its backlog.
 		o.change(c, func() {
 			err = c.backlog.writeTo(func(data []byte) (int, error) { return syscall.Write(int(fd), data) })
@@ -115,14 +119,21 @@ func (o *output) write(c *Client) {
 	// A client that cannot be written to may still be sending, so its reader decides when it has gone.
 	if !errors.Is(err, syscall.EAGAIN) {
 		o.discard(c)
+	} else if c.backlog.lines.Len() < before {
+		o.unlist(c)
+		o.stuck = append(o.stuck, c)
 	}
+}
+
+func (o *output) unlist(c *Client) {
+	o.stuck = slices.DeleteFunc(o.stuck, func(other *Client) bool { return other == c })
 }
 
 // discard leaves a client with nothing waiting for it.
 func (o *output) discard(c *Client) {
 	o.change(c, func() { c.backlog, c.pending = backlog{}, false })
 	if c.drained != nil {
-		o.stuck = slices.DeleteFunc(o.stuck, func(other *Client) bool { return other == c })
+		o.unlist(c)
 		close(c.drained)
 		c.drained = nil
 	}

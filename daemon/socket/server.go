@@ -141,7 +141,7 @@ func (s *Server) Close() {
 
 func (s *Server) accept(listener Listener) {
 	kind := s.kind(listener.LevelsOnly)
-	for {
+	for order := new(succession); ; {
 		conn, err := listener.Accept()
 		if errors.Is(err, net.ErrClosed) {
 			return
@@ -154,7 +154,7 @@ func (s *Server) accept(listener Listener) {
 		client.raw, _ = client.conn.SyscallConn() // These two fail only if the connection is closed.
 		_ = client.conn.SetWriteBuffer(kernelBacklog)
 		if s.admit(client) {
-			s.readers.Go((&input{client: client, server: s, maxLine: kind.maxLine}).run)
+			s.readers.Go((&input{client: client, server: s, maxLine: kind.maxLine, position: order.add(client)}).run)
 			continue
 		}
 		fmt.Fprintf(conn, `{"error":"too many clients: the limit is %d"}`+"\n", kind.maxClients)

@@ -1,11 +1,14 @@
 package socket
 
 import (
+	"fmt"
 	"io"
 	"log/slog"
 	"net"
 	"path/filepath"
+	"runtime"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -83,10 +86,58 @@ func TestALineThatIsCutShortCountsAsLost(t *testing.T) {
 			}
 			return written.Write(data[:2])
 		}))
-		b.drop(0)
-		assert.Zero(t, b.memory())
+		b.giveWay()
+		assert.LessOrEqual(t, b.memory(), len("rst\n"))
 		b.add([]byte("third"))
 		require.NoError(t, b.writeTo(written.Write))
 		assert.Equal(t, test.want, written.String())
 	}
+}
+
+func TestSuccessiveConnectionsKeepTheirOrder(t *testing.T) {
+	s, dial := serve(t)
+	var want, got []string
+	for i := range 50 {
+		want = append(want, fmt.Sprint("on", i), fmt.Sprint("off", i))
+		dial(fmt.Sprintf("on%d\noff%[1]d\n", i)).Close()
+		if i%10 == 0 {
+			dial("") // A client that stays holds up no other.
+		}
+	}
+	for len(got) < len(want) {
+		if arrival := <-s.Arrivals(); arrival.Err == nil {
+			got = append(got, arrival.Line)
+		}
+	}
+	assert.Equal(t, want, got)
+}
+
+func TestANewClientDoesNotWaitForAFloodThatHasHungUp(t *testing.T) {
+	s, dial := serve(t)
+	s.floodTurn <- struct{}{}
+	defer func() { <-s.floodTurn }()
+	s.mu.Lock() // This holds up the admission until the first client has left.
+	dial(strings.Repeat("flood\n", 10_000)).Close()
+	dial("light\n")
+	s.mu.Unlock()
+	assert.Equal(t, "light", (<-s.Arrivals()).Line)
+}
+
+func TestAFloodLeavesTheThreadToOtherGoroutines(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // The daemon runs on one.
+	const line, lines = "flood\n", 25_000
+	s, dial := serve(t)
+	dial(strings.Repeat(line, lines))
+	var ran atomic.Bool
+	longest, waited := 0, 0
+	ran.Store(true)
+	for range lines {
+		if waited++; ran.Swap(false) {
+			waited = 0
+			go ran.Store(true)
+		}
+		longest = max(longest, waited)
+		<-s.Arrivals()
+	}
+	assert.Less(t, longest, 8*shortLine/len(line))
 }
