@@ -131,21 +131,26 @@ func TestACardThatOpensAfterAReplyWithSilenceOnTheTap(t *testing.T) {
 		}
 		s.open(playback.ALSA, 25_500, always)
 	}
+	// The tap times its levels, and sends none for silence.
+	openTap := func(s *scene, at int) {
+		s.observe(at, playback.Observation{Monitor: playback.Tap, Sign: playback.Opened, Stream: 1, Timed: true})
+	}
 	ends := []end{{state.ByStream, 4300, 1}, {state.ByStream, 14_300, 1}, {state.ByStream, 24_300, 1}}
 	timelines(t, map[string]func(*scene){
 		"does not resume it": func(s *scene) {
 			trusted(s)
-			s.stream(playback.Tap, 25_450, always)
+			openTap(s, 25_450)
 			s.expect(ends...)
 		},
 		"resumes it only until a late tap reports": func(s *scene) {
 			trusted(s)
-			s.stream(playback.Tap, 25_600, always)
+			openTap(s, 25_600)
 			s.expect(append(ends, end{state.ByStream, 25_600, 50})...)
 		},
 		"resumes it once the tap hears the voice": func(s *scene) {
 			trusted(s)
-			s.stream(playback.Tap, 25_450, 28_000, speech(26_000, 28_000))
+			openTap(s, 25_450)
+			s.levels(playback.Tap, 1, 26_000, 28_000, speech(26_000, 28_000))
 			s.run()
 			s.shows(state.Listening, 24_500, 26_000)
 			s.shows(state.Speaking, 26_600, 28_000)
