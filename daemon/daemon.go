@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"os"
+	"runtime"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -226,6 +227,8 @@ func (d *daemon) hostFor(ctx context.Context, r *runningPart) parts.Host {
 				d.sourceSeen.set()
 			}
 		})
+		// In a flood, the part and the loop wake each other, and Go lets such a pair keep the one thread from everything else.
+		runtime.Gosched()
 	}
 	return parts.Host{
 		Host:        source.Host{Emit: emit, Transcripts: d.transcripts.Load, Health: d.board.Part(r.Name)},
