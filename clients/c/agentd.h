@@ -823,6 +823,8 @@ static inline void agentd_deliver_(struct agentd *c, const char *line, size_t le
 {
 	static const char levels[] = "{\"levels\":";
 	static const char error[] = "{\"error\":";
+	if (length == 0 || line[length - 1] != '}')
+		return; /* The daemon cut it short, and its next line says so. */
 	if (strncmp(line, levels, sizeof levels - 1) == 0) {
 		pthread_mutex_lock(&c->lock);
 		c->levels_wanted = line[sizeof levels - 1] == 't';

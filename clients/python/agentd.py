@@ -448,7 +448,7 @@ class Client:
             elif "error" in answer and self._on_error:
                 self._on_error(str(answer["error"]))
             elif "error" in answer:
-                _log.warning("agentd rejected a line: %s", answer["error"])
+                _log.warning("agentd: %s", answer["error"])
 
 
 _clients: weakref.WeakSet[Client] = weakref.WeakSet()

@@ -37,9 +37,9 @@ func (t *Timer) Reset(wait time.Duration) { t.set(max(wait, time.Nanosecond)) }
 func (t *Timer) Stop() { t.set(0) }
 
 func (t *Timer) set(wait time.Duration) {
-	// This fails only after Close.
+	// This fails only for a bad descriptor or time.
 	_ = unix.TimerfdSettime(t.fd, 0, &unix.ItimerSpec{Value: unix.NsecToTimespec(wait.Nanoseconds())}, nil)
 }
 
-// Close releases the timer.
+// Close releases the timer, which must not be used again.
 func (t *Timer) Close() { t.file.Close() }

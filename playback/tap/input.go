@@ -26,7 +26,7 @@ type input struct {
 func openInput(in io.Reader, due func()) input {
 	if pipe := pollable(in); pipe != nil {
 		if timer, err := rawio.NewTimer(due); err == nil {
-			return input{rawio.New(pipe), func() { pipe.Close() }, timer}
+			return input{rawio.New(pipe), func() { restore(pipe) }, timer}
 		}
 		in = pipe
 	}
@@ -48,6 +48,12 @@ func pollable(in io.Reader) *os.File {
 	}
 	_ = unix.SetNonblock(fd, true) // This fails only on a closed descriptor.
 	return os.NewFile(uintptr(fd), file.Name())
+}
+
+// restore closes the copy. Its mode is shared with whatever reads the same pipe next.
+func restore(pipe *os.File) {
+	_ = unix.SetNonblock(int(pipe.Fd()), false)
+	pipe.Close()
 }
 
 type goTimer struct{ timer *time.Timer }
