@@ -13,8 +13,9 @@ import (
 // input is where the PCM comes from, and the timer that paces its levels.
 type input struct {
 	io.Reader
-	Close func()
-	timer interface {
+	// release stops watching for PCM until the next Read, so that writes wake nobody.
+	release func()
+	timer   interface {
 		Reset(time.Duration)
 		Stop()
 		Close()
@@ -24,36 +25,46 @@ type input struct {
 // openInput waits for a pipe, and for its timer, in the kernel. Blocking reads and Go's timers would each wake
 // the runtime's monitor thread several times for every period, since a tap runs under no unit that gives it timer slack.
 func openInput(in io.Reader, due func()) input {
-	if pipe := pollable(in); pipe != nil {
+	if file, ok := in.(*os.File); ok && isPipe(file) {
 		if timer, err := rawio.NewTimer(due); err == nil {
-			return input{rawio.New(pipe), func() { restore(pipe) }, timer}
+			pipe := &polledPipe{file: file}
+			return input{pipe, pipe.release, timer}
 		}
-		in = pipe
 	}
 	return input{in, func() {}, goTimer{time.AfterFunc(time.Hour, due)}}
 }
 
-// pollable returns a copy of a pipe in non-blocking mode, since only a new os.File joins the runtime's poller. For anything else it is nil.
-func pollable(in io.Reader) *os.File {
-	file, ok := in.(*os.File)
-	if !ok {
-		return nil
-	}
-	if info, err := file.Stat(); err != nil || info.Mode()&os.ModeNamedPipe == 0 {
-		return nil
-	}
-	fd, err := unix.FcntlInt(file.Fd(), unix.F_DUPFD_CLOEXEC, 0)
-	if err != nil {
-		return nil
-	}
-	_ = unix.SetNonblock(fd, true) // This fails only on a closed descriptor.
-	return os.NewFile(uintptr(fd), file.Name())
+func isPipe(file *os.File) bool {
+	info, err := file.Stat()
+	return err == nil && info.Mode()&os.ModeNamedPipe != 0
 }
 
-// restore closes the copy. Its mode is shared with whatever reads the same pipe next.
-func restore(pipe *os.File) {
-	_ = unix.SetNonblock(int(pipe.Fd()), false)
-	pipe.Close()
+// polledPipe reads a pipe through a copy in non-blocking mode, since only a new os.File joins the runtime's poller.
+type polledPipe struct {
+	file, copy *os.File
+	reader     *rawio.Conn
+}
+
+func (p *polledPipe) Read(pcm []byte) (int, error) {
+	if p.copy == nil {
+		fd, err := unix.FcntlInt(p.file.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+		if err != nil {
+			return 0, os.NewSyscallError("fcntl", err)
+		}
+		_ = unix.SetNonblock(fd, true) // This fails only on a closed descriptor.
+		p.copy = os.NewFile(uintptr(fd), p.file.Name())
+		p.reader = rawio.New(p.copy)
+	}
+	return p.reader.Read(pcm)
+}
+
+// release closes the copy, and puts back the mode, which is shared with whatever reads the same pipe next.
+func (p *polledPipe) release() {
+	if p.copy != nil {
+		_ = unix.SetNonblock(int(p.copy.Fd()), false)
+		p.copy.Close()
+		p.copy = nil
+	}
 }
 
 type goTimer struct{ timer *time.Timer }

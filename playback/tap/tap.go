@@ -31,7 +31,7 @@ func Run(ctx context.Context, in io.Reader, format playback.Format, dial func() 
 	source := openInput(in, func() { wake.Signal(changed) })
 	defer source.timer.Close()
 	go func() {
-		defer source.Close()
+		defer source.release()
 		pcm := make([]byte, readSize)
 		for err := error(nil); err == nil; {
 			var n int
@@ -47,6 +47,7 @@ func Run(ctx context.Context, in io.Reader, format playback.Format, dial func() 
 			mu.Unlock()
 			wake.Signal(changed)
 			if idle && n < len(pcm) { // a full read leaves more behind
+				source.release()
 				pause()
 			}
 		}
