@@ -39,9 +39,9 @@ soak: test-tools ## Send a million events while everything around the daemon is 
 
 bench: test-tools ## Measure the built daemon, in about half an hour
 	$(BENCH) 'Memory|^BenchmarkFlood' -benchtime 1x
-	$(BENCH) 'Start|Send' -benchtime 100x
-	$(BENCH) 'EventTo' -benchtime 600x
-	$(BENCH) 'Idle' -benchtime 60x
+	$(BENCH) 'Start|Send|Satellites' -benchtime 100x
+	$(BENCH) 'EventTo' -benchtime 150x
+	$(BENCH) 'Idle' -benchtime 120x
 	$(BENCH) 'Speaking' -benchtime 20x
 	$(BENCH) 'Replay|MonitorReconnect' -benchtime 3x
 	$(BENCH) 'Monitor$$|Tap$$' -benchtime 60x

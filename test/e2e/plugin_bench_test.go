@@ -65,11 +65,10 @@ func BenchmarkPluginEnd(b *testing.B) {
 }
 
 // BenchmarkPluginCost runs an app with the plugin beside one without, for a second an iteration, during a turn.
-// Each writes 48 kHz stereo in periods of 20 ms.
+// Each writes silence, as 48 kHz stereo in periods of 20 ms. BenchmarkSpeaking has the cost in sound.
 func BenchmarkPluginCost(b *testing.B) {
-	speech := "loop=" + testbed.Speech(b, soundReply).Raw(b, "-c", "2")
 	for _, c := range []struct{ name, script string }{
-		{"speaking/full", speech}, {"speaking/80ms", "queue=80 " + speech}, {"silent/full", "hold"}, {"silent/80ms", "queue=80 hold"},
+		{"silent/full", "hold"}, {"silent/80ms", "queue=80 hold"},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			d := testbed.StartDaemon(b, "playback: {monitor: tap}")
