@@ -1,6 +1,7 @@
 package tap
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"time"
@@ -26,9 +27,13 @@ type input struct {
 // the runtime's monitor thread several times for every period, since a tap runs under no unit that gives it timer slack.
 func openInput(in io.Reader, due func()) input {
 	if file, ok := in.(*os.File); ok && isPipe(file) {
-		if timer, err := rawio.NewTimer(due); err == nil {
-			pipe := &polledPipe{file: file}
-			return input{pipe, pipe.release, timer}
+		pipe := &polledPipe{path: fmt.Sprintf("/proc/self/fd/%d", file.Fd())}
+		// Another user's pipe cannot be opened anew.
+		if pipe.open() == nil {
+			if timer, err := rawio.NewTimer(due); err == nil {
+				return input{pipe, pipe.release, timer}
+			}
+			pipe.release()
 		}
 	}
 	return input{in, func() {}, goTimer{time.AfterFunc(time.Hour, due)}}
@@ -39,31 +44,33 @@ func isPipe(file *os.File) bool {
 	return err == nil && info.Mode()&os.ModeNamedPipe != 0
 }
 
-// polledPipe reads a pipe through a copy in non-blocking mode, since only a new os.File joins the runtime's poller.
+// polledPipe opens a pipe anew to read it in non-blocking mode. The mode of stdin itself must stay,
+// since the program that takes over the pipe from a killed tap shares it.
 type polledPipe struct {
-	file, copy *os.File
-	reader     *rawio.Conn
+	path   string
+	file   *os.File
+	reader *rawio.Conn
+}
+
+func (p *polledPipe) open() (err error) {
+	p.file, err = os.OpenFile(p.path, os.O_RDONLY|unix.O_NONBLOCK, 0)
+	p.reader = rawio.New(p.file)
+	return err
 }
 
 func (p *polledPipe) Read(pcm []byte) (int, error) {
-	if p.copy == nil {
-		fd, err := unix.FcntlInt(p.file.Fd(), unix.F_DUPFD_CLOEXEC, 0)
-		if err != nil {
-			return 0, os.NewSyscallError("fcntl", err)
+	if p.file == nil {
+		if err := p.open(); err != nil {
+			return 0, err
 		}
-		_ = unix.SetNonblock(fd, true) // This fails only on a closed descriptor.
-		p.copy = os.NewFile(uintptr(fd), p.file.Name())
-		p.reader = rawio.New(p.copy)
 	}
 	return p.reader.Read(pcm)
 }
 
-// release closes the copy, and puts back the mode, which is shared with whatever reads the same pipe next.
 func (p *polledPipe) release() {
-	if p.copy != nil {
-		_ = unix.SetNonblock(int(p.copy.Fd()), false)
-		p.copy.Close()
-		p.copy = nil
+	if p.file != nil {
+		p.file.Close()
+		p.file = nil
 	}
 }
 
