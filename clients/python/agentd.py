@@ -26,6 +26,7 @@ import json
 import logging
 import math
 import os
+import re
 import select
 import socket
 import sys
@@ -50,6 +51,7 @@ _LINGER_S = 0.25
 _LIFETIMES_S = {"waiting": 8.0, "tool": 30.0, "thinking": 90.0, "speaking": 180.0, "playing": 180.0, "ringing": 900.0}
 # An Agora conversation keeps its channel for this long after the agent's last word: with no flag raised, and with one.
 _CHANNEL_HOLD_S, _LIT_CHANNEL_HOLD_S = 30.0, 180.0
+_PCM_BYTES_PER_S, _G711_BYTES_PER_S = 48000, 8000  # These are of OpenAI's and Gemini's audio.
 
 _LEVELS_PER_S = 100
 _SILENCE_DB = -120.0
@@ -308,12 +310,16 @@ class Client:
         rule = rules.get("" if name is None else str(_scalar(name)))
         if not rule:
             return
-        line = _line({"event_type": stack, "payload": _pick(event, rule.fields)})
+        payload = _object(_pick(event, rule.fields))
+        line = _line({"event_type": stack, "payload": payload})
         kind = next((kind for text, kind in rule.cases.items() if text in line), rule.kind)
         if not kind or len(line) > _MAX_LINE or self._closed:
             return
         with self._call():
             sent = self._state.tell(self._append) and self._append(line)
+            if stack in ("openai", "gemini"):
+                self._state.follow_audio(stack, kind, payload, line, told=self._socket is not None)
+                kind = _PASSING if kind == _AUDIO and self._state.cut else kind
             # An end must reach a frozen daemon, but would be old news, or an old error, to a new one.
             self._state.keep(kind, _for_new_daemon(kind, line), told=sent or kind.once and not self._socket)
 
@@ -654,6 +660,7 @@ _LOST = _Kind("lost", clears_flags=True)
 _READY = _Kind("lost", once=True, ends=(_LINK_DOWN.name,))
 _RESTART = dataclasses.replace(_READY, clears_flags=True)
 _PASSING = _Kind("passing", once=True)
+_UNPLAYED = _step("unplayed", "speaking")
 
 
 def _for_new_daemon(kind: _Kind, line: bytes) -> bytes:
@@ -864,12 +871,98 @@ class _Kept:
         return _line(message)
 
 
+@dataclasses.dataclass
+class _Unplayed(_Kept):
+    """A stack's audio that has arrived, and will have been played when this expires.
+
+    It is said again in the stack's own events, so that a new daemon also knows what a barge-in cuts.
+    """
+
+    stack: str = ""
+    response_id: object = None
+    bytes_per_s: int = _PCM_BYTES_PER_S
+    # While more may arrive, this is the length of the latest piece, which is kept as a line of its own.
+    latest_s: float | None = None
+
+    def line_at(self, now: float) -> bytes:
+        size = int((self.expires - now - (self.latest_s or 0)) * self.bytes_per_s)
+        if size <= 0:
+            return b""
+        events: list[Mapping[str, object]]
+        if self.stack == "openai":
+            events = [
+                {"type": "response.output_audio.delta", "response_id": self.response_id, "delta": size},
+                {"type": "response.output_audio.done", "response_id": self.response_id},
+            ]
+        else:
+            events = [
+                {"server_content": {"model_turn": {"parts": [{"inline_data": {"data": size}}]}}},
+                {"server_content": {"generation_complete": True}},
+            ]
+        said = events if self.latest_s is None else events[:1]
+        return b"".join(_line({"event_type": self.stack, "payload": event}) for event in said)
+
+
+def _openai_bytes_per_s(line: bytes) -> int:
+    """Returns zero if the line names no format."""
+    if re.search(rb'"(g711_[ua]law|audio/pcm[ua])"', line):
+        return _G711_BYTES_PER_S
+    return _PCM_BYTES_PER_S if re.search(rb'"(pcm16|audio/pcm)"', line) else 0
+
+
+def _audio_seconds(payload: Mapping[str, object], openai_bytes_per_s: int) -> float:
+    pieces = [(payload.get("delta"), openai_bytes_per_s)]
+    parts = _object(_object(payload.get("server_content")).get("model_turn")).get("parts")
+    for part in parts if isinstance(parts, list) else ():
+        blob = _object(_object(part).get("inline_data"))
+        mime_type = str(blob.get("mime_type") or "audio/pcm").lower()
+        if mime_type.startswith("audio/"):
+            rate = re.search(r"rate=([1-9][0-9]{3,5})", mime_type)
+            pieces.append((blob.get("data"), 2 * int(rate[1]) if rate else _PCM_BYTES_PER_S))
+    return sum(size / bytes_per_s for size, bytes_per_s in pieces if isinstance(size, int) and size > 0)
+
+
 class _State:
     """The latest line of each kind, in the order in which they were said."""
 
     def __init__(self) -> None:
         self._kept: list[_Kept] = []
         self._channel, self._heard = "", -math.inf
+        # OpenAI's settings: the lines that began the session and the latest response.
+        self._session = self._response = b""
+        # The rest of a reply that was cut may still arrive, but is not played.
+        self.cut = False
+
+    def follow_audio(self, stack: str, kind: _Kind, payload: Mapping[str, object], line: bytes, told: bool) -> None:
+        """Counts how much of OpenAI's or Gemini's audio is left, taking each piece to play straight after the last."""
+        if kind.name == _SESSION.name:
+            self._session = line
+        elif payload.get("type") == "response.created":
+            self._response = line
+        unplayed = next((kept for kept in self._kept if isinstance(kept, _Unplayed)), None)
+        barges_in = stack == "openai" and kind == _LISTEN and b'"interrupt_response":false' not in self._session
+        response = _object(payload.get("response"))
+        cancelled = unplayed and response.get("status") == "cancelled" and response.get("id") == unplayed.response_id
+        if barges_in or cancelled or kind == _CUT or payload.get("type") == "conversation.item.truncated":
+            self._cut_audio()
+            return
+
+        session_rate = _openai_bytes_per_s(self._session) or _PCM_BYTES_PER_S
+        length = _audio_seconds(payload, _openai_bytes_per_s(self._response) or session_rate)
+        if length and not self.cut:
+            ends = max(unplayed.expires if unplayed else 0.0, time.monotonic()) + length
+            self._kept = [kept for kept in self._kept if kept is not unplayed]
+            unplayed = _Unplayed(_UNPLAYED, b"", ends, told, stack, payload.get("response_id"), session_rate, length)
+            self._kept.append(unplayed)
+        ends_audio = kind == _AUDIO_DONE or "audio" in kind.ends
+        if ends_audio and unplayed:
+            unplayed.latest_s = None
+        if ends_audio or kind == _THINK or kind.clears_flags:
+            self.cut = False
+
+    def _cut_audio(self) -> None:
+        self.cut = self.cut or any(kept.kind == _AUDIO for kept in self._kept)
+        self._kept = [kept for kept in self._kept if kept.kind != _UNPLAYED]
 
     def follow_channel(self, kind: _Kind, channel: str) -> bool:
         """Notes where an Agora conversation is, and returns False for presence that the daemon ignores as another's."""
@@ -904,7 +997,9 @@ class _State:
                 expires = time.monotonic() + seconds
             else:
                 kind = _Kind(kind.name, once=True)  # It has run out, or the daemon will say what is wrong with it.
-        self._kept = [old for old in self._kept if not replaced(old)] + [_Kept(kind, line, expires, told)]
+        self._kept = [old for old in self._kept if not replaced(old)]
+        # A session's format must come before the audio that is in it.
+        self._kept.insert(0 if kind == _SESSION else len(self._kept), _Kept(kind, line, expires, told))
         for old in self._kept:
             if kind == _LINK_UP and old.kind == _LINK_DOWN:
                 old.kind = _LINK_FAILED
@@ -914,6 +1009,7 @@ class _State:
 
     def forget_speech(self) -> None:
         """Forgets the reply, and a stack's work on it."""
+        self._cut_audio()
         self._kept = [k for k in self._kept if k.kind.activity != "speaking" and k.kind.name not in ("work", "tool")]
 
     def tell(self, append: Callable[[bytes], bool]) -> bool:

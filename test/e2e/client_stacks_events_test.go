@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"slices"
 	"strconv"
@@ -101,12 +102,25 @@ func TestPythonStacksRepeatOnlyWhatStillHolds(t *testing.T) {
 		started  = `{"type":"input_audio_buffer.speech_started"}`
 		playing  = `{"type":"output_audio_buffer.started","response_id":"r"}`
 		expired  = `openai({"type":"error","error":{"code":"session_expired"}})`
+		long     = `openai({"type":"response.audio.delta","response_id":"r","delta":"AAAA"*32000})`
+		left     = `{"type":"response.output_audio.delta","response_id":"r","delta":%d}`
+		allCame  = `{"type":"response.output_audio.done","response_id":"r"}`
+		spoken   = `gemini({"serverContent":{"modelTurn":{"parts":[{"inlineData":{"mimeType":"audio/pcm;rate=16000","data":bytes(96000)}}]}}})`
+		complete = `gemini({"serverContent":{"turnComplete":True}})`
 		realtime = `{"type":"listen","state":"start","mode":"realtime"}`
 		reply    = `xiaozhi({"type":"tts","state":"start"}); client.xiaozhi({"type":"tts","state":"stop"})`
 	)
 	for name, c := range map[string]struct{ calls, again []string }{
-		"the format, and no finished turn":     {[]string{session, "openai(" + started + ")", created, delta, done}, []string{format}},
-		"a reply, but not as if it were whole": {[]string{created, delta, delta}, []string{`{"type":"response.audio.delta","response_id":"r","delta":3}`}},
+		"the format, and no finished turn":     {[]string{session, "openai(" + started + ")", created, delta, done + "; skipped = 1"}, []string{format}},
+		"what is left to play":                 {[]string{created, long, long, done + "; skipped = 1"}, []string{fmt.Sprintf(left, 144000), allCame}},
+		"in the session's format":              {[]string{session, created, long, done + "; skipped = 11"}, []string{format, fmt.Sprintf(left, 8000), allCame}},
+		"also before a tool call":              {[]string{created, long, "openai(" + toolCall + ")"}, []string{fmt.Sprintf(left, 96000), allCame, toolCall}},
+		"and while more arrives":               {[]string{created, long, long + "; skipped = 1"}, []string{fmt.Sprintf(left, 48000), `{"type":"response.audio.delta","response_id":"r","delta":96000}`}},
+		"nothing left after a barge-in":        {[]string{created, long, "openai(" + started + ")", long, done}, []string{started}},
+		"or after the app's cut":               {[]string{spoken, "interrupted()", spoken, complete}, nil},
+		"or after Gemini's":                    {[]string{spoken, complete, `gemini({"serverContent":{"interrupted":True}})`}, nil},
+		"what is left of Gemini's reply":       {[]string{spoken, complete + "; skipped = 1"}, []string{`{"server_content":{"model_turn":{"parts":[{"inline_data":{"data":96000}}]}}}`, `{"server_content":{"generation_complete":true}}`}},
+		"a reply, but not as if it were whole": {[]string{created, delta, delta + "; skipped = 1"}, []string{`{"type":"response.audio.delta","response_id":"r","delta":3}`}},
 		"not one that the app cut":             {[]string{created, delta, "interrupted()"}, nil},
 		"nor a tool call that it stopped":      {[]string{created, "openai(" + toolCall + ")", "interrupted()"}, nil},
 		"the user who barged in":               {[]string{created, delta, "openai(" + started + ")", done}, []string{started}},
@@ -125,8 +139,11 @@ func TestPythonStacksRepeatOnlyWhatStillHolds(t *testing.T) {
 			const last = `{"event_type":"device.muted","payload":{"value":true}}`
 			listener := testbed.Listen(t, "")
 			testbed.StartSoundPlayer(t, pythonApp(listener.Socket, `
+import sys
+
 skipped, clock = 0, time.monotonic
-time.monotonic = lambda: clock() + skipped
+# Time passes by itself only for dialling, so that what is left of a reply is exact.
+time.monotonic = lambda: clock() if sys._getframe(1).f_code.co_name in ("_run", "_dial", "_call") else 1000 + skipped
 client = agentd.Client()
 client.`+strings.Join(c.calls, "\nclient.")+`
 client.muted(True)
@@ -143,6 +160,27 @@ time.sleep(60)`))
 			assert.GreaterOrEqual(t, len(payloads()), len(c.calls))
 			listener.HangUp()
 			assert.Equal(t, c.again, payloads())
+		})
+	}
+}
+
+func TestPythonStacksShowALateDaemonAReplyThatStillPlays(t *testing.T) {
+	for name, c := range map[string]struct{ reply, bargeIn string }{
+		"openai": {`client.openai({"type": "response.audio.delta", "response_id": "r", "delta": bytes(4800000)})
+client.openai({"type": "response.done", "response": {"id": "r"}})`, `client.openai({"type": "conversation.item.truncated"})`},
+		"gemini": {`client.gemini({"serverContent": {"modelTurn": {"parts": [{"inlineData": {"data": bytes(4800000)}}]}}})
+client.gemini({"serverContent": {"turnComplete": True}})`, `client.gemini({"serverContent": {"interrupted": True}})`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := testbed.StartDaemon(t, "playback: {monitor: none}")
+			link := testbed.ShortDir(t) + "/agentd.sock"
+			cmd := pythonApp(link, "client = agentd.Client()\n"+c.reply+"\nprint('ready', flush=True)\ninput()\n"+c.bargeIn+"\ninput()")
+			app := clientStart(t, cmd.Args, cmd.Env...)
+			app.output.Await(t, "ready")
+			require.NoError(t, os.Symlink(d.Socket, link))
+			d.AwaitState(state.Speaking)
+			app.feed()
+			d.AwaitState(state.Idle)
 		})
 	}
 }
