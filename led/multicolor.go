@@ -29,7 +29,8 @@ func openMulticolor(d *device, c *Config) (Strip, error) {
 		return nil, err
 	}
 	path := kernelLEDs + c.Names.LED + "/multi_intensity"
-	former := d.host.read(path)
+	record := ledRecord(c.Names.LED, "multi_intensity")
+	former := cmp.Or(d.host.recorded(record), d.host.read(path))
 	intensity, err := openForWriting(d, path)
 	if err != nil {
 		return nil, err
@@ -38,6 +39,7 @@ func openMulticolor(d *device, c *Config) (Strip, error) {
 	if err != nil {
 		return nil, err
 	}
+	recordUntilClosed(d, record, former)
 	// The LED's trigger, which comes back after this, must not show agentd's last colour.
 	d.onClose(func() { _, _ = intensity.WriteAt([]byte(former+"\n"), 0) })
 	return driver.NewMulticolor(led, intensity, colors), nil

@@ -94,6 +94,36 @@ func TestMulticolorLED(t *testing.T) {
 	})
 }
 
+func TestOffGivesAKernelLEDItsTriggerAndColourBackAfterACrash(t *testing.T) {
+	const config, taken = `{driver: multicolor, names: {led: "rgb:status"}}`, "[none] heartbeat"
+	for _, c := range []struct{ boot, trigger, intensity string }{
+		{"first", "heartbeat", "1 2 3"},
+		{"second", taken, "0 0 255"},
+	} {
+		onPi(t, func(t *testing.T, pi *fakePi) {
+			pi.write(bootIDFile, "first\n")
+			pi.write(recordFolder+"other", "")
+			led := pi.addKernelLED("rgb:status", "255", "none [heartbeat]")
+			pi.write(led+"/multi_index", "red green blue\n")
+			pi.write(led+"/multi_intensity", "1 2 3\n")
+			crashed, err := pi.open(new(valid(t, config)))
+			require.NoError(t, err)
+			defer crashed.close()
+			pi.write(led+"/trigger", taken)
+			pi.write(led+"/multi_intensity", "0 0 255\n")
+
+			pi.write(bootIDFile, c.boot)
+			require.NoError(t, pi.off(parse(t, config)))
+			assert.Equal(t, c.trigger, pi.line(led+"/trigger"))
+			assert.Equal(t, c.intensity, pi.line(led+"/multi_intensity"))
+
+			pi.write(led+"/trigger", taken)
+			require.NoError(t, pi.off(parse(t, config)))
+			assert.Equal(t, taken, pi.line(led+"/trigger"), "a trigger that the user has since ended stays so")
+		})
+	}
+}
+
 func TestPIOStrip(t *testing.T) {
 	onPi(t, func(t *testing.T, pi *fakePi) {
 		const config, count = "{board: pi5-pio, count: 2}", "/sys/bus/platform/drivers/ws2812-pio-rp1/ws2812_pio@4/of_node/rpi,num-leds"

@@ -54,13 +54,26 @@ func takeFromTrigger(d *device, name string, brightness *os.File) error {
 	_, rest, _ := strings.Cut(d.host.read(path), "[")
 	trigger, _, found := strings.Cut(rest, "]")
 	if !found || trigger == "none" {
+		trigger = d.host.recorded(ledRecord(name, "trigger"))
+	}
+	if trigger == "" {
 		return nil
 	}
+	recordUntilClosed(d, ledRecord(name, "trigger"), trigger)
 	// If agentd may not write the file, the trigger comes back at the next boot.
 	d.onClose(func() { _ = os.WriteFile(d.host.Root+path, []byte(trigger), 0) })
 	// Only brightness 0 ends a trigger, and an inverted LED is lit at that brightness.
 	_, err := brightness.WriteAt([]byte("0\n"), 0)
 	return err
+}
+
+// ledRecord names the record of what one of an LED's files held before agentd took the LED.
+func ledRecord(name, file string) string { return "led-" + name + "-" + file }
+
+// recordUntilClosed leaves a record behind only after a crash, for whoever opens the LED next.
+func recordUntilClosed(d *device, name, value string) {
+	d.host.record(name, value)
+	d.onClose(func() { _ = os.Remove(d.host.Root + recordFolder + name) })
 }
 
 // isInverted reports whether an LED is a Pi 5's ACT as it comes. That is lit while line 9 of the always-on GPIO block

@@ -46,9 +46,8 @@ func (h host) onCoreClock(device string, model bootconfig.Model) bool {
 }
 
 const (
-	bootIDFile = "/proc/sys/kernel/random/boot_id"
-	// clockRecord holds a boot's id and the verdict on its clock, which no later edit of config.txt can change.
-	clockRecord               = "/run/agentd/core-clock"
+	// clockRecord holds the verdict on this boot's clock, which no later edit of config.txt can change.
+	clockRecord               = "core-clock"
 	fixedClock, driftingClock = "fixed", "drifting"
 	// bootSlack allows for a Pi without a real-time clock, whose time resumes from the shutdown some way into the boot.
 	bootSlack = 30 * time.Second
@@ -57,8 +56,8 @@ const (
 // checkCoreClock goes by config.txt. The kernel shows the clock's range only to root, and the firmware's mailbox
 // gives its user far more than the service should have.
 func (h host) checkCoreClock(model bootconfig.Model) error {
-	boot, record := h.read(bootIDFile)+" ", h.read(clockRecord)
-	if record == boot+fixedClock {
+	record := h.recorded(clockRecord)
+	if record == fixedClock {
 		return nil
 	}
 	config, err := bootconfig.Read(h.Root, model)
@@ -69,7 +68,7 @@ func (h host) checkCoreClock(model bootconfig.Model) error {
 		return problem.CoreClockUnknown.With(err.Error())
 	case !config.FixesCoreClock(model):
 		return problem.CoreClock.With(coreClockLines(model), config.Path)
-	case record == boot+driftingClock || h.sinceBoot(config.Changed):
+	case record == driftingClock || h.sinceBoot(config.Changed):
 		return problem.CoreClockReboot.With(config.Path)
 	}
 	return nil
@@ -106,7 +105,7 @@ func (h host) recordCoreClock(device string, finding error) {
 	} else if finding != nil || !h.onCoreClock(device, bootconfig.FindModel(h.Root)) {
 		return
 	}
-	_ = os.WriteFile(h.Root+clockRecord, []byte(h.read(bootIDFile)+" "+verdict), 0o644)
+	h.record(clockRecord, verdict)
 }
 
 // read returns a small file's text without the space around it, or "" if it cannot be read.
