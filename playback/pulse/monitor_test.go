@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -148,9 +147,9 @@ func TestFollowsAStreamToAnotherSink(t *testing.T) {
 		stream := m.Await(playback.Opened).Stream
 		m.awaitSound(t, stream)
 
-		server.Pactl("set-default-sink", "headphones")
+		server.SetDefaultSink("headphones")
 		m.awaitSound(t, stream)
-		server.Pactl("move-sink-input", strconv.Itoa(int(stream)), "hdmi")
+		server.Move(stream, "hdmi")
 		m.awaitSound(t, stream)
 		assert.Empty(t, m.All(playback.Lost, playback.Closed))
 	})

@@ -5,7 +5,6 @@ import (
 	"net"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -86,9 +85,9 @@ func TestFollowsANativePlayerOnAndOffTheNamedSink(t *testing.T) {
 	stream := m.Await(playback.Opened).Stream
 	m.awaitSound(t, stream)
 
-	server.Pactl("move-sink-input", strconv.Itoa(int(stream)), "headphones")
+	server.Move(stream, "headphones")
 	m.Await(playback.Closed)
-	server.Pactl("move-sink-input", strconv.Itoa(int(stream)), testbed.SoundSink)
+	server.Move(stream, testbed.SoundSink)
 	m.Await(playback.Opened)
 	m.awaitSound(t, stream)
 }

@@ -128,7 +128,7 @@ func TestSoundHoldsLEDsAndMQTTUntilTheSpeakerStops(t *testing.T) {
 func TestSoundThatStartsLateIsWaitedFor(t *testing.T) {
 	server := testbed.StartPulseAudio(t)
 	server.Pactl("load-module", "module-null-sink", "sink_name=lazy")
-	server.Pactl("set-default-sink", "lazy")
+	server.SetDefaultSink("lazy")
 	speech, d := testbed.Speech(t, soundReply), soundDaemon(t, server, "")
 	events := d.Watch()
 	soundAwaitEnd(t, events, soundTurn(d, speech.Length, func() *testbed.SoundPlayer { return server.Play(speech.Path) }), "stream")

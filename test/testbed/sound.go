@@ -2,6 +2,7 @@ package testbed
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 )
 
 const soundPatience = 20 * time.Second
@@ -101,8 +103,35 @@ func (s *SoundServer) Restart() {
 	}
 	s.await("pactl", "info")
 	s.AddSink(SoundSink)
-	s.await("pactl", "set-default-sink", SoundSink)
-	require.Eventually(s.t, func() bool { return s.Pactl("get-default-sink") == SoundSink }, soundPatience, 10*time.Millisecond)
+	s.SetDefaultSink(SoundSink)
+}
+
+// SetDefaultSink returns once the server names sink as its default.
+func (s *SoundServer) SetDefaultSink(sink string) {
+	s.t.Helper()
+	s.insist(func() bool { return s.Pactl("get-default-sink") == sink }, "set-default-sink", sink)
+}
+
+// Move returns once the server lists the stream on the sink.
+func (s *SoundServer) Move(stream uint32, sink string) {
+	s.t.Helper()
+	sinkIndex := gjson.Get(s.Pactl("--format=json", "list", "short", "sinks"), fmt.Sprintf("#(name==%q).index", sink)).Raw
+	require.NotEmpty(s.t, sinkIndex, "no sink is named %s", sink)
+	s.insist(func() bool {
+		return gjson.Get(s.Pactl("--format=json", "list", "short", "sink-inputs"), fmt.Sprintf("#(index==%d).sink", stream)).Raw == sinkIndex
+	}, "move-sink-input", fmt.Sprint(stream), sink)
+}
+
+// insist repeats a pactl command until it has taken effect. PipeWire 0.3 now and then confirms one and never applies it.
+func (s *SoundServer) insist(done func() bool, args ...string) {
+	s.t.Helper()
+	for deadline := time.Now().Add(soundPatience); ; time.Sleep(20 * time.Millisecond) {
+		s.await("pactl", args...)
+		if done() {
+			return
+		}
+		require.True(s.t, time.Now().Before(deadline), "pactl %v had no effect", args)
+	}
 }
 
 // AddSink adds a sink that plays to nowhere in real time.
