@@ -113,7 +113,7 @@ var stackScripts = map[string]stackScript{
 
 // startStackApp runs the stack's block of Python from the docs.
 func startStackApp(t *testing.T, name, socket string) *clientApp {
-	docs, err := os.ReadFile(filepath.Join(testbed.Root(), "docs/python-agents.md"))
+	docs, err := os.ReadFile(filepath.Join(testbed.Root(), "docs/agents.md"))
 	require.NoError(t, err)
 	script, python := stackScripts[name], "python3"
 	block := regexp.MustCompile("(?s)\n## " + script.heading + "\n.*?```python\n(.*?)```").FindSubmatch(docs)
