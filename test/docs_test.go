@@ -15,6 +15,7 @@ var (
 	codeBlock   = regexp.MustCompile("(?ms)^```.*?^```$")
 	heading     = regexp.MustCompile(`(?m)^#+ (.+)$`)
 	link        = regexp.MustCompile(`\]\(([^)\s]+)\)`)
+	packaged    = regexp.MustCompile(`^\.\./(docs/.+|README\.md|CHANGELOG\.md)$`)
 	punctuation = regexp.MustCompile(`[^\p{L}\p{N} _-]`)
 )
 
@@ -56,6 +57,7 @@ func TestEveryRelativeLinkInTheDocsHasItsTarget(t *testing.T) {
 			if file != "" {
 				target = filepath.Join(filepath.Dir(page), file)
 			}
+			assert.Regexp(t, packaged, target, "%s links to %s, which the package leaves out", page, match[1])
 			_, err := os.Stat(target)
 			if assert.NoError(t, err, "%s links to %s", page, match[1]) && anchor != "" {
 				assert.Contains(t, anchors(t, target), anchor, "%s links to %s", page, match[1])
