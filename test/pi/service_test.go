@@ -162,8 +162,10 @@ func userUnit(t *testing.T, b *board) {
 }
 
 func leaveUserUnit(t *testing.T, b *board) {
-	b.run(t, userRuns("systemctl --user enable --now agentd"))
+	const light = `{"version":1,"on":false,"effect":"solid","brightness":200}`
+	b.run(t, asUser+write("/home/pi/.config/agentd/light.json", light)+"systemctl --user enable --now agentd")
 	b.setUp(t, lampAnswers)
+	assert.Equal(t, "agentd\n"+light, b.run(t, "cd /var/lib/agentd; stat -c %U light.json; cat light.json"))
 	assert.Equal(t, "active\nenabled", b.run(t, "systemctl is-active agentd; systemctl is-enabled agentd"))
 	assert.Equal(t, "inactive", b.refuse(t, userRuns("systemctl --user is-active agentd")))
 	b.requireFollowed(t, b.turn(t, userRuns("paplay /home/pi/speech.wav"), 1), playback.Pulse)

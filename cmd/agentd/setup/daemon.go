@@ -4,10 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -21,58 +18,29 @@ var daemonService = service{Unit: "agentd.service"}
 
 // readConfig starts the draft from the config that is in force.
 func (s *session) readConfig(ctx context.Context) error {
-	path, err := s.planUserDaemon(ctx)
+	owner, err := s.planUserDaemon(ctx)
 	if err != nil {
 		return err
+	}
+	path := config.DefaultPath
+	if owner.name != "" && s.host.exists(owner.configPath()) {
+		path = owner.configPath()
 	}
 	if s.original, err = s.host.read(path); err != nil {
 		return err
 	}
 	s.draft = s.host.newDraft(s.original)
-	s.current, err = config.LoadText(s.host.path(path), s.original)
+	if s.current, err = config.LoadText(s.host.path(path), s.original); err != nil || owner.name == "" {
+		return err
+	}
+	if err := s.planSavedLight(owner); err != nil {
+		return err
+	}
 	if path != config.DefaultPath {
-		if dropIns, _ := config.DropIns(s.host.path(path)); len(dropIns) > 0 {
-			s.note("The drop-ins in %s.d stay behind. Copy those that you need to %s.d.", path, config.DefaultPath)
-		}
 		// These lead into the user's own session, where the system service cannot go.
 		s.draft.unset("socket", "state_dir", "playback.pulse.server")
 	}
-	return err
-}
-
-// planUserDaemon offers to replace a whole daemon that a user runs, and returns the path of the config to start from.
-func (s *session) planUserDaemon(ctx context.Context) (string, error) {
-	path := config.DefaultPath
-	for _, u := range s.host.users() {
-		if len(s.host.glob(localUnits(u), "*.wants/agentd.s*")) == 0 {
-			continue
-		}
-		s.found("Daemon", "%s runs the whole daemon as a user service", u.name)
-		text := fmt.Sprintf("The system service can hear %s's sound too. Move to it, with the same settings?", u.name)
-		// Root reads the files that this config names, so another user's is never adopted unasked.
-		trusted := u.name == s.host.invoker || u.name == s.options.User
-		agreed, err := s.confirm(ctx, text, "disable-user-daemon", s.options.DisableUserDaemon, trusted)
-		switch {
-		case err != nil:
-			return "", err
-		case !agreed:
-			return "", errors.New("nothing was changed, because two daemons cannot share the LEDs; --disable-user-daemon moves to the system service")
-		case s.host.image:
-			return "", fmt.Errorf("nothing was changed: first remove the links to agentd's units under %s", s.host.path(localUnits(u)))
-		}
-		// Without a session, the user's manager is not there to be asked.
-		manager := service{Unit: fmt.Sprintf("user@%d.service", u.uid)}
-		if !s.host.exists(u.runtimeDir()) {
-			s.planService("start "+u.name+"'s services", nil, manager, "start")
-		}
-		own := service{"agentd.service", u.name}
-		s.planService("stop "+u.name+"'s agentd.socket", nil, service{"agentd.socket", u.name}, "stop")
-		s.planService("disable "+own.String(), &change{Service: own}, own, "disable", "--now")
-		if file := filepath.Join(u.home, ".config/agentd/agentd.yaml"); s.host.exists(file) {
-			path = file
-		}
-	}
-	return path, nil
+	return nil
 }
 
 // planDaemon plans to write the config, and to have the daemon running on it.

@@ -196,11 +196,34 @@ func TestTheConfigKeepsItsModeAndItsLink(t *testing.T) {
 	assert.Equal(t, "-rw-r-----leds:\n  board: act\nmqtt:\n  broker: \"\"\n", r.files()["/data/agentd.yaml"])
 }
 
-func TestAUsersDaemonMovesToTheSystemService(t *testing.T) {
+const savedLight = `{"version":1,"on":true,"brightness":40}`
+
+func newUserDaemonRig(t *testing.T) *rig {
 	r := newRig(t)
 	r.link("/home/pi/.config/systemd/user/default.target.wants/agentd.service", "/usr/lib/systemd/user/agentd.service")
+	return r
+}
+
+func TestAUsersLightSettingsMoveFromWhereSystemdKeptThem(t *testing.T) {
+	for _, folder := range []string{".local/state", ".config"} {
+		r := newUserDaemonRig(t)
+		r.write("/home/pi/"+folder+"/agentd/light.json", savedLight)
+		r.yes(Options{Board: "act"})
+		assert.JSONEq(t, savedLight, r.read(systemLightPath), folder)
+	}
+}
+
+func TestAUsersDropInsAreNotLeftBehind(t *testing.T) {
+	r := newUserDaemonRig(t)
+	r.write("/home/pi/.config/agentd/agentd.yaml.d/board.yaml", "leds: {board: act}\n")
+	r.refuses(Options{Yes: true}, "the settings in /home/pi/.config/agentd/agentd.yaml.d would be lost")
+}
+
+func TestAUsersDaemonMovesToTheSystemService(t *testing.T) {
+	r := newUserDaemonRig(t)
 	r.write("/home/pi/.config/agentd/agentd.yaml", "# Mine.\nleds: {board: act}\nstate_dir: /home/pi/state\nmqtt: {broker: '"+r.host.localBroker+"', username: me, password_file: /home/pi/password}\n")
 	r.write("/home/pi/password", "secret\n")
+	r.write("/home/pi/state/light.json", savedLight)
 	r.write("/run/user/1000/pulse/native", "")
 	r.write(lingerPath("pi"), "")
 	r.disabled["agentd.service"] = true
@@ -219,6 +242,7 @@ func TestAUsersDaemonMovesToTheSystemService(t *testing.T) {
 	assert.Contains(t, r.read(config.DefaultPath), "# Mine.\nleds: {board: act}\n# state_dir: /home/pi/state\n")
 	assert.Equal(t, credentialName, r.config().MQTT.PasswordFile, "the service cannot see /home")
 	assert.Equal(t, "secret\n", r.read(passwordPath))
+	assert.JSONEq(t, savedLight, r.read(systemLightPath))
 
 	r.yes(Options{Undo: true})
 	assert.Equal(t, []string{"systemctl disable --now agentd.service", "systemctl stop agentd.socket", "pi: systemctl enable --now agentd.service"}, r.ran)
