@@ -28,7 +28,7 @@ install_compiler() {
 
 # A tarball is laid out like the source tree, so that one installer serves both.
 make_tarball() {
-	cp -R --parents README.md docs blueprints configs/*.yaml configs/alsa/5* clients/c/agentd.h clients/python/agentd.py \
+	cp -R --parents README.md CHANGELOG.md docs blueprints configs/*.yaml configs/alsa/5* clients/c/agentd.h clients/python/agentd.py \
 		packaging/install.sh packaging/apply-rules.sh packaging/user-monitors.sh systemd/agentd* systemd/*.rules systemd/user "$tree"
 	ln -s packaging/install.sh "$tree/install.sh"
 	ln -s bin/THIRD-PARTY-NOTICES "$tree"

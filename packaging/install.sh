@@ -52,7 +52,7 @@ copy_files() {
 	install -D -m 644 -t "$to/include" "$tree/clients/c/agentd.h"
 	install -D -m 644 -t "$to/lib/$(python_folder)/dist-packages" "$tree/clients/python/agentd.py"
 	mkdir -p "$doc" "$config.d"
-	cp -R --no-preserve=mode "$tree/README.md" "$tree/docs" "$doc"
+	cp -R --no-preserve=mode "$tree/README.md" "$tree/CHANGELOG.md" "$tree/docs" "$doc"
 	[ -e "$config" ] || install -D -m 644 "$tree/configs/agentd.yaml" "$config"
 }
 

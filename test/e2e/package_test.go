@@ -64,6 +64,7 @@ func TestPackageMakeInstall(t *testing.T) {
 	assert.NotContains(t, packageRead(t, root, alsaPluginFile), "/usr/")
 	assert.FileExists(t, root+"/opt/voice/include/agentd.h")
 	assert.FileExists(t, root+"/opt/voice/share/agentd/blueprints/duck-media.yaml")
+	assert.FileExists(t, root+"/opt/voice/share/doc/agentd/CHANGELOG.md")
 	assert.DirExists(t, config+".d")
 	requireNotices(t, root+"/opt/voice")
 	// Debian's Python looks for /usr/local's modules in this folder.
