@@ -13,13 +13,13 @@ trap 'rm -rf "$work"' EXIT
 mkdir -p "$out"
 
 install_compiler() {
-	case $arch in
+	case $1 in
 	"$(dpkg --print-architecture)") set -- gcc libc6-dev ;;
 	arm64) set -- gcc-aarch64-linux-gnu libc6-dev-arm64-cross ;;
 	armhf) set -- gcc-arm-linux-gnueabihf libc6-dev-armhf-cross ;;
 	amd64) set -- gcc-x86-64-linux-gnu libc6-dev-amd64-cross ;;
 	*)
-		echo "unknown architecture $arch: use arm64, armhf or amd64" >&2
+		echo "unknown architecture $1: use arm64, armhf or amd64" >&2
 		exit 2
 		;;
 	esac
@@ -36,9 +36,21 @@ make_tarball() {
 	echo "$out/$name.tar.gz"
 }
 
+# A route makes every ALSA program load the plugin, so a 32-bit program needs a 32-bit one.
+# Debian's loader reads $LIB as lib/TRIPLET, for the program's own architecture.
+add_32_bit_plugin() {
+	install_compiler armhf
+	packaging/plugin.sh armhf "$work/plugin"
+	install -D -m 644 -t "$root/usr/lib/agentd/lib/arm-linux-gnueabihf" "$work"/plugin/*.so
+	install -d "$root/usr/lib/agentd/lib/aarch64-linux-gnu"
+	ln -sr "$root"/usr/lib/agentd/*.so "$root/usr/lib/agentd/lib/aarch64-linux-gnu"
+	sed -i "s#/usr/lib/agentd/#&\$LIB/#" "$root/etc/alsa/conf.d/51-agentd-plugin.conf"
+}
+
 make_deb() {
 	root=$work/$arch
 	BIN=$tree/bin PREFIX=/usr DESTDIR=$root packaging/install.sh
+	[ "$arch" != arm64 ] || add_32_bit_plugin
 	size=$(du -sk --apparent-size "$root" | cut -f1)
 	mkdir "$root/DEBIAN"
 	# 51-agentd-plugin.conf is no conffile, so that it goes with the plugin that it names.
@@ -53,7 +65,7 @@ make_deb() {
 for arch; do
 	name=agentd_${version}_$arch
 	tree=$work/$name
-	install_compiler
+	install_compiler "$arch"
 	case $arch in
 	# Raspberry Pi OS's armhf is ARMv6, for the Pi Zero and the Pi 1.
 	armhf) GOOS=linux GOARCH=arm GOARM=6 packaging/build.sh "$version" "$tree/bin" ;;

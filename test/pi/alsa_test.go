@@ -78,6 +78,15 @@ func speakingLastsUntilDrained(t *testing.T, b *board) {
 	b.run(t, `grep '"speaking_ended"' /tmp/events | tail -n 1 | grep '"ended_by":"stream"'`)
 }
 
+func follows32BitPlayer(t *testing.T, b *board) {
+	// PulseAudio's hook needs a 32-bit library of its own, which the guest lacks.
+	const pulseHook = "/etc/alsa/conf.d/99-pulse.conf"
+	b.run(t, "systemctl stop rtc-app; test -e /etc/alsa/conf.d/99-agentd-default.conf; mv "+pulseHook+" /root")
+	b.run(t, "aplay-armhf -q /home/pi/greeting.wav")
+	b.requireFollowed(t, b.turn(t, "aplay-armhf -q /home/pi/speech.wav", 1), playback.Tap)
+	b.run(t, "mv /root/99-pulse.conf "+pulseHook)
+}
+
 func setUpTwice(t *testing.T, b *board) {
 	const identify = "find /etc -type f -path '*agentd*' | sort | xargs md5sum; systemctl show agentd -p MainPID"
 	b.run(t, "systemctl start rtc-app")

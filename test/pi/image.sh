@@ -47,6 +47,12 @@ unpack_root() {
 	echo 'options snd-aloop pcm_substreams=1' >etc/modprobe.d/board.conf
 }
 
+add_32_bit_aplay() {
+	mmdebstrap --variant=extract --architectures=armhf --include=alsa-utils,libgcc-s1 bookworm "$work/armhf"
+	cp -a "$work"/armhf/lib/*arm* "$work"/armhf/usr/lib/arm-linux-gnueabihf usr/lib
+	install "$work/armhf/usr/bin/aplay" usr/bin/aplay-armhf
+}
+
 # As on Raspberry Pi OS, the user is in the audio group and needs no password for sudo.
 add_user() {
 	systemd-sysusers --root="$root" --inline 'u pi 1000 - /home/pi /bin/sh' 'm pi audio'
@@ -154,6 +160,7 @@ chmod 755 "$work"
 root=$work/root
 rm -f "$out/recipe"
 unpack_root
+add_32_bit_aplay
 add_user
 add_test_programs
 make_device_tree

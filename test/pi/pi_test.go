@@ -70,6 +70,7 @@ var devices = []device{{
 		{"speaking follows an app that holds the device open", followsApp},
 		{"and does after a reboot", followsAppAfterReboot},
 		{"an app that opens the device at its greeting does not keep it lit", greeting},
+		{"a 32-bit program plays through the route, and is heard", follows32BitPlayer},
 		{"speaking lasts until aplay drains", speakingLastsUntilDrained},
 	},
 	theRest: []step{
