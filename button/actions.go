@@ -69,10 +69,10 @@ func (a *Actions) validate() error {
 
 func (a *Action) normalize(key string) error {
 	*a = Action(strings.NewReplacer("-", "_", " ", "_").Replace(strings.ToLower(strings.TrimSpace(string(*a)))))
-	switch *a {
-	case "off", "false":
+	switch {
+	case setting.IsOff(string(*a)):
 		*a = None
-	case "default":
+	case *a == "default":
 		*a = Auto
 	}
 	choices := []Action{Auto, Stop, ToggleMute, None}

@@ -125,7 +125,7 @@ func (l Look) validateKeyframes(kind lookKind, whole Look) error {
 	}
 	for i, key := range whole.Keyframes {
 		if err := key.validate(kind, whole.Color); err != nil {
-			return setting.Errorf("keyframes", "keyframe %d: %v", i+1, err)
+			return setting.Under(keyframeKey(i), err)
 		}
 	}
 	if length := whole.parsed().Period; length < shortestPeriod || length > longestPeriod {
@@ -133,6 +133,9 @@ func (l Look) validateKeyframes(kind lookKind, whole Look) error {
 	}
 	return nil
 }
+
+// keyframeKey names a keyframe in errors, so that they get its own line.
+func keyframeKey(index int) string { return fmt.Sprint("keyframes.", index+1) }
 
 func (k Keyframe) validate(kind lookKind, main string) error {
 	switch {
@@ -157,7 +160,7 @@ func (l Look) avoids(listening, muted Look) error {
 	for i, key := range l.Keyframes {
 		for _, text := range key.Colors {
 			if err := checkUnreserved(text, listening, muted); err != nil {
-				return setting.Errorf("keyframes", "keyframe %d: %v", i+1, err)
+				return setting.Under(keyframeKey(i), err)
 			}
 		}
 	}

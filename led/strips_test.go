@@ -218,18 +218,18 @@ func TestRefusalsOfStrips(t *testing.T) {
 		"{board: aiy-v1, max_current_ma: 100}":               "max_current_ma: this needs the driver apa102",
 		"{driver: sj201, count: 102}":                        "count: the SJ201's ring has 12 LEDs",
 		"{driver: sj201, i2c: /dev/spidev0.0}":               `i2c: "/dev/spidev0.0" is not an I2C device`,
-		"driver: ws2812-pio":                                 "count: 0 is out of range",
+		"driver: ws2812-pio":                                 "count: missing",
 		"{board: pi5-pio, path: leds0}":                      `path: "leds0" is not a device`,
 		"{board: pi5-pio, path: /dev/..}":                    `path: "/dev/.." is not a device`,
 		"driver: multicolor":                                 "names: the multicolor driver has one LED",
 		"{driver: multicolor, names: {listening: a}}":        "names: the multicolor driver has one LED",
 		"{driver: multicolor, names: {led: ../a}}":           `names.led: "../a" is not an LED's name`,
 		"{driver: wled, count: 3}":                           "host: the wled driver needs one",
-		"{driver: wled, host: wled.local}":                   "count: 0 is out of range",
+		"{driver: wled, host: wled.local}":                   "count: missing",
 		"{driver: wled, count: 3, host: 'http://wled/'}":     "without http://",
 		"{driver: wled, count: 3, host: 'wled.local:0'}":     "is not a name or an address",
 		"{driver: wled, count: 3, host: ':21324'}":           "is not a name or an address",
-		"{driver: wled, count: 3, host: \"a.local\\nHELP\"}": `"a.local\nhelp" is not a name`,
+		"{driver: wled, count: 3, host: \"a.local\\nHELP\"}": "host: this is not a name",
 	} {
 		cfg := parse(t, text)
 		assert.ErrorContains(t, cfg.Validate(), want, text)

@@ -1,6 +1,7 @@
 package led
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -29,7 +30,12 @@ func (c *Config) Validate() error {
 
 func (c *Config) normalize() error {
 	if c.Board = strings.TrimSpace(c.Board); strings.EqualFold(c.Board, "none") {
-		c.Board = ""
+		c.Board, c.Driver = "", cmp.Or(c.Driver, None)
+	}
+	for _, name := range c.Names.all() {
+		if setting.IsOff(*name.value) {
+			*name.value = string(pins.None)
+		}
 	}
 	for _, pin := range append(c.pinKeys(c.Pins.all()), role[pins.Pin]{"button.pin", &c.Button.Pin}) {
 		if err := pin.value.Normalize(pin.key); err != nil {
@@ -108,10 +114,24 @@ func driversTaking(key string) string {
 const maxCount = 240
 
 func validateCount(c *Config) error {
+	if c.Count == 0 {
+		return setting.Errorf("count", "missing; give the number of LEDs, from 1 to %d", maxCount)
+	}
 	if c.Count < 1 || c.Count > maxCount {
 		return setting.Errorf("count", "%d is out of range; give the number of LEDs, from 1 to %d", c.Count, maxCount)
 	}
 	return nil
+}
+
+// RotationWarning says so if the rotation of a valid Config looks like degrees, and is otherwise "".
+func (c *Config) RotationWarning() string {
+	if !c.enabled() {
+		return ""
+	}
+	if count, rotation := c.layout().Count, value(c.Rotation); max(rotation, -rotation) > count {
+		return fmt.Sprintf("this counts LEDs, not degrees; write 0 to %d", count-1)
+	}
+	return ""
 }
 
 // busyPins lists every pin that has a job, those of the SPI bus first.

@@ -8,7 +8,6 @@ import (
 	"os"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -37,11 +36,13 @@ func validateWLED(c *Config) error {
 		return setting.Errorf("host", "the wled driver needs one; add WLED's name or address, such as host: wled.local")
 	}
 	name, port := splitWLED(c.Host)
-	number, err := strconv.ParseUint(port, 10, 16)
-	if err != nil || number == 0 || !hostName.MatchString(name) && net.ParseIP(name) == nil {
-		return setting.Errorf("host", "%q is not a name or an address; write it like wled.local, 192.168.1.50 or wled.local:21324, without http://", c.Host)
+	switch {
+	case !setting.IsPort(port) || setting.IsOff(name) || !hostName.MatchString(name) && net.ParseIP(name) == nil:
+		return setting.Errorf("host", "this is not a name or an address; write it like wled.local, 192.168.1.50 or wled.local:21324, without http://")
+	case port == "80":
+		return setting.Errorf("host", "80 is the port of WLED's web page; leave it out, and agentd sends to the realtime port, %s", driver.WLEDPort)
 	}
-	return cmp.Or(validateCount(c), validateCurrent(c))
+	return cmp.Or(setting.CheckIP("host", name), validateCount(c), validateCurrent(c))
 }
 
 func splitWLED(host string) (name, port string) {

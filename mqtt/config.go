@@ -95,6 +95,21 @@ func (c *Config) Validate() error {
 	return nil
 }
 
+// PortWarning says so if the port of a valid Config is usually for something else, and is otherwise "".
+func (c *Config) PortWarning() string {
+	switch broker, _ := c.endpoint(); {
+	case broker.port == 8123:
+		return "8123 is the port of Home Assistant's web page; write that of its broker, usually 1883"
+	case slices.Contains([]uint16{8083, 8084, 8884, 9001}, broker.port):
+		return "this port is usually for WebSockets, which agentd does not speak; write 1883, or 8883 for TLS"
+	case broker.port == 8883 && !broker.secure:
+		return "8883 is the port for TLS, and this URL is not encrypted; start the broker with mqtts://"
+	case broker.port == 1883 && broker.secure:
+		return "1883 is the port without TLS; write 8883, or do without mqtts:// and the tls files"
+	}
+	return ""
+}
+
 func (c *Config) joinPort() error {
 	if c.Port == nil {
 		return nil
@@ -182,8 +197,8 @@ func (e *endpoint) setAddress(text string) error {
 	if err != nil || address.Hostname() == "" || bareIPv6 || notAHost.MatchString(address.Hostname()) || strings.ContainsAny(text, "/?#") {
 		return setting.Errorf("broker", `this is not a host and port; write it like tcp://192.168.1.10:1883, or off to turn MQTT off`)
 	}
-	if host := address.Hostname(); strings.Trim(host, ".0123456789") == "" && net.ParseIP(host) == nil {
-		return setting.Errorf("broker", "this is not an IP address; write four numbers from 0 to 255 with no leading zeros, as in 192.168.1.10")
+	if err := setting.CheckIP("broker", address.Hostname()); err != nil {
+		return err
 	}
 	usualPort := "1883"
 	if e.secure {

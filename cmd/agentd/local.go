@@ -60,6 +60,9 @@ func checkCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		for _, warning := range cfg.Warnings {
+			fmt.Fprintln(os.Stderr, "agentd: warning:", client.Plain(warning))
+		}
 		// The file may be for another machine, such as an image that is being built.
 		if _, err := cfg.Device.ReadID(); err != nil {
 			fmt.Fprintln(os.Stderr, "agentd: warning: on this machine,", client.Plain(err.Error()))

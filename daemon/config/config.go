@@ -21,7 +21,9 @@ type Config struct {
 	// Files are those that were read, in order.
 	Files []string `yaml:"-"`
 	// Digest is a checksum of those files, which tells whether one was edited after a daemon read it.
-	Digest       uint32 `yaml:"-"`
+	Digest uint32 `yaml:"-"`
+	// Warnings name the values that are most likely slips, each with its file and line.
+	Warnings     []string `yaml:"-"`
 	parts.Config `yaml:",inline"`
 	// Socket is "" for the one that systemd passes, or else the default path.
 	Socket   string `yaml:"socket"`

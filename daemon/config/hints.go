@@ -36,6 +36,9 @@ var keyHints = []yamlfile.KeyHint{
 	{Key: "listen", Mistaken: []string{"host", "port", "uri", "url", "event_uri"}, Advice: "write the satellite's --event-uri, as in `listen: tcp://127.0.0.1:10500`"},
 	{Key: "mqtt", Advice: "write `mqtt: {broker: 192.168.1.10}`, or `mqtt: off`"},
 	{Key: "leds", Advice: "write `leds: {board: respeaker-2mic}`, or `leds: off`"},
+	{Key: "controls", Advice: "write each control with its pin or none, as in `controls: {mute_switch: GPIO26}`"},
+	{Key: "sources", Advice: "write each source with its keys or off, as in `sources: {lva: {url: \"ws://127.0.0.1:6055\"}}`"},
+	{Key: "rtm", Mistaken: []string{"agora"}},
 	{Key: "wyoming", Advice: "write `wyoming: {listen: \"tcp://127.0.0.1:10500\"}`"},
 	{Key: "lva", Advice: "write `lva: {url: \"ws://127.0.0.1:6055\"}`"},
 	{Key: "host", Mistaken: []string{"port"}, Advice: "write it after the host, as in `host: wled.local:21324`"},
@@ -44,6 +47,7 @@ var keyHints = []yamlfile.KeyHint{
 	{Key: "leds", Mistaken: []string{"light", "lights", "led"}},
 	{Key: "driver", Mistaken: []string{"type", "platform", "chipset"}},
 	{Key: "count", Mistaken: []string{"num_leds", "led_count", "leds", "num_pixels", "pixels", "length"}},
+	{Key: "max_current_ma", Advice: "give milliamperes, such as 1500, or 0 for no limit"},
 	{Key: "order", Mistaken: []string{"rgb_order", "color_order", "pixel_order"}},
 	{
 		Key: "data_pin", Mistaken: []string{"pin", "gpio", "led_pin"},

@@ -7,9 +7,6 @@ import (
 	"io/fs"
 	"path/filepath"
 
-	"go.yaml.in/yaml/v3"
-
-	"agentd/internal/setting"
 	"agentd/internal/yamlfile"
 )
 
@@ -61,7 +58,7 @@ func build(main string, contents []content) (Config, error) {
 		return Config{}, yamlfile.FileError(main, err)
 	}
 	cfg.File, cfg.Dir, cfg.Device.ID = main, dir, ""
-	var files earlier
+	var files layers
 	nodes := 0
 	for _, c := range contents {
 		file, err := yamlfile.Parse[Config](c.name, c.text, hints)
@@ -71,10 +68,9 @@ func build(main string, contents []content) (Config, error) {
 		if nodes += file.Nodes; nodes > yamlfile.MaxNodes {
 			return Config{}, &Error{File: c.name, Message: fmt.Sprintf("too many keys and values: the limit is %d in all files together", yamlfile.MaxNodes)}
 		}
-		if err := files.checkBlanks(file, c.name == main); err != nil {
+		if err := files.settleNulls(file); err != nil {
 			return Config{}, yamlfile.Locate(err, file)
 		}
-		fillEmptySources(file, c.name == main)
 		files.displace(file)
 		files = append(files, file)
 		cfg.addFile(c.name, c.text)
@@ -89,35 +85,10 @@ func build(main string, contents []content) (Config, error) {
 	if err != nil {
 		return Config{}, locate(err, files, board)
 	}
+	cfg.Warnings = cfg.warnings(files)
 	return cfg, nil
 }
 
 func (c *Config) addFile(name string, text []byte) {
 	c.Files, c.Digest = append(c.Files, name), crc32.Update(c.Digest, crc32.IEEETable, text)
-}
-
-// checkBlanks refuses a key with no value wherever its writer may have meant "none", while YAML means "no change".
-func (e earlier) checkBlanks(file yamlfile.File, isMain bool) error {
-	const broker = "mqtt.broker"
-	if value := file.Value(broker); value != nil && value.Tag == "!!null" && (isMain || value.Value == "") {
-		return setting.Errorf(broker, "it has no value; write `broker: off` to turn MQTT off, or an address, as in `broker: localhost`")
-	}
-	for _, key := range file.Blank {
-		if e.word(key) != "" {
-			return setting.Errorf(key, "it has no value, and an earlier file sets it; write null to go back to the default, or remove the line")
-		}
-	}
-	return nil
-}
-
-// fillEmptySources makes a source that is named with nothing under it count as on, instead of silently off.
-// In the main file that goes for null too, which has nothing there to take back.
-func fillEmptySources(file yamlfile.File, isMain bool) {
-	if sources := file.Value("sources"); sources != nil {
-		for i := 1; i < len(sources.Content); i += 2 {
-			if node := sources.Content[i]; node.Tag == "!!null" && (isMain || node.Value == "") {
-				*node = yaml.Node{Kind: yaml.MappingNode, Line: node.Line}
-			}
-		}
-	}
 }

@@ -31,6 +31,13 @@ func TestEveryKeyThatTakesAPinRefusesThePisOwn(t *testing.T) {
 	}
 }
 
+func TestAMisspeltNumberIsNoLinesName(t *testing.T) {
+	for _, pin := range []string{"board.D17", "D17", "GP17", "IO17", "GPIO_17", "gpio-17", "BCM_17", "GPI017", "GIPO17", "GPI17", "enabled", "default"} {
+		_, err := parse([]byte("leds:\n  button: " + pin))
+		assert.ErrorContains(t, err, "is not a pin; write a Raspberry Pi's BCM number, such as GPIO17", pin)
+	}
+}
+
 func TestKeysOfInputDevices(t *testing.T) {
 	cfg, err := parse([]byte("controls:\n  volume_up: {device: gpio-keys, key: 115}\n  mute_switch: {Device: /dev/input/event0, key: sw_mute_device}"))
 	require.NoError(t, err)

@@ -2,9 +2,9 @@ package config
 
 import (
 	"errors"
+	"os"
 	"path/filepath"
 	"reflect"
-	"slices"
 	"strings"
 
 	"agentd/internal/setting"
@@ -28,7 +28,7 @@ func (c *Config) readPresets() (*yamlfile.File, error) {
 		err = board.Validate()
 	}
 	c.LEDs.Preset = board
-	return &file, locate(err, []yamlfile.File{file}, nil)
+	return &file, locate(err, layers{file}, nil)
 }
 
 func (c *Config) readTheme(theme *led.Theme, key, dir string) error {
@@ -48,6 +48,10 @@ func readPreset[T any](c *Config, key, path, dir string) (*T, yamlfile.File, err
 	if path = strings.TrimSpace(path); !filepath.IsAbs(path) {
 		path = filepath.Join(dir, path)
 	}
+	// Opening a pipe or a serial port could wait for ever, and stop the daemon in a reload.
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, yamlfile.File{}, setting.Errorf(key, "%s is not a plain file; give a built-in name, or the path of a YAML file", path)
+	}
 	text, err := yamlfile.Read(path)
 	if err != nil {
 		return nil, yamlfile.File{}, setting.Errorf(key, "cannot read %v", err)
@@ -62,7 +66,7 @@ func readPreset[T any](c *Config, key, path, dir string) (*T, yamlfile.File, err
 }
 
 // locate gives an error its file and line: the board's, if the value came from there, and otherwise the config's.
-func locate(err error, files []yamlfile.File, board *yamlfile.File) error {
+func locate(err error, files layers, board *yamlfile.File) error {
 	if _, located := errors.AsType[*Error](err); located {
 		return err
 	}
@@ -70,13 +74,10 @@ func locate(err error, files []yamlfile.File, board *yamlfile.File) error {
 	if !ok || board == nil {
 		return yamlfile.Locate(err, files...)
 	}
-	inConfig := func(key string) bool {
-		return slices.ContainsFunc(files, func(file yamlfile.File) bool { return file.Line(key) != 0 })
-	}
 	key, ofLEDs := strings.CutPrefix(bad.Key, "leds.")
 	// A key that no file sets is missing from the one that chose the driver.
-	missing := ofLEDs && !strings.Contains(key, ".") && !inConfig("leds.driver")
-	if !inConfig(bad.Key) && (board.Line(key) != 0 || missing) {
+	missing := ofLEDs && !strings.Contains(key, ".") && !files.sets("leds.driver")
+	if !files.sets(bad.Key) && (board.Line(key) != 0 || missing) {
 		return yamlfile.Locate(&setting.Error{Key: key, Message: bad.Message}, *board)
 	}
 	return yamlfile.Locate(err, files...)

@@ -105,12 +105,12 @@ func TestFaultsNameTheFileThatHasThem(t *testing.T) {
 	const board, theme = "leds:\n  board: b.yaml\n", "leds:\n  theme: b.yaml\n"
 	for _, c := range []struct{ config, file, want string }{
 		{"leds:\n  board: ./gone.yaml", "", "a.yaml:2: leds.board: cannot read DIR/gone.yaml: no such file"},
-		{"leds:\n  theme: /", "", "a.yaml:2: leds.theme.name: cannot read /: is a directory"},
-		{"leds:\n  board: /dev/zero", "", "a.yaml:2: leds.board: cannot read /dev/zero: too large"},
+		{"leds:\n  theme: /", "", "a.yaml:2: leds.theme.name: / is not a plain file"},
+		{"leds:\n  board: /dev/zero", "", "a.yaml:2: leds.board: /dev/zero is not a plain file"},
 		{board, "driver: ws2812\ncuont: 3", `b.yaml:2: unknown key "cuont"; did you mean "count"?`},
 		{board, "driver: ws2812\n\tcount: 3", "b.yaml:2: not valid YAML"},
 		{board, "driver: ws2812\ncount: 300", "b.yaml:2: count: 300 is out of range"},
-		{board, "driver: ws2812", "b.yaml:1: count: 0 is out of range"},
+		{board, "driver: ws2812", "b.yaml:1: count: missing"},
 		{board + "  count: 300", "driver: ws2812\ncount: 3", "a.yaml:3: leds.count: 300"},
 		{board, "driver: gpio\npins: {led: 4}\norder: rgb", "b.yaml:3: order: this needs the driver"},
 		{board, "driver: gpio\npins:\n  led: 37", "b.yaml:3: pins.led: GPIO37 is wired to Wi-Fi"},

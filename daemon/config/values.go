@@ -38,6 +38,9 @@ var synonyms = map[string]map[string][]string{
 	"pull": {"none": {"off"}, "up": {"pullup"}, "down": {"pulldown"}},
 }
 
+// selectors are the keys that narrow what a monitor follows. Left empty, each takes whatever there is.
+var selectors = []string{"playback.pulse.server", "playback.pulse.sink", "playback.pulse.application", "playback.alsa.device"}
+
 // ownNames lists the values of a key that have more than one word.
 func ownNames(key string) []string {
 	switch key {
@@ -82,10 +85,12 @@ func choice(key, typed string) string {
 }
 
 var (
-	variable   = regexp.MustCompile(`\$\{|^\$[A-Z_]+(/|$)`)
+	variable   = regexp.MustCompile(`\$\{\w+[}:-]|^\$[A-Z_]+(/|$)`)
 	roomNumber = regexp.MustCompile(`^ #\d+\s*(\s#|$)`)
 	shortColor = regexp.MustCompile(`^#([[:xdigit:]])([[:xdigit:]])([[:xdigit:]])$`)
 )
+
+const hashInName = "YAML takes # as the start of a comment; put the whole name in quotes, or a space after # if it is a comment"
 
 // meant returns the text that a key's value stands for. It refuses what would be taken word for word, against its writer's meaning.
 func meant(path, value, comment string) (string, error) {
@@ -97,6 +102,8 @@ func meant(path, value, comment string) (string, error) {
 	switch name := choice(key, value); {
 	case name != "":
 		return name, nil
+	case slices.Contains(selectors, path) && slices.Contains([]string{"default", "auto", "all", "any", "*", "@default_sink@"}, strings.ToLower(value)):
+		return "", nil
 	case key == "board" && choice("driver", value) != "":
 		return "", fmt.Errorf("this is a driver; write `driver: %s`", choice("driver", value))
 	case key == "driver" && choice("board", value) != "":
@@ -108,7 +115,7 @@ func meant(path, value, comment string) (string, error) {
 	case isQuoted(value):
 		return "", errors.New(`these quotes are curly ones, which YAML keeps as part of the value; type them again as "`)
 	case key == "name" && roomNumber.MatchString(comment):
-		return "", errors.New("YAML takes # as the start of a comment; put the whole name in quotes, or a space after # if it is a comment")
+		return "", errors.New(hashInName)
 	case key != "name" && strings.Count(value, `"`) == 1 && strings.HasSuffix(value, `"`):
 		return "", errors.New("this value has only its closing quote; add the opening one")
 	case (isPath || led.IsFile(value)) && strings.HasPrefix(value, "~/"):

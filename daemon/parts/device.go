@@ -36,8 +36,8 @@ func (d *Device) validate(dir string) error {
 	case word == fromHostname, word == fromMachineID:
 		d.IDFrom = word
 	case !strings.Contains(word, "/"):
-		return setting.Errorf("id_from", "%.40q is not known; use %s, %s, or a file's path, such as /proc/device-tree/serial-number or ./unit-id",
-			d.IDFrom, fromHostname, fromMachineID)
+		return setting.Errorf("id_from", "%.40q is not known; use %s, %s, or a file's path, such as /proc/device-tree/serial-number, "+
+			"/sys/class/net/eth0/address for the MAC address, or ./unit-id", d.IDFrom, fromHostname, fromMachineID)
 	case !filepath.IsAbs(d.IDFrom):
 		d.IDFrom = filepath.Join(dir, d.IDFrom)
 	}

@@ -29,7 +29,9 @@ var (
 	bcmNumber      = regexp.MustCompile(`(?i)^(?:gpio|bcm)?\s*(\d+)$`)
 	headerPosition = regexp.MustCompile(`(?i)^(?:(?:header|physical|board) ?)?(?:pin ?)?(\d+)$`)
 	// slip matches what is meant as a number, a chip, a list or a boolean, so that it does not pass for a line's name.
-	slip = regexp.MustCompile(`(?i)^((gpio|bcm)?\s*[-+]?[\d.]*|(gpio|bcm)\s*\d+([a-z]|\s.*)|0x.*|(/dev/)?gpiochip.*|.*,.*|true|yes|on|no)$`)
+	// Its last line is a BCM number as other libraries write it, or with GPIO mistyped.
+	slip = regexp.MustCompile(`(?i)^((gpio|bcm)?\s*[-+]?[\d.]*|(gpio|bcm)\s*\d+([a-z]|\s.*)|0x.*|(/dev/)?gpiochip.*|.*,.*|true|yes|on|enabled?|auto|default|` +
+		`([gpio0]{4}|gpi?|io|bcm|(board\.)?d)[-_ .]?\d+)$`)
 
 	errNotAPin = errors.New(`write a Raspberry Pi's BCM number, such as GPIO17; a chip and a line, such as "gpiochip1:12"; a line's name; or none`)
 )
@@ -49,13 +51,12 @@ func (p *Pin) Normalize(key string) error {
 }
 
 func parse(text string) (Pin, error) {
-	switch strings.ToLower(text) {
-	case "":
+	switch {
+	case text == "":
 		return "", nil
-	case string(None), "false", "off":
+	case setting.IsOff(text):
 		return None, nil
-	}
-	if strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
+	case strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }):
 		return "", errNotAPin
 	}
 	if chip, line, onChip := Pin(text).split(); onChip {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -54,10 +53,4 @@ func OneOf[T ~string](key string, value *T, choices ...T) error {
 		fix += fmt.Sprintf("; did you mean %q?", name)
 	}
 	return Errorf(key, "%.40q is not known; %s", string(*value), fix)
-}
-
-// IsPort reports whether text is a number from 1 to 65535.
-func IsPort(text string) bool {
-	port, err := strconv.ParseUint(text, 10, 16)
-	return err == nil && port != 0
 }

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"reflect"
 	"strings"
@@ -66,8 +67,6 @@ type File struct {
 	Name string
 	// Nodes counts its keys and values, with each alias written out.
 	Nodes int
-	// Blank lists the dotted keys that take a single value, and have nothing after them.
-	Blank []string
 	root  *yaml.Node
 }
 
@@ -96,6 +95,21 @@ func (f File) Value(path string) *yaml.Node {
 		}
 	}
 	return node
+}
+
+// All yields each dotted key and its value, a section before its keys. It does not look inside lists.
+func (f File) All() iter.Seq2[string, *yaml.Node] {
+	return func(yield func(string, *yaml.Node) bool) { walk(f.root, "", yield) }
+}
+
+func walk(node *yaml.Node, path string, yield func(string, *yaml.Node) bool) bool {
+	for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
+		key, value := join(path, node.Content[i].Value), node.Content[i+1]
+		if !yield(key, value) || !walk(value, key, yield) {
+			return false
+		}
+	}
+	return true
 }
 
 // Remove takes a key out of the section at a dotted path, if it is there.

@@ -2,16 +2,15 @@ package yamlfile
 
 import (
 	"cmp"
+	"fmt"
+	"reflect"
 	"regexp"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"agentd/internal/setting"
-
-	"fmt"
-	"reflect"
-	"strings"
 )
 
 // Keys lists the keys of a section, and the type of each one's value.
@@ -141,6 +140,8 @@ func nearest(sections []string, path string) []string {
 }
 
 func join(path, key string) string { return strings.TrimPrefix(path+"."+key, ".") }
+
+func lastName(path string) string { return path[strings.LastIndex(path, ".")+1:] }
 
 func indirect(t reflect.Type) reflect.Type {
 	if t.Kind() == reflect.Pointer {

@@ -78,7 +78,7 @@ func (f File) nearest(path string) (line, missing int) {
 			return line, len(names) - i
 		case isBlank(value):
 			return key.Line, len(names) - i
-		case value.Kind != yaml.MappingNode:
+		case value.Kind == yaml.ScalarNode:
 			return key.Line, 0
 		}
 		line, node = key.Line, value

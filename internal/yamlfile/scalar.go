@@ -72,12 +72,11 @@ func (c *checker) checkBlank(node *yaml.Node, single bool, path string) error {
 		return errorAt(node, "%s: YAML takes # as the start of a comment; write the colour in quotes, as %q", path, hexColor.FindString(rest))
 	case !single:
 		return nil
-	case valueAsComment.MatchString(rest) && slices.Contains(c.HashKeys, path[strings.LastIndex(path, ".")+1:]):
+	case valueAsComment.MatchString(rest) && slices.Contains(c.HashKeys, lastName(path)):
 		return errorAt(node, "%s: YAML takes # as the start of a comment; put the value in quotes, or a space after # if it is a comment", path)
 	case node.Anchor != "":
 		return errorAt(node, "%s: YAML takes what starts with & as an anchor; put the value in quotes", path)
 	}
-	c.file.Blank = append(c.file.Blank, path)
 	return nil
 }
 

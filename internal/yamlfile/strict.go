@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -149,9 +150,8 @@ func (c *checker) wrongType(node *yaml.Node, t reflect.Type, path string) error 
 	case shortNumber.MatchString(node.Value):
 		message += fmt.Sprintf(", got %q", node.Value)
 	}
-	key := path[strings.LastIndex(path, ".")+1:]
-	hint, _ := c.hint([]string{key}, func(hint KeyHint) bool { return hint.Advice != "" })
-	if node.Kind != yaml.MappingNode && c.startsItsLine(node) {
+	hint, _ := c.hint([]string{lastName(path)}, func(hint KeyHint) bool { return hint.Advice != "" })
+	if c.startsItsLine(node) && (node.Kind == yaml.ScalarNode || node.Kind == yaml.SequenceNode && hint.Advice == "") {
 		hint.Advice = c.fixOf(node.Line, hint.Advice)
 	}
 	return errorAt(node, "%s", strings.TrimSuffix(message+"; "+hint.Advice, "; "))
@@ -164,8 +164,13 @@ func checkUnique(section, key *yaml.Node, path string) error {
 	return nil
 }
 
-// child finds a key of a mapping, and its value.
+// child finds a key of a mapping, and its value. An item of a list is named by its number from 1, and is its own key.
 func child(node *yaml.Node, name string) (key, value *yaml.Node) {
+	if node.Kind == yaml.SequenceNode {
+		if n, _ := strconv.Atoi(name); n >= 1 && n <= len(node.Content) {
+			return node.Content[n-1], node.Content[n-1]
+		}
+	}
 	for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
 		if node.Content[i].Value == name {
 			return node.Content[i], node.Content[i+1]

@@ -67,6 +67,7 @@ var slips = []struct{ pattern, fix string }{
 	{`^[^#]*[\[{](.*[\s\[])?#[[:xdigit:]]{3}`, `YAML takes # as the start of a comment; write each colour in quotes, as "#00c0ff"`},
 	{`^[^#"']*("[^"]*"[^"#]*)*"[^"]*$|^[^#"']*[\s\[]'[^']*$|^[^#"']*"[^"]*\s#\s`, "close the quote"},
 	{`^[^#]*(\[[^\]]*$|\{[^}]*$)`, "close the bracket, and put a comma between its items"},
+	{`^[^#]*\{.*: [^\s"',]+,[^\s:,}]+\s*[,}]`, "between braces a comma ends the value; put the value in quotes"},
 	{`^[^#]*"[^"]*\\`, "a backslash is special between double quotes; use single quotes"},
 	{"^[^#:]*:\\s+([-?]\\s|[*&!%@`|>,\\]}]|[^\\s#\\[{\"'][^#]*:(\\s|$)|(\"[^\"]*\"|'[^']*')\\s*[^\\s#])", "put the whole value in quotes, and each key on a line of its own"},
 	{`^\s*- `, "remove the dash, or line it up with the other items of its list"},

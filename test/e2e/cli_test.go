@@ -103,6 +103,13 @@ func TestCommandsSayWhyTheyFail(t *testing.T) {
 	}
 }
 
+func TestCheckPassesALikelySlipWithAWarning(t *testing.T) {
+	file := testbed.WriteFile(t, "agentd.yaml", "mqtt:\n  broker: ha:8123\n")
+	checked := testbed.Agentd(t, "check", "--config", file)
+	assert.Zero(t, checked.Exit)
+	assert.Contains(t, checked.Stderr, "agentd: warning: "+file+":2: mqtt.broker: 8123 is the port of Home Assistant's web page")
+}
+
 func TestCheckTouchesNothing(t *testing.T) {
 	d := testbed.NewDaemon(t, "")
 	checked := d.Run("check")

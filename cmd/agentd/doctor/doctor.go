@@ -17,6 +17,7 @@ import (
 
 	"agentd/daemon/config"
 	"agentd/daemon/parts"
+	"agentd/internal/health"
 	"agentd/protocol/problem"
 )
 
@@ -74,6 +75,9 @@ func load(path string) (config.Config, error) {
 func configResult(cfg config.Config, err error, svc service) result {
 	files := strings.Join(cfg.Files, ", ")
 	r := result{name: "config", summary: cmp.Or(files, "no file, so the defaults apply")}
+	for _, warning := range cfg.Warnings {
+		r.warn(&health.Problem{Message: warning})
+	}
 	if bad, ok := errors.AsType[*config.Error](err); ok {
 		r.fail(problem.InvalidConfig.With(bad.Error(), cfg.File, svc.systemctl("reload-or-restart")))
 	} else if svc.running() && svc.status.ConfigDigest != cfg.Digest {
@@ -106,7 +110,7 @@ func checkParts(ctx context.Context, cfg config.Config, svc service) []result {
 		switch {
 		case svc.status.SourceSeen:
 		case svc.status.NothingSaved:
-			sources.warning = problem.NoSourceSinceStart
+			sources.warn(problem.NoSourceSinceStart)
 		default:
 			sources.fail(problem.NoSource)
 		}

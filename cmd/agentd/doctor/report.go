@@ -14,8 +14,8 @@ import (
 type result struct {
 	name, summary string
 	failures      []health.Problem
-	// warning may or may not matter on this device, and does not fail the check.
-	warning *health.Problem
+	// warnings may or may not matter on this device, and do not fail the check.
+	warnings []health.Problem
 }
 
 // fail makes the check fail, unless err is nil.
@@ -24,6 +24,8 @@ func (r *result) fail(err error) {
 		r.failures = append(r.failures, health.AsProblem(err))
 	}
 }
+
+func (r *result) warn(problem *health.Problem) { r.warnings = append(r.warnings, *problem) }
 
 // withProblem adds one of the daemon's problems to its part's result. It replaces doctor's own
 // finding, which may only be about doctor's user.
@@ -61,8 +63,10 @@ func report(out io.Writer, results []result) (failed int) {
 			for _, failure := range r.failures {
 				problem("FAIL", r.name, failure)
 			}
-		case r.warning != nil:
-			problem("warn", r.name, *r.warning)
+		case len(r.warnings) > 0:
+			for _, warning := range r.warnings {
+				problem("warn", r.name, warning)
+			}
 		default:
 			line("ok", r.name, r.summary)
 		}

@@ -87,7 +87,7 @@ func (s service) result() result {
 	dial, _ := errors.AsType[*net.OpError](s.err)
 	switch {
 	case s.running() && s.status.Version != version.Version:
-		r.warning = problem.OtherVersion.With(s.status.Version, version.Version, s.systemctl("restart"))
+		r.warn(problem.OtherVersion.With(s.status.Version, version.Version, s.systemctl("restart")))
 	case s.running():
 	case s.socket != "":
 		r.fail(problem.DaemonSilent.With(s.socket, s.systemctl("restart"), s.journal()))
