@@ -59,6 +59,8 @@ func (w *Wiring) Validate() error {
 	switch _, isKeyName := keyCodes[Key(w.Pin)]; {
 	case isKeyName:
 		return setting.Errorf("pin", "%s is an input device's key; write {device: gpio-keys, key: %[1]s}, with your device's name", w.Pin)
+	case w.Pin.Used() && w.Pull == "down" && w.ActiveLow == nil:
+		return setting.Errorf("pull", "a pin counts as pressed while it is low; add `active_low: false` for a contact to 3.3 V, or remove this key for one to ground")
 	case !w.isKey() || w.Pin == pins.None:
 		return nil
 	case w.Pin != "":

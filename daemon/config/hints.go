@@ -36,6 +36,7 @@ var keyHints = []yamlfile.KeyHint{
 	{Key: "listen", Mistaken: []string{"host", "port", "uri", "url", "event_uri"}, Advice: "write the satellite's --event-uri, as in `listen: tcp://127.0.0.1:10500`"},
 	{Key: "mqtt", Advice: "write `mqtt: {broker: 192.168.1.10}`, or `mqtt: off`"},
 	{Key: "leds", Advice: "write `leds: {board: respeaker-2mic}`, or `leds: off`"},
+	{Key: "monitor", Advice: "write one monitor, or auto, which runs them all"},
 	{Key: "controls", Advice: "write each control with its pin or none, as in `controls: {mute_switch: GPIO26}`"},
 	{Key: "sources", Advice: "write each source with its keys or off, as in `sources: {lva: {url: \"ws://127.0.0.1:6055\"}}`"},
 	{Key: "rtm", Mistaken: []string{"agora"}},

@@ -86,6 +86,7 @@ func choice(key, typed string) string {
 
 var (
 	variable   = regexp.MustCompile(`\$\{\w+[}:-]|^\$[A-Z_]+(/|$)`)
+	piModel    = regexp.MustCompile(`(?i)^(raspberry|r)?[ _-]?pi[ _-]?(zero|\d|$)[\w +]*$`)
 	roomNumber = regexp.MustCompile(`^ #\d+\s*(\s#|$)`)
 	shortColor = regexp.MustCompile(`^#([[:xdigit:]])([[:xdigit:]])([[:xdigit:]])$`)
 )
@@ -102,10 +103,12 @@ func meant(path, value, comment string) (string, error) {
 	switch name := choice(key, value); {
 	case name != "":
 		return name, nil
-	case slices.Contains(selectors, path) && slices.Contains([]string{"default", "auto", "all", "any", "*", "@default_sink@"}, strings.ToLower(value)):
+	case slices.Contains(selectors, path) && slices.Contains([]string{"default", "auto", "all", "any", "*"}, strings.ToLower(value)):
 		return "", nil
 	case key == "board" && choice("driver", value) != "":
 		return "", fmt.Errorf("this is a driver; write `driver: %s`", choice("driver", value))
+	case key == "board" && piModel.MatchString(value):
+		return "", errors.New("this takes the HAT or the array that has the LEDs, and not the Pi's model; with a driver of your own, remove the line")
 	case key == "driver" && choice("board", value) != "":
 		return "", fmt.Errorf("this is a board; write `board: %s`", choice("board", value))
 	case strings.HasPrefix(key, "color") && !isQuoted(value):

@@ -2,7 +2,7 @@ package config
 
 import (
 	"fmt"
-	"path/filepath"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -60,6 +60,18 @@ func (c *Config) valueWarning(key string, node *yaml.Node) string {
 		return c.MQTT.PortWarning()
 	case key == "sources.lva.url" && strings.HasSuffix(strings.TrimRight(value, "/"), ":6053"):
 		return "6053 is the port for Home Assistant; write that of the peripheral API, usually 6055"
+	case key == "sources.wyoming.listen" && strings.HasSuffix(strings.TrimRight(value, "/"), ":10700"):
+		return "10700 is usually the satellite's own --uri; write its --event-uri, such as tcp://127.0.0.1:10500"
+	case key == "sources.rtm.library" && strings.HasSuffix(value, ".a"):
+		return "a static library cannot be loaded; write the path of libagora-rtc-sdk.so"
+	case key == "mqtt.topic_prefix" && strings.EqualFold(path.Base(value), c.Device.ID):
+		return "the device's id is added to this, and so comes twice; leave it out here"
+	case key == "playback.pulse.sink" && strings.Trim(value, "0123456789") == "":
+		return "a sink's number can change; write the name that `pactl list short sinks` prints"
+	case key == "playback.alsa.device" && slices.Contains([]string{"agentd", "pulse", "pipewire", "dmix", "sysdefault"}, value):
+		return "this is taken as a card's name; remove the line and write `monitor: auto`, or give a card that `aplay -l` lists"
+	case (key == "leds.brightness" || key == "leds.theme.name") && c.LEDs.Driver == "":
+		return "no LEDs are named, so nothing lights; add a board or a driver"
 	case key == "leds.count" && value == "0":
 		return "0 keeps the usual number of LEDs; write `driver: none` for no LEDs, or else remove the line"
 	case strings.HasPrefix(key, "leds.theme.") && strings.HasSuffix(key, ".period") && value == "0s":
@@ -72,7 +84,7 @@ func (c *Config) valueWarning(key string, node *yaml.Node) string {
 		return "this looks like a placeholder, and is taken as it stands; write the value itself"
 	case codeEnding.MatchString(value):
 		return "a comma, a semicolon or // is part of the value; remove it, and start a comment with #"
-	case (key == "socket" || key == "state_dir") && !filepath.IsAbs(value):
+	case (key == "socket" || key == "state_dir") && !path.IsAbs(value):
 		return "this starts from whichever folder agentd runs in; write a whole path, with / first"
 	case (key == "mqtt.password_file" || key == "sources.rtm.token_file") && pastedSecret.MatchString(value):
 		return "this looks like the secret itself; put that alone in a file, and write the file's path"
