@@ -85,6 +85,12 @@ func (in *input) Read(buffer []byte) (int, error) {
 	case !in.flooding() && bytes.Count(buffer, newline) > shortRun && in.waiting() > floodBytes:
 		in.streak = floodBytes + 1
 	}
+	if in.flooding() {
+		// Many flooders keep the thread too, by passing their turn on. So this yields while none of the others can go on.
+		in.server.floodTurn <- struct{}{}
+		runtime.Gosched()
+		<-in.server.floodTurn
+	}
 	return n, err
 }
 
@@ -96,12 +102,24 @@ func (in *input) waiting() (count int) {
 
 func (in *input) flooding() bool { return in.streak > floodBytes }
 
-// deliver waits for the line's turn. All flooding clients together take one turn for each that another client takes.
+// sharedTurn is the one turn that all flooding clients share, or the one of all requests, whose answers grow with the sources.
+// It is nil for a line that has a turn of its own.
+func (in *input) sharedTurn(line string) chan struct{} {
+	switch {
+	case in.flooding():
+		return in.server.floodTurn
+	case strings.Contains(line, `"request"`):
+		return in.server.requestTurn
+	}
+	return nil
+}
+
+// deliver waits for the line's turn.
 func (in *input) deliver(arrival Arrival) {
 	in.finishedOne = in.finishedOne || arrival.Err == nil
-	if in.flooding() {
-		in.server.floodTurn <- struct{}{}
-		defer func() { <-in.server.floodTurn }()
+	if turn := in.sharedTurn(arrival.Line); turn != nil {
+		turn <- struct{}{}
+		defer func() { <-turn }()
 	}
 	in.server.arrivals <- arrival
 	in.streak = min(in.streak+len(arrival.Line), floodBytes+1)

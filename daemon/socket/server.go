@@ -56,11 +56,11 @@ type Arrival struct {
 type Server struct {
 	lastID   atomic.Uint32
 	arrivals chan Arrival
-	// floodTurn is held by the one flooding client that may offer a line.
-	floodTurn           chan struct{}
-	openRoom, wholeRoom room
-	output              output
-	apps, monitors      kind
+	// floodTurn is held by the one flooding client that may offer a line, and requestTurn by the one that may offer a request.
+	floodTurn, requestTurn chan struct{}
+	openRoom, wholeRoom    room
+	output                 output
+	apps, monitors         kind
 
 	stopListening      context.CancelFunc
 	listening, readers sync.WaitGroup
@@ -75,7 +75,7 @@ type Server struct {
 func Serve(listeners []Listener, board *health.Board, freed func(bytes int)) *Server {
 	ctx, cancel := context.WithCancel(context.Background())
 	s := &Server{
-		arrivals: make(chan Arrival), floodTurn: make(chan struct{}, 1),
+		arrivals: make(chan Arrival), floodTurn: make(chan struct{}, 1), requestTurn: make(chan struct{}, 1),
 		openRoom: room{free: openPlaces}, wholeRoom: room{free: wholePlaces}, output: output{freed: freed, poller: newPoller()},
 		apps:          kind{maxClients: MaxClients, maxLine: protocol.MaxLine, health: board.Part("socket.clients")},
 		monitors:      kind{maxClients: MaxMonitors, maxLine: maxMonitorLine, health: board.Part("socket.monitors")},

@@ -51,14 +51,46 @@ func TestFloodsShareOneTurn(t *testing.T) {
 			for len(seen) < flooders {
 				seen[(<-s.Arrivals()).Client] = true
 			}
-			dial("light\n")
-			ahead := 0
-			for ; (<-s.Arrivals()).Line != "light"; ahead++ {
-				time.Sleep(5 * time.Millisecond) // This is a loop that a slow broker holds back.
-			}
-			assert.Less(t, ahead, flooders/4)
+			assert.Less(t, linesAheadOfANewOne(s, dial), flooders/4)
 		})
 	}
+}
+
+func TestAShortLineAfterALongOneDoesNotWaitForAFlood(t *testing.T) {
+	s, dial := serve(t)
+	s.floodTurn <- struct{}{}
+	defer func() { <-s.floodTurn }()
+	long := strings.Repeat("x", 2*floodBytes)
+	conn := dial(long + "\n")
+	require.Equal(t, long, (<-s.Arrivals()).Line)
+	_, err := io.WriteString(conn, "light\n")
+	require.NoError(t, err)
+	select {
+	case arrival := <-s.Arrivals():
+		assert.Equal(t, "light", arrival.Line)
+	case <-time.After(10 * time.Second):
+		t.Error("it waits for the flood's turn")
+	}
+}
+
+func TestRequestsShareOneTurn(t *testing.T) {
+	const askers = 100
+	s, dial := serve(t)
+	for range askers {
+		dial(strings.Repeat(`{"request":"status"}`+"\n", 20))
+	}
+	for seen := map[*Client]bool{}; len(seen) < askers; {
+		seen[(<-s.Arrivals()).Client] = true
+	}
+	assert.Less(t, linesAheadOfANewOne(s, dial), askers/4)
+}
+
+func linesAheadOfANewOne(s *Server, dial func(string) net.Conn) (ahead int) {
+	dial("light\n")
+	for ; (<-s.Arrivals()).Line != "light"; ahead++ {
+		time.Sleep(5 * time.Millisecond) // This is a loop that a slow broker holds back.
+	}
+	return ahead
 }
 
 func TestAWholeLineDoesNotWaitForUnfinishedOnes(t *testing.T) {
