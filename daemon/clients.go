@@ -166,9 +166,7 @@ func (c *clients) startRecording(client *socket.Client) {
 	}
 	r := recorder{client, c.daemon.now()}
 	c.recorders = append(c.recorders, r)
-	for _, entry := range recording.Entries(0, c.daemon.engine.Present(r.since)) {
-		client.Send(entry)
-	}
+	recording.Opening(c.daemon.engine, r.since, client.Send)
 }
 
 func (c *clients) record(now time.Duration, result engine.Result) {

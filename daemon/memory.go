@@ -27,6 +27,8 @@ type heapTrimmer struct {
 	timer *time.Timer
 	// live is the heap's size after the last collection that was waited for.
 	live uint64
+	// stats is too large for the stacks of the clients' goroutines, which would stay grown.
+	stats runtime.MemStats
 }
 
 const (
@@ -43,10 +45,10 @@ func (h *heapTrimmer) count(garbage int) {
 		return
 	}
 	h.bytes = 0
-	heap := heapSize()
+	heap := h.heapSize()
 	if h.live = min(h.live, heap); heap > max(smallHeap, h.live+maxGarbage) {
 		runtime.GC()
-		h.live = heapSize()
+		h.live = h.heapSize()
 	}
 	if h.timer == nil {
 		h.timer = time.AfterFunc(trimAfterQuiet, debug.FreeOSMemory)
@@ -54,8 +56,7 @@ func (h *heapTrimmer) count(garbage int) {
 	h.timer.Reset(trimAfterQuiet)
 }
 
-func heapSize() uint64 {
-	var stats runtime.MemStats
-	runtime.ReadMemStats(&stats)
-	return stats.HeapAlloc
+func (h *heapTrimmer) heapSize() uint64 {
+	runtime.ReadMemStats(&h.stats)
+	return h.stats.HeapAlloc
 }

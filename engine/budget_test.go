@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -13,9 +14,14 @@ import (
 	"agentd/playback"
 	"agentd/protocol"
 	"agentd/state"
+	"agentd/test/testbed"
 )
 
-const ownLink = `{"event_type":"link.connected","payload":{"value":true}}`
+const (
+	ownLink = `{"event_type":"link.connected","payload":{"value":true}}`
+	// mostClients is the socket's limit.
+	mostClients = 1024
+)
 
 func fromClient(e *engine.Engine, client int, text string) error {
 	line, err := protocol.Parse(text)
@@ -25,19 +31,93 @@ func fromClient(e *engine.Engine, client int, text string) error {
 	return err
 }
 
-func TestAClientPastTheLimitOfLinksIsToldAndStillHeard(t *testing.T) {
-	e, late := engine.New(engine.Settings{}), engine.MaxLinks+1
-	for client := 1; client < late; client++ {
+func hangUp(t *testing.T, e *engine.Engine, client int) {
+	_, err := e.Handle(0, engine.Origin{Client: uint32(client)}, engine.Message{HangUp: true})
+	require.NoError(t, err)
+}
+
+func liveHeap() int {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.GC() // The second empties the pools.
+	runtime.ReadMemStats(&stats)
+	return int(stats.HeapAlloc)
+}
+
+func TestEveryClientMayOwnALinkAndItsMuteEndsWithIt(t *testing.T) {
+	e := engine.New(engine.Settings{})
+	for client := 1; client <= mostClients; client++ {
 		require.NoError(t, fromClient(e, client, ownLink))
 	}
-	require.NoError(t, fromClient(e, 1, ownLink), "an owner may repeat itself")
-	require.ErrorContains(t, fromClient(e, late, ownLink), "too many clients own a link")
-	require.NoError(t, fromClient(e, late, `{"event_type":"state.listening","payload":{"value":true}}`))
-	assert.Equal(t, state.Listening, e.Snapshot().State)
+	for client := mostClients; client > 0; client-- {
+		require.NoError(t, fromClient(e, client, `{"event_id":"1","event_type":"device.muted","payload":{"value":true}}`))
+		require.True(t, e.Snapshot().Muted, client)
+		require.Equal(t, state.Idle, e.Snapshot().State, client)
+		hangUp(t, e, client)
+		require.False(t, e.Snapshot().Muted, client)
+	}
+	assert.Equal(t, state.Offline, e.Snapshot().State)
+}
 
-	_, err := e.Handle(0, engine.Origin{Client: 1}, engine.Message{HangUp: true})
-	require.NoError(t, err)
-	assert.NoError(t, fromClient(e, late, ownLink))
+func TestAnOwnerTakesLittleMemoryAndGivesItBack(t *testing.T) {
+	const batch = 100 // This is enough to fill the budgets that all sources share.
+	e, lines := engine.New(engine.Settings{Transcripts: true}), testbed.FullOwnerLines()
+	heapAfter := func(first int, each func(client int)) int {
+		for client := first; client < first+batch; client++ {
+			each(client)
+		}
+		return liveHeap()
+	}
+	fill := func(client int) {
+		for _, line := range lines {
+			err := fromClient(e, client, line)
+			if err != nil && !strings.HasSuffix(line, `"payload":{}}`) {
+				require.Regexp(t, "timers over all sources|were dropped", err.Error(), line)
+			}
+		}
+	}
+	empty, one, two := liveHeap(), heapAfter(1, fill), heapAfter(1+batch, fill)
+	t.Logf("%d bytes for each owner, and %d KiB with the first %d", (two-one)/batch, (one-empty)>>10, batch)
+	assert.Less(t, (two-one)/batch, 3600)
+	assert.Less(t, one-empty, 2<<20)
+
+	leave := func(client int) { hangUp(t, e, client) }
+	heapAfter(1, leave)
+	assert.Less(t, heapAfter(1+batch, leave)-empty, 130<<10)
+	runtime.KeepAlive(e)
+	runtime.KeepAlive(lines)
+}
+
+func TestOwnersThatComeAndGoInOneReplyLeaveNothingBehind(t *testing.T) {
+	e := engine.New(engine.Settings{})
+	before := liveHeap()
+	for client := 1; client <= 2*mostClients; client++ {
+		require.NoError(t, fromClient(e, client, ownLink))
+		require.NoError(t, fromClient(e, client, `{"event_type":"state.speaking","payload":{"value":true}}`))
+		if client > 1 {
+			hangUp(t, e, client)
+		}
+	}
+	assert.Less(t, liveHeap()-before, 100<<10)
+	assert.Equal(t, state.Speaking, e.Snapshot().State)
+}
+
+func TestLongIDsOfSoundsAreToldApart(t *testing.T) {
+	e := engine.New(engine.Settings{Monitor: playback.Player, MaxTail: time.Hour})
+	url := strings.Repeat("long/", 100)
+	send := func(at time.Duration, eventType, payload string) state.State {
+		line, err := protocol.Parse(fmt.Sprintf(`{"event_type":%q,"payload":{%s}}`, eventType, payload))
+		require.NoError(t, err)
+		_, err = e.Handle(at*time.Second, engine.Origin{Client: 1}, engine.Message{Line: &line})
+		require.NoError(t, err)
+		return e.Snapshot().State
+	}
+	send(1, "playback.started", `"id":"`+url+`chime"`)
+	send(5, "state.speaking", `"value":true`)
+	send(5, "playback.started", `"id":"`+url+`reply"`)
+	send(7, "state.speaking", `"value":false`)
+	assert.Equal(t, state.Speaking, send(8, "playback.finished", `"id":"`+url+`chime"`))
+	assert.Equal(t, state.Idle, send(9, "playback.finished", `"id":"`+url+`reply"`))
 }
 
 func TestTheSourceWithTheMostChunksGivesWay(t *testing.T) {

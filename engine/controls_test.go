@@ -279,7 +279,9 @@ func TestTheSwitchShowsMutedAndNeverHidesListening(t *testing.T) {
 func TestARecordingThatStartsLaterKnowsTheSwitch(t *testing.T) {
 	for position, listens := range map[string]bool{"-muted": true, "+muted": false} {
 		r := runControls(t, engine.Controls{MuteSwitch: true}, "0 mute_switch "+position)
-		r.recorded = append(recording.Entries(0, r.Present(time.Second)), []byte(`{"at_ms":100,"line":{"event_type":"button.pressed"}}`))
+		r.recorded = nil
+		recording.Opening(r.Engine, time.Second, func(entry []byte) { r.recorded = append(r.recorded, entry) })
+		r.recorded = append(r.recorded, []byte(`{"at_ms":100,"line":{"event_type":"button.pressed"}}`))
 		assert.Equal(t, listens, strings.Contains(strings.Join(r.replayed(), ","), "100 listen"), position)
 	}
 }

@@ -166,9 +166,6 @@ func (e *Engine) takeLine(from Origin, line protocol.Object) error {
 func (e *Engine) take(from Origin, message protocol.Message) (refusal error) {
 	// Only link.connected makes a client the owner of a link. A vendor's forwarded report of the link does not.
 	reportsLink := message.Type == protocol.LinkConnected
-	if reportsLink && !e.clients.mayOwnLink(from) {
-		return errTooManyLinks
-	}
 	if reportsLink && message.Inputs[0].On {
 		e.promote(from)
 	}
@@ -178,7 +175,7 @@ func (e *Engine) take(from Origin, message protocol.Message) (refusal error) {
 	}
 	fresh := len(message.Inputs) == 0
 	for _, input := range message.Inputs {
-		if input.Source = source; !e.settings.Transcripts {
+		if input.Source, input.Sound = source, shortSoundID(input.Sound); !e.settings.Transcripts {
 			input.Timer.Name = ""
 		}
 		if err := e.checkAction(input.Action); err != nil {
@@ -303,9 +300,15 @@ func (e *Engine) Playback() protocol.PlaybackStatus {
 	return status
 }
 
-// Present gives the observations and inputs that bring a new engine to where this one is.
-func (e *Engine) Present(now time.Duration) Result {
-	return Result{Observations: e.detector.Present(now), Inputs: append(e.machine.Present(now), e.presentControls()...)}
+// Present gives the observations and inputs that bring a new engine to where this one is, a few at a time.
+func (e *Engine) Present(now time.Duration, give func(Result)) {
+	give(Result{Observations: e.detector.Present(now)})
+	one := make([]state.Input, 1)
+	e.machine.Present(now, func(input state.Input) {
+		one[0] = input
+		give(Result{Inputs: one})
+	})
+	give(Result{Inputs: e.presentControls()})
 }
 
 // Deafness is why replies are not being heard, or nil if they are.

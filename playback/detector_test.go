@@ -244,7 +244,11 @@ func TestAFloodOfStreamsIsBoundedAndSparesTheReply(t *testing.T) {
 	for range 100 {
 		s.open(playback.Pulse, 4005, always)
 	}
-	s.check(5000, func() { assert.Len(t, s.engine.Present(ms(5000)).Observations, 1+playback.MaxStreams) })
+	s.check(5000, func() {
+		observations := 0
+		s.engine.Present(ms(5000), func(result engine.Result) { observations += len(result.Observations) })
+		assert.Equal(t, 1+playback.MaxStreams, observations)
+	})
 	s.expect(end{state.ByStream, 5500, 1})
 }
 

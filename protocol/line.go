@@ -123,7 +123,7 @@ func encodeLine(in state.Input, sentMS int64) []byte {
 		PlaysOn: in.PlaysOn, Final: in.Kind == state.WordTimes && in.On, Fault: in.Fault,
 	}
 	if hasValue(in.Kind) {
-		p.Value = &in.On
+		p.Value = new(in.On)
 	}
 	p.OriginMS, p.WordsMS = encodeWords(in.Words)
 	return encode.JSON(Line[commonPayload]{id, name, sentMS, p})

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"agentd/protocol"
+	"agentd/source"
 	"agentd/state"
 )
 
@@ -24,7 +24,7 @@ type bargeIns []*bargeIn
 type bargeIn struct {
 	at                  time.Duration
 	turn                *int64
-	messageID           protocol.EchoID
+	messageID           source.Digest
 	message, transcript bool // which reports have come
 }
 
@@ -41,14 +41,15 @@ func (b *bargeIns) cutShort(now time.Duration, turn *int64) bool {
 }
 
 func (b *bargeIns) fromMessage(now time.Duration, report objectHeader) []state.Input {
+	id := source.DigestOf(string(report.ID))
 	for _, seen := range *b {
-		repeat := seen.transcript && report.ID != "" && report.ID == seen.messageID
+		repeat := seen.transcript && id != 0 && id == seen.messageID
 		if repeat || !seen.message && seen.matches(now, report.Turn) {
-			seen.message, seen.messageID = true, report.ID
+			seen.message, seen.messageID = true, id
 			return nil
 		}
 	}
-	return b.add(bargeIn{at: now, turn: report.Turn, messageID: report.ID, message: true}, report)
+	return b.add(bargeIn{at: now, turn: report.Turn, messageID: id, message: true}, report)
 }
 
 func (b *bargeIns) fromTranscript(now time.Duration, report objectHeader) []state.Input {
@@ -64,7 +65,7 @@ func (b *bargeIns) fromTranscript(now time.Duration, report objectHeader) []stat
 
 func (b *bargeIns) add(entry bargeIn, report objectHeader) []state.Input {
 	if len(*b) == maxBargeIns {
-		*b = (*b)[1:]
+		*b = slices.Delete(*b, 0, 1)
 	}
 	*b = append(*b, &entry)
 	return []state.Input{{Kind: state.Interrupt, ID: string(report.ID), Stamp: report.Sent}}

@@ -18,8 +18,8 @@ const (
 	maxPartial = 32
 	maxChunks  = 1024
 	partialTTL = 30 * time.Second
-	// chunkOverhead is about what a chunk takes beside its data.
-	chunkOverhead = 64
+	// These are about what a message and a chunk take beside their data.
+	partialOverhead, chunkOverhead = 512, 64
 )
 
 type chunk struct {
@@ -93,7 +93,7 @@ func (a *assembler) find(now time.Duration, id string) *partial {
 // ChunkMemory is about how many bytes the unfinished data-stream messages take.
 func (d *Decoder) ChunkMemory() (bytes int) {
 	for _, p := range d.chunks.partials {
-		bytes += p.size + len(p.chunks)*chunkOverhead
+		bytes += partialOverhead + p.size + len(p.chunks)*chunkOverhead
 	}
 	return bytes
 }

@@ -31,7 +31,7 @@ func (f *Follower) Interrupted(now time.Duration, inputs []state.Input) []state.
 	}
 	if t.Begin(now); now < t.thinksUntil {
 		t.Rest()
-		inputs = append(inputs, t.step.thinking)
+		inputs = append(inputs, Lower(state.SetThinking))
 	}
 	t.Interrupt()
 	t.repeatsUntil = 0 // Each of the app's own reports counts.
@@ -48,7 +48,9 @@ type Echo struct {
 
 // Message is the outcome of the event that the turn has just taken.
 func (f *Follower) Message(stack string, echo Echo) protocol.Message {
-	echo.Code = protocol.PlainName(f.Turn.step.fault.Fault.Code)
+	if fault := f.Turn.step.fault; fault != nil {
+		echo.Code = protocol.PlainName(fault.Code)
+	}
 	return protocol.Message{Type: stack + "." + echo.Type, Inputs: f.Turn.Inputs(), Echo: protocol.Echo(echo)}
 }
 

@@ -46,31 +46,58 @@ type reply struct {
 	cut bool
 }
 
-// step is what one event has changed. An input without a Kind is no change.
+// step is what one event has changed. It is smaller than the inputs that it gives, since each source has one for each stack.
 type step struct {
-	link, fault, starts, listening, thinking, interrupt, ends, closes state.Input
+	link, starts, listening, thinking, interrupt, ends, closes change
 	// stopped is set if a reply has just been played out, so that its tail may still be heard.
 	stopped bool
+	fault   *state.Fault
+	// thinkingLimit goes with thinking, and end with ends.
+	thinkingLimit time.Duration
+	end           replyEnd
+}
+
+// change is the Kind and On of an input. Without a kind, it is no change.
+type change struct {
+	kind state.Kind
+	on   bool
+}
+
+// replyEnd is what is known of the length of a reply that ends.
+type replyEnd struct {
+	remaining, audio time.Duration
+	unmeasured       bool
 }
 
 // Begin starts an event.
 func (t *Turn) Begin(now time.Duration) { t.now, t.step = now, step{} }
 
-// Inputs gives what the event means, with rising flags before falling ones so that no state shows between them.
+// Inputs ends the event and gives what it means, with rising flags before falling ones so that no state shows between them.
 func (t *Turn) Inputs() (inputs []state.Input) {
-	s := &t.step
-	first, second := &s.listening, &s.thinking
-	if s.thinking.On {
-		first, second = second, first
-	}
-	for _, flag := range []*state.Input{first, second} {
-		flag.PlaysOn = flag.On && (t.Playing() || s.stopped && s.interrupt.Kind == 0)
-	}
-	for _, in := range []*state.Input{&s.link, &s.fault, &s.starts, first, second, &s.interrupt, &s.ends, &s.closes} {
-		if in.Kind != 0 {
-			inputs = append(inputs, *in)
+	s := t.step
+	t.step = step{} // A fault's text is long, and would stay until the next event.
+	add := func(c change, in state.Input) {
+		if c.kind != 0 {
+			in.Kind, in.On = c.kind, c.on
+			inputs = append(inputs, in)
 		}
 	}
+	add(s.link, state.Input{})
+	if s.fault != nil {
+		add(change{kind: state.Error}, state.Input{Fault: *s.fault})
+	}
+	add(s.starts, state.Input{})
+	playsOn := t.Playing() || s.stopped && s.interrupt.kind == 0
+	if s.thinking.on {
+		add(s.thinking, state.Input{Remaining: s.thinkingLimit, PlaysOn: playsOn})
+	}
+	add(s.listening, state.Input{PlaysOn: s.listening.on && playsOn})
+	if !s.thinking.on {
+		add(s.thinking, state.Input{})
+	}
+	add(s.interrupt, state.Input{})
+	add(s.ends, state.Input{Remaining: s.end.remaining, Audio: s.end.audio, Unmeasured: s.end.unmeasured})
+	add(s.closes, state.Input{})
 	return inputs
 }
 
@@ -78,7 +105,7 @@ func (t *Turn) Inputs() (inputs []state.Input) {
 func (t *Turn) Playing() bool { return t.reply.open || t.now < t.playsUntil }
 
 // Connect says that the link is up.
-func (t *Turn) Connect() { t.step.link = Raise(state.SetLink) }
+func (t *Turn) Connect() { t.step.link = change{state.SetLink, true} }
 
 // Restart says that a new session is ready. Audio that the last one delivered still plays.
 func (t *Turn) Restart() {
@@ -98,15 +125,15 @@ func (t *Turn) Close() { t.close(state.Clear) }
 func (t *Turn) Disconnect() { t.close(state.SetLink) }
 
 func (t *Turn) close(kind state.Kind) {
-	*t = Turn{now: t.now, step: step{fault: t.step.fault, closes: Lower(kind)}}
+	*t = Turn{now: t.now, step: step{fault: t.step.fault, closes: change{kind: kind}}}
 }
 
 // Fail reports a fault.
-func (t *Turn) Fail(fault state.Fault) { t.step.fault = state.Input{Kind: state.Error, Fault: fault} }
+func (t *Turn) Fail(fault state.Fault) { t.step.fault = &fault }
 
 // Listen raises or lowers listening. Raising it ends thinking, which would hide it.
 func (t *Turn) Listen(on bool) {
-	t.step.listening = state.Input{Kind: state.SetListening, On: on}
+	t.step.listening = change{state.SetListening, on}
 	if t.listening = on; on {
 		t.answered = false
 		t.Rest()
@@ -125,20 +152,20 @@ func (t *Turn) AwaitTool() { t.Think(max(0, t.playsUntil-t.now) + ToolWait) }
 
 // Think raises thinking, for at most the given time.
 func (t *Turn) Think(limit time.Duration) {
-	t.step.thinking = state.Input{Kind: state.SetThinking, On: true, Remaining: limit}
+	t.step.thinking, t.step.thinkingLimit = change{state.SetThinking, true}, limit
 	t.reply.cut, t.followed, t.thinksUntil = false, true, t.now+limit
 }
 
 // Rest lowers thinking.
 func (t *Turn) Rest() {
-	t.step.thinking, t.followed, t.thinksUntil = Lower(state.SetThinking), true, 0
+	t.step.thinking, t.followed, t.thinksUntil = change{state.SetThinking, false}, true, 0
 }
 
 // Speak starts a reply whose audio goes another way. StopSpeaking ends it.
 func (t *Turn) Speak() {
 	if !t.reply.open {
 		t.reply, t.repeatsUntil = reply{open: true, whole: t.followed}, 0
-		t.step.starts, t.answered = Raise(state.SetSpeaking), t.listening
+		t.step.starts, t.answered = change{state.SetSpeaking, true}, t.listening
 		if !t.FullDuplex {
 			t.Listen(false)
 		}
@@ -150,13 +177,14 @@ func (t *Turn) Speak() {
 // StopSpeaking says that the reply has been played out.
 func (t *Turn) StopSpeaking() {
 	t.step.stopped = t.step.stopped || t.reply.open
-	t.reply, t.playsUntil, t.step.ends = reply{}, 0, Lower(state.SetSpeaking)
+	t.reply, t.playsUntil = reply{}, 0
+	t.step.ends, t.step.end = change{state.SetSpeaking, false}, replyEnd{}
 }
 
 // StopUnmeasured is StopSpeaking for a reply that was reported long before its sound began.
 func (t *Turn) StopUnmeasured() {
 	t.StopSpeaking()
-	t.step.ends.Unmeasured = true
+	t.step.end.unmeasured = true
 }
 
 // AddAudio takes the next piece of a reply, which is queued behind all before it. The first piece starts the reply.
@@ -183,9 +211,9 @@ func (t *Turn) EndAudio() {
 	if !t.reply.counted {
 		return
 	}
-	t.step.ends = state.Input{Kind: state.SetSpeaking, Remaining: max(0, t.playsUntil-t.now), Unmeasured: !t.reply.whole}
+	t.step.ends, t.step.end = change{state.SetSpeaking, false}, replyEnd{remaining: max(0, t.playsUntil-t.now), unmeasured: !t.reply.whole}
 	if t.reply.whole {
-		t.step.ends.Audio = t.reply.audio
+		t.step.end.audio = t.reply.audio
 	}
 	t.reply = reply{}
 }
@@ -201,6 +229,6 @@ func (t *Turn) BargeIn() {
 func (t *Turn) Interrupt() {
 	cut := t.reply.counted || t.reply.cut
 	t.StopSpeaking()
-	t.reply.cut, t.step.interrupt = cut, state.Input{Kind: state.Interrupt}
+	t.reply.cut, t.step.interrupt = cut, change{kind: state.Interrupt}
 	t.repeatsUntil = t.now + repeatWindow
 }

@@ -14,6 +14,7 @@ func (r Refusal) Error() string { return string(r) }
 const (
 	ErrID             Refusal = "the id is empty or too long"
 	ErrTooManyTimers  Refusal = "too many timers; clear one first"
+	ErrDeviceTimers   Refusal = "too many timers over all sources; one must end first"
 	ErrTooManyNotices Refusal = "too many notices, and all have a higher priority; clear one first"
 )
 
@@ -26,6 +27,8 @@ func (m *Machine) Check(in Input) error {
 		return ErrID
 	case in.Kind == SetTimer && m.findTimer(in.Source, timerID) < 0 && m.countTimers(in.Source) >= MaxTimers:
 		return ErrTooManyTimers
+	case in.Kind == SetTimer && len(m.timers) >= MaxDeviceTimers && m.findTimer(in.Source, timerID) < 0:
+		return ErrDeviceTimers
 	case in.Kind == ShowNotice && m.findNotice(noticeID) < 0 && len(m.notices) >= MaxNotices && in.Notice.Priority < m.notices[MaxNotices-1].Priority:
 		return ErrTooManyNotices
 	}
@@ -119,24 +122,23 @@ func (m *Machine) updateIndicators() {
 }
 
 // presentIndicators is the part of Present for timers, the volume and notices.
-func (m *Machine) presentIndicators(now time.Duration) (inputs []Input) {
+func (m *Machine) presentIndicators(now time.Duration, give func(Input)) {
 	for _, t := range m.timers {
 		in := Input{Source: t.Source, Kind: SetTimer, Timer: t.at(now)}
 		if t.Ringing {
 			in.Kind = RingTimer
 		}
-		inputs = append(inputs, in)
+		give(in)
 	}
 	for _, s := range m.sources {
 		if s.volumeKnown && s.name != m.volume.source {
-			inputs = append(inputs, Input{Source: s.name, Kind: SetVolume, Volume: s.volume})
+			give(Input{Source: s.name, Kind: SetVolume, Volume: s.volume})
 		}
 	}
 	if m.volume.known {
-		inputs = append(inputs, Input{Source: m.volume.source, Kind: SetVolume, Volume: m.volume.Volume})
+		give(Input{Source: m.volume.source, Kind: SetVolume, Volume: m.volume.Volume})
 	}
 	for _, n := range slices.Backward(m.notices) {
-		inputs = append(inputs, Input{Source: n.source, Kind: ShowNotice, Notice: n.at(now)})
+		give(Input{Source: n.source, Kind: ShowNotice, Notice: n.at(now)})
 	}
-	return inputs
 }

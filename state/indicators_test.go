@@ -209,9 +209,7 @@ func TestPresentCarriesTheIndicators(t *testing.T) {
 	)
 	const now = 20 * time.Second
 	copied := applied()
-	for _, input := range machine.Present(now) {
-		copied.Apply(0, input)
-	}
+	machine.Present(now, func(input state.Input) { copied.Apply(0, input) })
 	require.Len(t, copied.Timers(0), 3)
 	assert.Equal(t, machine.Timers(now), copied.Timers(0))
 	assert.Equal(t, machine.Notices(now), copied.Notices(0))

@@ -20,6 +20,8 @@ type Machine struct {
 	flags   flags
 	reply   reply
 	link    link
+	// sharedIDs is for the sources past MaxIDHistories.
+	sharedIDs idHistory
 
 	shown State
 	// listeningIsNew is set once a source has begun to listen while this state showed.
@@ -68,13 +70,13 @@ func (m *Machine) Linked(name Source) bool {
 // ExpectsSound reports whether a reply is playing, or could start or resume at any moment, so that the speaker is worth hearing.
 func (m *Machine) ExpectsSound() bool { return m.shown == Thinking || m.reply.open }
 
-// Present lists the inputs that bring a new machine to where this one is.
-func (m *Machine) Present(now time.Duration) []Input {
-	inputs := []Input{{Kind: SetMuted}} // so that even an idle machine has something to show
+// Present gives the inputs that bring a new machine to where this one is, one at a time, since many sources have thousands.
+func (m *Machine) Present(now time.Duration, give func(Input)) {
+	give(Input{Kind: SetMuted}) // so that even an idle machine has something to show
 	for _, s := range m.sources {
 		add := func(holds bool, in Input) {
 			if in.Source = s.name; holds {
-				inputs = append(inputs, in)
+				give(in)
 			}
 		}
 		doneAt, speaks := m.reply.doneAtOf(s)
@@ -82,7 +84,7 @@ func (m *Machine) Present(now time.Duration) []Input {
 		add(s.link == linkUp, Input{Kind: SetLink, On: true})
 		add(s.muted, Input{Kind: SetMuted, On: true})
 		add(speaks, Input{Kind: SetSpeaking, On: true, Stamp: s.speech.trueStamp})
-		add(m.reply.open && s.player.Kind == PlayerStarted, s.player)
+		add(m.reply.open && s.playing, Input{Kind: PlayerStarted, Sound: s.sound})
 		add(speaks && doneAt != Never, Input{Kind: SetSpeaking, Remaining: max(0, doneAt-now)})
 		add(s.thinking.on, Input{Kind: SetThinking, On: true, Remaining: s.thinking.endsAt - now})
 		add(s.listening.on, Input{Kind: SetListening, On: true})
@@ -90,12 +92,13 @@ func (m *Machine) Present(now time.Duration) []Input {
 	}
 	// The device's own link may have been set last by a source that is forgotten, or that owns no link.
 	if m.link != linkUnknown && !m.anyLinked() {
-		inputs = append(inputs, Input{Source: "earlier", Kind: SetLink, On: true}, Input{Source: "earlier", Kind: Gone})
+		give(Input{Source: "earlier", Kind: SetLink, On: true})
+		give(Input{Source: "earlier", Kind: Gone})
 		if m.link == linkUp {
-			inputs = append(inputs, Input{Kind: SetLink, On: true})
+			give(Input{Kind: SetLink, On: true})
 		}
 	}
-	return append(inputs, m.presentIndicators(now)...)
+	m.presentIndicators(now, give)
 }
 
 // Deadline is when Advance must next be called, or Never.

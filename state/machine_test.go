@@ -206,9 +206,7 @@ func TestPresentBringsANewMachineUpToDate(t *testing.T) {
 	for _, s := range []step{connect(0), mute(0), listen(0), speak(0)} {
 		old.Apply(0, s.Input)
 	}
-	for _, input := range old.Present(0) {
-		fresh.Apply(0, input)
-	}
+	old.Present(0, func(input state.Input) { fresh.Apply(0, input) })
 	assert.True(t, fresh.Muted())
 	assert.Equal(t, "100 (server+0) listening", story(play(fresh, []step{unspeak(100)})))
 }

@@ -1,14 +1,8 @@
 package state
 
-import (
-	"hash/maphash"
-	"slices"
-	"time"
-)
+import "time"
 
 const (
-	// rememberedIDs is how many event ids are kept to recognise repeats.
-	rememberedIDs = 512
 	// maxLatenessMS is the most that delivery delays an event. A stamp further back means that a clock was set.
 	maxLatenessMS = 5 * 60 * 1000
 	// maxLeapMS is how far a stamp may outrun the time that really passed and still be believed.
@@ -16,31 +10,6 @@ const (
 	// backlogWindow is how close together the events that were held up in one stall arrive.
 	backlogWindow = 500 * time.Millisecond
 )
-
-// recentIDs remembers the last event ids by hash, so that their length costs no memory.
-type recentIDs struct {
-	hashes []uint64
-	next   int
-}
-
-var idSeed = maphash.MakeSeed()
-
-// repeated reports whether id was seen before, and remembers it.
-func (r *recentIDs) repeated(id string) bool {
-	if id == "" {
-		return false
-	}
-	hash := maphash.String(idSeed, id)
-	if slices.Contains(r.hashes, hash) {
-		return true
-	}
-	if len(r.hashes) < rememberedIDs {
-		r.hashes = append(r.hashes, hash)
-	}
-	r.hashes[r.next] = hash
-	r.next = (r.next + 1) % rememberedIDs
-	return false
-}
 
 // sourceClock follows the source's stamps, to notice one that leaps ahead of the rest.
 type sourceClock struct {

@@ -77,6 +77,13 @@ func (r *reply) setDoneAt(s *source, at time.Duration) time.Duration {
 	return r.doneDue()
 }
 
+// forgetGone drops the parts of sources that left before s, since apps may come and go for as long as a reply lasts.
+func (r *reply) forgetGone(s *source) {
+	if r.isFrom(s) {
+		r.parts = slices.DeleteFunc(r.parts, func(p part) bool { return p.source.gone })
+	}
+}
+
 // doneDue is when the last source's false takes effect.
 func (r *reply) doneDue() (due time.Duration) {
 	for _, p := range r.parts {

@@ -28,7 +28,7 @@ type speech struct {
 	interruptStamp int64
 }
 
-// source is all that one Source has said.
+// source is all that one Source has said. Each socket client may be one, so it is kept small.
 type source struct {
 	name      Source
 	ids       recentIDs
@@ -41,9 +41,10 @@ type source struct {
 	muteOrder highWater
 	// deviceClock stamps the mute, which the app reports and not the server.
 	deviceClock sourceClock
-	// player is the latest report of its player.
-	player Input
-	words  *wordTimes
+	// playing is set if its player's latest report was the start of sound.
+	playing bool
+	sound   string
+	words   *wordTimes
 	// volume is its latest report, if volumeKnown.
 	volume      Volume
 	volumeKnown bool

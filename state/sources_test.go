@@ -128,9 +128,7 @@ func TestListeningAndTheMuteAreTheHighestOverAllSources(t *testing.T) {
 			require.Equal(t, slices.Contains(muted, true), machine.Muted())
 
 			copied := state.New(&speaker{}, maxTail)
-			for _, in := range machine.Present(now) {
-				copied.Apply(now, in)
-			}
+			machine.Present(now, func(in state.Input) { copied.Apply(now, in) })
 			copied.Advance(now + state.Gap)
 			require.Equal(t, machine.State(), copied.State(), "a recording would start from another state")
 		}

@@ -17,7 +17,7 @@ func (m *Machine) take(now time.Duration, in Input) (own Event, fresh bool) {
 		s.ids = recentIDs{}
 		s.forgetOrder()
 	}
-	if s.ids.repeated(in.ID) {
+	if m.repeated(s, in.ID) {
 		return Event{}, false
 	}
 	fresh = true
@@ -42,6 +42,8 @@ func (m *Machine) take(now time.Duration, in Input) (own Event, fresh bool) {
 	case Gone:
 		s.link = linkUnknown // so that its leaving counts even if its link was down already
 		own.Type = m.disconnect(now, s)
+		m.forgetGone()
+		m.reply.forgetGone(s)
 		*s = source{name: s.name, link: linkDown, gone: true}
 		m.dropIndicators(now, s.name)
 	case Clear, ReleaseLink:
@@ -76,10 +78,15 @@ func (m *Machine) source(name Source) *source {
 	s := m.find(name)
 	if s == nil {
 		s = &source{name: name}
-		m.sources = append(slices.DeleteFunc(m.sources, func(old *source) bool { return old.gone }), s)
+		m.forgetGone()
+		m.sources = append(m.sources, s)
 	}
 	s.gone = false
 	return s
+}
+
+func (m *Machine) forgetGone() {
+	m.sources = slices.DeleteFunc(m.sources, func(s *source) bool { return s.gone })
 }
 
 func (m *Machine) find(name Source) *source {
@@ -151,8 +158,8 @@ func (m *Machine) interrupt(now time.Duration, s *source, stamp int64) {
 
 // reportPlayer lets an app report the player for another source's reply, unless it has a link and replies of its own.
 func (m *Machine) reportPlayer(now time.Duration, s *source, in Input) {
-	s.player = Input{Source: s.name, Kind: in.Kind, Sound: strings.Clone(in.Sound)}
-	report := s.player
+	s.playing, s.sound = in.Kind == PlayerStarted, strings.Clone(in.Sound)
+	report := Input{Source: s.name, Kind: in.Kind, Sound: s.sound}
 	switch r := &m.reply; {
 	case !r.open:
 	case !r.isFrom(s) && s.name != Shared && s.hasSpoken:

@@ -9,6 +9,8 @@ import (
 const (
 	// MaxTimers is how many timers one source may have.
 	MaxTimers = 16
+	// MaxDeviceTimers is how many all sources may have together.
+	MaxDeviceTimers = 256
 	// MaxTimerText is the longest id or name of a timer, in bytes. A longer id is refused, and a longer name is cut.
 	MaxTimerText = 128
 	// Longest is the most that a timer or a notice may last.
@@ -161,12 +163,12 @@ func (m *Machine) stopRings(now time.Duration) {
 	m.updateIndicators()
 }
 
-// addTimer adds a timer that cannot be refused. If its source has no room, the one that matters least gives way.
+// addTimer adds a timer that cannot be refused. If its source or the device has no room, the one there that matters least gives way.
 func (m *Machine) addTimer(now time.Duration, added timer) {
-	if m.countTimers(added.Source) >= MaxTimers {
+	if sourceFull := m.countTimers(added.Source) >= MaxTimers; sourceFull || len(m.timers) >= MaxDeviceTimers {
 		least := -1
 		for i, t := range m.timers {
-			if t.Source == added.Source && (least < 0 || m.timers[least].outranks(t)) {
+			if (t.Source == added.Source || !sourceFull) && (least < 0 || m.timers[least].outranks(t)) {
 				least = i
 			}
 		}

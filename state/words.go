@@ -6,8 +6,12 @@ import (
 	"time"
 )
 
-// rememberedWords is how many of a reply's last words are kept. Only its last phrase tells where it ends.
-const rememberedWords = 64
+const (
+	// rememberedWords is how many of a reply's last words are kept. Only its last phrase tells where it ends.
+	rememberedWords = 64
+	// MaxWordSources is how many sources' word times are kept. A reply that has taken some keeps them in any case.
+	MaxWordSources = 32
+)
 
 // Words is when a reply's words sound.
 type Words struct {
@@ -47,11 +51,30 @@ func (m *Machine) takeWords(now time.Duration, s *source, in Input) {
 	r := &m.reply
 	// Without ids, words that follow a reply's final ones, or its end, are the next reply's.
 	if w := s.words; w == nil || w.id != in.Sound || in.Sound == "" && w.taken && (w.Final || r.words != w || !r.verdict.Speaking()) {
+		s.words = nil
+		m.makeRoomForWords()
 		s.words = &wordTimes{id: strings.Clone(in.Sound)}
 	}
 	s.words.add(now, in)
 	if r.open && r.verdict.Speaking() && r.Source == s.name && (r.words == nil || !r.Done && !r.words.Final) {
 		r.takeWords(now, s)
+	}
+}
+
+// makeRoomForWords forgets the words that came longest ago, if no further source may have any.
+func (m *Machine) makeRoomForWords() {
+	var oldest *source
+	count := 0
+	for _, s := range m.sources {
+		if s.words == nil {
+			continue
+		}
+		if count++; oldest == nil || s.words.at < oldest.words.at {
+			oldest = s
+		}
+	}
+	if count >= MaxWordSources {
+		oldest.words = nil
 	}
 }
 

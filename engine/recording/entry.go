@@ -33,6 +33,15 @@ func Entries(at time.Duration, result engine.Result) (entries [][]byte) {
 	return entries
 }
 
+// Opening gives the entries that a recording begins with, which bring a new engine to where this one is.
+func Opening(e *engine.Engine, now time.Duration, give func(entry []byte)) {
+	e.Present(now, func(result engine.Result) {
+		for _, entry := range Entries(0, result) {
+			give(entry)
+		}
+	})
+}
+
 // AppendAt appends an entry with another time, so that it need be encoded only once for all recorders.
 func AppendAt(dst []byte, at time.Duration, entry []byte) []byte {
 	dst = strconv.AppendInt(append(dst, `{"at_ms":`...), at.Milliseconds(), 10)

@@ -95,7 +95,7 @@ func TestReplayEqualsTheLiveEngineOnEveryInput(t *testing.T) {
 		}
 
 		var now time.Duration
-		fmt.Fprintf(&file, "%s\n", bytes.Join(Entries(0, e.Present(0)), []byte("\n")))
+		Opening(e, 0, func(entry []byte) { fmt.Fprintf(&file, "%s\n", entry) })
 		for range rapid.IntRange(1, 40).Draw(t, "steps") {
 			now += time.Duration(rapid.IntRange(0, 900).Draw(t, "wait")) * time.Millisecond
 			runUntil(now)

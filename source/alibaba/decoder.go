@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"agentd/protocol"
+	"agentd/source"
 	"agentd/state"
 )
 
@@ -20,12 +21,12 @@ type Decoder struct {
 	// endings are the latest that were announced. The SDK reports a message again each time that any part of it changes.
 	endings []ending
 	// playing names the message whose play state was last Playing.
-	playing string
+	playing source.Digest
 }
 
 // ending is a turn that was interrupted or that failed.
 type ending struct {
-	turn  string
+	turn  source.Digest
 	state int
 }
 
@@ -55,7 +56,7 @@ func (d *Decoder) Decode(_ time.Duration, line protocol.Object) (protocol.Messag
 }
 
 // Reset forgets the conversation, since the next one may use the same request ids.
-func (d *Decoder) Reset() { d.endings, d.playing = nil, "" }
+func (d *Decoder) Reset() { d.endings, d.playing = nil, 0 }
 
 func (d *Decoder) engineState(line protocol.Object) protocol.Message {
 	event := readState(line, engineType, engineStates)
@@ -73,7 +74,7 @@ func (d *Decoder) engineState(line protocol.Object) protocol.Message {
 func (d *Decoder) responseState(line protocol.Object) protocol.Message {
 	event := readState(line, responseType, responseStates)
 	if event.Payload.Value == responseThinking && line.Err() == nil {
-		d.forget("") // a new turn, for apps that name none
+		d.forget(0) // a new turn, for apps that name none
 	}
 	busy := event.Payload.Value != responseListening
 	return event.message(state.Input{Kind: state.SetThinking, On: busy, ID: string(event.ID), Stamp: event.Payload.Stamp})
@@ -88,10 +89,10 @@ func (d *Decoder) playState(line protocol.Object) protocol.Message {
 	case value == playInit, line.Err() != nil:
 		return event.message()
 	case value == playPlaying:
-		d.playing = player.Sound
+		d.playing = source.DigestOf(player.Sound)
 		speaking.On, player.Kind = true, state.PlayerStarted
 		return event.message(speaking, player)
-	case player.Sound != "" && d.playing != "" && player.Sound != d.playing:
+	case player.Sound != "" && d.playing != 0 && source.DigestOf(player.Sound) != d.playing:
 		return event.message() // the end of a message that another has replaced
 	case value == playFailed:
 		return event.message(player, speaking, event.failure("play_failed", "the reply could not be played"))
@@ -118,7 +119,7 @@ func (d *Decoder) chatMessage(line protocol.Object) protocol.Message {
 		return protocol.Message{}
 	}
 
-	turn := string(cmp.Or(event.Payload.RequestID, event.Payload.DialogueID))
+	turn := source.DigestOf(string(cmp.Or(event.Payload.RequestID, event.Payload.DialogueID)))
 	switch how := event.Payload.State; {
 	case how == messageInit || how == messageTransferring:
 		d.forget(turn) // it is being sent again, and may fail again
@@ -135,10 +136,10 @@ func (d *Decoder) isNew(e ending) bool {
 	if slices.Contains(d.endings, e) {
 		return false
 	}
-	d.endings = append(d.endings[max(0, len(d.endings)+1-maxEndings):], e)
+	d.endings = append(slices.Delete(d.endings, 0, max(0, len(d.endings)+1-maxEndings)), e)
 	return true
 }
 
-func (d *Decoder) forget(turn string) {
+func (d *Decoder) forget(turn source.Digest) {
 	d.endings = slices.DeleteFunc(d.endings, func(e ending) bool { return e.turn == turn })
 }

@@ -31,7 +31,7 @@ type Decoder struct {
 }
 
 type response struct {
-	id        string
+	id        source.Digest
 	rate      int64
 	outOfBand bool
 	sounded   bool
@@ -116,12 +116,12 @@ func (d *Decoder) take(e *event) {
 func (d *Decoder) generating() bool { return d.current != nil && !d.current.done && !d.current.cut }
 
 // response finds a response, or adds it: the daemon may have started after it did.
-func (d *Decoder) response(id string) *response {
+func (d *Decoder) response(id source.Digest) *response {
 	if i := slices.IndexFunc(d.responses, func(r *response) bool { return r.id == id }); i >= 0 {
 		return d.responses[i]
 	}
 	r := &response{id: id}
-	d.responses = append(d.responses[max(0, len(d.responses)+1-maxResponses):], r)
+	d.responses = append(slices.Delete(d.responses, 0, max(0, len(d.responses)+1-maxResponses)), r)
 	return r
 }
 

@@ -65,7 +65,7 @@ var kinds = map[string]kind{
 type event struct {
 	source.Echo
 	kind       kind
-	responseID string
+	responseID source.Digest
 	// rate is zero if the event names no format.
 	rate, bytes int64
 	// keepsTalking is set if the session lets a response go on when the user speaks.
@@ -158,7 +158,4 @@ func isHarmless(code, message string) bool {
 	return strings.HasPrefix(message, "Cancellation failed")
 }
 
-// responseID is cut to a name's length, since each source remembers many.
-func responseID(o protocol.Object, key string) string {
-	return protocol.Clip(o.ID(key), source.MaxName)
-}
+func responseID(o protocol.Object, key string) source.Digest { return source.DigestOf(o.ID(key)) }

@@ -14,7 +14,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"agentd/daemon/socket"
-	"agentd/engine"
 	"agentd/protocol"
 	"agentd/state"
 	"agentd/test/testbed"
@@ -48,6 +47,12 @@ func (c *crowd) add(t testing.TB, path string, count int, text string) {
 	for range count {
 		conn := testbed.Dial(t, path)
 		c.conns = append(c.conns, conn)
+		c.write(text, conn)
+	}
+}
+
+func (c *crowd) write(text string, conns ...*testbed.Conn) {
+	for _, conn := range conns {
 		c.writing.Go(func() { _, _ = io.WriteString(conn, text) }) // Leaving may cut it short.
 	}
 }
@@ -70,25 +75,17 @@ func costlyLines() string {
 		`{"a":` + strings.Repeat("[", 1990) + strings.Repeat("]", 1990) + "}\n" + `{"a":` + strings.Repeat("[", 250_000) + "\n"
 }
 
-// sourceLines make the engine keep all that it will for one source.
-func sourceLines() string {
-	var text strings.Builder
-	line := func(format string, args ...any) { fmt.Fprintf(&text, format+"\n", args...) }
-	line(linkUpLine)
-	for i := range 512 {
-		line(`{"event_id":"%d","event_type":"device.muted","payload":{"value":false}}`, i)
+// addOwners begins a crowd with clients that each own a link and fill all that a source may. It waits until the daemon has taken their lines.
+func (c *crowd) addOwners(t testing.TB, path string, count int) {
+	text := strings.Join(append(testbed.FullOwnerLines(), statusRequest), "\n")
+	for range count {
+		conn := testbed.Dial(t, path)
+		c.conns = append(c.conns, conn)
+		conn.Post(text)
+		for answer := conn.ReadLine(); !strings.Contains(answer, `"uptime_s"`); answer = conn.ReadLine() {
+			require.NotContains(t, answer, `"line":1}`, "its link was refused")
+		}
 	}
-	for i := range state.MaxTimers {
-		line(`{"event_type":"timer.set","payload":{"id":"%0128d","name":"%0128[1]d","total_s":900}}`, i)
-		line(`{"event_type":"openai","payload":{"type":"response.created","response":{"id":"%04096d"}}}`, i)
-		line(`{"event_type":"playback.started","payload":{"id":"%04096d"}}`, i)
-	}
-	for _, stack := range []string{"gemini", "pipecat", "livekit", "xiaozhi"} {
-		line(`{"event_type":%q,"payload":{}}`, stack)
-	}
-	line(`{"event_type":"speech.words","payload":{"id":"%04096d","words_ms":[[0,1]]}}`, 0)
-	line(`{"event_type":"rtc.stream_message","payload":{"value":"m|1|2|%0250000d"}}`, 0)
-	return text.String()
 }
 
 // levelLines queue five minutes of sound on a stream of each monitor.
@@ -108,20 +105,27 @@ func TestNothingOnTheSocketsTakesTheDaemonPastItsBudget(t *testing.T) {
 	const most = socket.MaxClients - 4
 	follow, unread := watchRequest+"\n"+recordRequest+"\n", strings.Repeat(statusRequest+"\n", 40)
 	halfLine := strings.Repeat("x", 150_000)
+	longChunk := fmt.Sprintf(`{"event_type":"rtc.stream_message","payload":{"value":"m|1|2|%0250000d"}}`+"\n", 0)
+	allAtOnce := func(t *testing.T, c *crowd, apps, monitors string, owners int) {
+		c.addOwners(t, apps, owners)
+		c.add(t, apps, most-owners, "")
+		clients := c.conns
+		c.write(longChunk+unread, clients[:32]...)
+		c.add(t, monitors, socket.MaxMonitors, levelLines()+strings.Repeat("bad\n", 500)+halfLine[:16_000])
+		c.write(costlyLines(), clients[32:40]...)
+		c.writing.Wait()
+		c.write(follow+statusRequest+"\n"+halfLine, clients[40:90]...)
+		c.write(watchRequest+"\n"+halfLine, clients[90:]...)
+	}
+	const allOwners = "all at once, each an owner"
 	for name, gather := range map[string]func(t *testing.T, c *crowd, apps, monitors string){
 		"unread answers": func(t *testing.T, c *crowd, apps, _ string) { c.add(t, apps, 300, strings.Repeat(unread, 8)) },
 		"half lines":     func(t *testing.T, c *crowd, apps, _ string) { c.add(t, apps, most, halfLine) },
 		"costly lines":   func(t *testing.T, c *crowd, apps, _ string) { c.add(t, apps, 20, costlyLines()) },
-		"sources":        func(t *testing.T, c *crowd, apps, _ string) { c.add(t, apps, 150, sourceLines()) },
+		"chunks":         func(t *testing.T, c *crowd, apps, _ string) { c.add(t, apps, 150, linkUpLine+"\n"+longChunk) },
 		"levels":         func(t *testing.T, c *crowd, _, monitors string) { c.add(t, monitors, socket.MaxMonitors, levelLines()) },
-		"all at once": func(t *testing.T, c *crowd, apps, monitors string) {
-			c.add(t, apps, engine.MaxLinks, sourceLines()+unread)
-			c.add(t, monitors, socket.MaxMonitors, levelLines()+strings.Repeat("bad\n", 500)+halfLine[:16_000])
-			c.add(t, apps, 8, costlyLines())
-			c.writing.Wait()
-			c.add(t, apps, 50, follow+statusRequest+"\n"+halfLine)
-			c.add(t, apps, most-len(c.conns)+socket.MaxMonitors, watchRequest+"\n"+halfLine)
-		},
+		"all at once":    func(t *testing.T, c *crowd, apps, monitors string) { allAtOnce(t, c, apps, monitors, 32) },
+		allOwners:        func(t *testing.T, c *crowd, apps, monitors string) { allAtOnce(t, c, apps, monitors, most) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := testbed.NewDaemon(t, fmt.Sprintf("playback: {monitor: tap}\nmqtt: {broker: %q, transcripts: true}", testbed.StartMosquitto(t).URL))
@@ -138,13 +142,17 @@ func TestNothingOnTheSocketsTakesTheDaemonPastItsBudget(t *testing.T) {
 			assert.Equal(t, last, events.Events()[last.Seq-1], "a watcher that reads has lost events")
 
 			c.leave()
-			awaitClients(d, 2)
+			assert.False(t, awaitClients(d, 2).Muted, "a mute has outlived its owner")
 			t.Logf("peak: %.1f MiB", peakMiB(t, d.PID()))
 			assert.Less(t, peakMiB(t, d.PID()), float64(maxMiB))
+			keptMiB := 5.0
+			if name == allOwners {
+				keptMiB = 7 // Go's runtime keeps its tables for the largest heap that it has had.
+			}
 			var after testbed.Usage
 			testbed.Until(t, func() bool {
 				after = testbed.UsageOf(t, d.PID())
-				return after.OwnMiB < before.OwnMiB+5
+				return after.OwnMiB < before.OwnMiB+keptMiB
 			}, func() string { return fmt.Sprintf("for memory to go back to %+v from %+v", before, after) })
 		})
 	}
@@ -202,14 +210,17 @@ func TestAClientThatReadsLateIsToldHowManyLinesItLost(t *testing.T) {
 // flood has clients send a text over and over, until the test ends.
 func flood(d *testbed.Daemon, clients int, text string) {
 	for range clients {
-		conn := d.Dial()
-		go func() { _, _ = io.Copy(io.Discard, conn) }()
-		go func() {
-			for _, err := io.WriteString(conn, text); err == nil; {
-				_, err = io.WriteString(conn, text)
-			}
-		}()
+		floodFrom(d.Dial(), text)
 	}
+}
+
+func floodFrom(conn net.Conn, text string) {
+	go func() { _, _ = io.Copy(io.Discard, conn) }()
+	go func() {
+		for _, err := io.WriteString(conn, text); err == nil; {
+			_, err = io.WriteString(conn, text)
+		}
+	}()
 }
 
 // BenchmarkLightInAFlood times a client's line to its frame while others flood. Their lines make events, and change no picture.
@@ -223,6 +234,7 @@ func BenchmarkLightInAFlood(b *testing.B) {
 		{"events/1", events, 1, false},
 		{"events/300", events, 300, false},
 		{"events/1000", events, 1000, false},
+		{"flags/1000", strings.Repeat(testbed.Flag(state.Thinking, false)+"\n", 1000), 1000, false},
 		{"status/300", strings.Repeat(statusRequest+"\n", 1000), 300, false},
 		{"costly/1", costlyLines(), 1, false},
 		{"costly/100", costlyLines(), 100, false},
