@@ -81,6 +81,7 @@ func TestRequestsShareOneTurn(t *testing.T) {
 	}
 	for seen := map[*Client]bool{}; len(seen) < askers; {
 		seen[(<-s.Arrivals()).Client] = true
+		time.Sleep(time.Millisecond) // Without this, the first clients would be done before the last begin.
 	}
 	assert.Less(t, linesAheadOfANewOne(s, dial), askers/4)
 }

@@ -44,7 +44,7 @@ func BenchmarkBesideOwners(b *testing.B) {
 		},
 	} {
 		b.Run(name, func(b *testing.B) {
-			d := testbed.StartDaemon(b, "")
+			d := testbed.StartDaemon(b, "playback: {monitor: none}")
 			var c crowd
 			c.addOwners(b, d.Socket, 1000)
 			events, app := d.Watch(), d.Dial()

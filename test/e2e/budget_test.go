@@ -128,7 +128,7 @@ func TestNothingOnTheSocketsTakesTheDaemonPastItsBudget(t *testing.T) {
 		allOwners:        func(t *testing.T, c *crowd, apps, monitors string) { allAtOnce(t, c, apps, monitors, most) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			d := testbed.NewDaemon(t, fmt.Sprintf("playback: {monitor: tap}\nmqtt: {broker: %q, transcripts: true}", testbed.StartMosquitto(t).URL))
+			d := testbed.NewDaemon(t, fmt.Sprintf("playback: {monitor: tap, pulse: {server: unix:$DIR/pulse}}\nmqtt: {broker: %q, transcripts: true}", testbed.StartMosquitto(t).URL))
 			apps, monitors := d.StartActivated()
 			before := testbed.UsageOf(t, d.PID())
 			events, app := d.Watch(), d.Dial()
@@ -246,7 +246,7 @@ func BenchmarkLightInAFlood(b *testing.B) {
 			if test.slowBroker {
 				url = slowed(b, url)
 			}
-			d := testbed.StartDaemon(b, fmt.Sprintf("mqtt: {broker: %q}", url))
+			d := testbed.StartDaemon(b, fmt.Sprintf("playback: {monitor: none}\nmqtt: {broker: %q}", url))
 			d.AwaitStatus(func(s protocol.Status) bool { return s.MQTT.Connected })
 			conn := d.Dial()
 			flood(d, test.clients, test.text)
