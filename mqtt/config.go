@@ -132,8 +132,12 @@ func (c *Config) joinPort() error {
 
 var (
 	finalPort = regexp.MustCompile(`:\d+$`)
-	// notAHost matches a switch, a port, and a placeholder, each of which a URL would take for a host.
-	notAHost = regexp.MustCompile(`(?i)^(true|yes|on|enabled?|auto|default|\d+)$|[<>"',;=$*]`)
+	// notAHost matches a port and a placeholder, each of which a URL would take for a host.
+	notAHost = regexp.MustCompile(`^\d+$|[<>"',;=$*]`)
+	// switchWord is a host's name only within a URL.
+	switchWord = regexp.MustCompile(`(?i)^(true|yes|on|enabled?|auto|default)$`)
+
+	errNotAHost = setting.Errorf("broker", `this is not a host and port; write it like tcp://192.168.1.10:1883, or off to turn MQTT off`)
 )
 
 func trimPrefix(prefix string) string { return strings.TrimRight(strings.TrimSpace(prefix), "/") }
@@ -188,6 +192,9 @@ func (c *Config) endpoint() (endpoint, error) {
 		return e, setting.Errorf("broker", "this kind of URL is not supported; use tcp://host:1883, or mqtts://host:8883 for TLS")
 	}
 	err := e.setAddress(strings.TrimRight(rest, "/"))
+	if !hasScheme && switchWord.MatchString(e.host) {
+		return e, errNotAHost
+	}
 	return e, err
 }
 
@@ -195,7 +202,7 @@ func (e *endpoint) setAddress(text string) error {
 	address, err := url.Parse("//" + text)
 	bareIPv6 := strings.Count(text, ":") > 1 && !strings.HasPrefix(text, "[")
 	if err != nil || address.Hostname() == "" || bareIPv6 || notAHost.MatchString(address.Hostname()) || strings.ContainsAny(text, "/?#") {
-		return setting.Errorf("broker", `this is not a host and port; write it like tcp://192.168.1.10:1883, or off to turn MQTT off`)
+		return errNotAHost
 	}
 	if err := setting.CheckIP("broker", address.Hostname()); err != nil {
 		return err

@@ -33,6 +33,7 @@ func TestValuesMeanWhatTheirWriterMeant(t *testing.T) {
 		{"mqtt: ", []string{"{host: ha, port: 8883}"}, "mqtt: mqtts://ha:8883,"},
 		{"mqtt: ", []string{"{host: '[::1]', port: 1884}"}, "mqtt: tcp://[::1]:1884,"},
 		{"mqtt:\n  broker: ", []string{"tcp://me:pa${x@ha"}, "mqtt: tcp://ha:1883,"},
+		{"mqtt:\n  broker: ", []string{"tcp://auto", "mqtt://Auto:1883"}, "mqtt: tcp://auto:1883,"},
 		{"mqtt: ", []string{"{port: 1884}"}, "mqtt: tcp://localhost:1884,"},
 		{"mqtt:\n  ", []string{"username:", "username: # none yet", "username: #not needed here", "username: #optional", "password_file: #later", "Topic-Prefix: agentd"}, "mqtt: tcp://localhost:1883,"},
 		{"mqtt:\n  discovery: ", []string{"off", "nO", "0", "disabled", "'false'"}, "no discovery"},
