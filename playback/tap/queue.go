@@ -16,6 +16,9 @@ const (
 	// maxFrames bounds the levels that wait to be heard: ten minutes.
 	maxFrames = 60_000
 
+	// maxEarly is the most by which a paced writer's levels are sent ahead of their time, to save waking again for them.
+	maxEarly = 40 * time.Millisecond
+
 	batchFrames = 2
 	// idleBatchFrames keeps a stream that plays silence for months from waking the daemon.
 	idleBatchFrames = 500
@@ -32,6 +35,8 @@ type queue struct {
 	playing        bool
 	// paced is whether the writer keeps time with a device, since it has let the queue run dry and then gone on.
 	paced bool
+	// live is whether the last write was paced, and all that it brought is nearly due.
+	live  bool
 	ended bool
 	quiet quietCounter
 }
@@ -69,6 +74,7 @@ func (q *queue) add(now time.Time, peaks []float32) {
 	q.quiet.add(peaks)
 	q.peaks = append(q.peaks, peaks...)
 	q.drop(len(q.peaks) - maxFrames)
+	q.live = q.paced && q.backlog(now) <= maxEarly
 }
 
 func (q *queue) drop(frames int) {
@@ -102,6 +108,9 @@ func (q *queue) take(now time.Time) (b batch) {
 		}
 	}
 	due := int(min(now.Sub(q.head), span(len(q.peaks))) / frameTime)
+	if q.live {
+		due = len(q.peaks)
+	}
 	dry := now.Sub(q.arrived) >= maxBuffer && q.backlog(now) <= 0
 	if due >= size || due == len(q.peaks) && (dry || q.ended) {
 		b.peaks = slices.Clone(q.peaks[max(0, due-playback.MaxLinePeaks):due])

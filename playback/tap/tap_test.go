@@ -144,6 +144,20 @@ func TestLiveSoundPassesStraightThrough(t *testing.T) {
 	})
 }
 
+func TestALiveWritesLevelsNeedNoLaterWakeUp(t *testing.T) {
+	withRig(t, func(r *rig) {
+		r.play(loud, time.Second, 20*ms)
+		synctest.Wait()
+		assert.Equal(t, 100, r.frames())
+
+		r.play(loud, 20*ms, 20*ms)
+		r.write(loud, 200*ms)
+		synctest.Wait()
+		assert.LessOrEqual(t, r.frames(), 102, "sound that is far ahead waits for its time")
+		r.finish()
+	})
+}
+
 func TestSoundThatComesAtOnceIsPaced(t *testing.T) {
 	for _, length := range []time.Duration{300 * ms, 20 * time.Second} {
 		withRig(t, func(r *rig) {
