@@ -15,6 +15,7 @@ import (
 	"agentd/engine"
 	"agentd/internal/health"
 	"agentd/internal/logging"
+	"agentd/internal/rawio"
 	"agentd/internal/version"
 	"agentd/led"
 	"agentd/light"
@@ -118,8 +119,9 @@ func (d *daemon) loop(ctx context.Context) {
 	if interval := systemd.WatchdogInterval(); interval > 0 {
 		watchdog = time.Tick(interval)
 	}
-	timer, timerSetFor := time.NewTimer(state.Never), state.Never
-	defer timer.Stop()
+	due := make(chan struct{}, 1)
+	timer, timerSetFor := rawio.NewTimer(due), state.Never
+	defer timer.Close()
 	arrivals, resume := d.clients.server.Arrivals(), (<-chan time.Time)(nil)
 	for {
 		select {
@@ -134,7 +136,7 @@ func (d *daemon) loop(ctx context.Context) {
 			if work.part.Err() == nil { // a part that is being stopped has no more say
 				work.do()
 			}
-		case <-timer.C:
+		case <-due:
 			timerSetFor = state.Never
 			d.tell(engine.Origin{}, engine.Message{})
 		case <-d.board.Changed():
@@ -149,8 +151,7 @@ func (d *daemon) loop(ctx context.Context) {
 		if d.parts.postponed && !d.engine.Snapshot().Replying {
 			d.restartParts()
 		}
-		// A deadline that moved later is left to fire early, which costs less than moving it with every level.
-		if deadline := d.engine.Snapshot().Deadline; deadline < timerSetFor {
+		if deadline := d.engine.Snapshot().Deadline; deadline != timerSetFor {
 			timer.Reset(deadline - time.Since(d.started))
 			timerSetFor = deadline
 		}

@@ -5,12 +5,15 @@ import (
 	"runtime/debug"
 	"sync"
 	"time"
+
+	"agentd/internal/rawio"
 )
 
 // tuneRuntime fits Go's runtime to a small program that mostly sleeps.
 func tuneRuntime() {
 	// The work passes from goroutine to goroutine in small steps, which is quickest on one thread.
 	runtime.GOMAXPROCS(1)
+	rawio.UseKernelTimers()
 	// The live heap is under a megabyte, so collecting often is cheap.
 	debug.SetGCPercent(25)
 	// Near this, it collects and hands memory back at once. With the program's own pages, that keeps the daemon under 40 MiB.

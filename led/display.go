@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"agentd/internal/health"
+	"agentd/internal/rawio"
 	"agentd/internal/retry"
 	"agentd/internal/wake"
 	"agentd/led/render"
@@ -232,10 +233,8 @@ func (d *Display) animate(ctx context.Context, device *device) error {
 	d.mu.Unlock()
 	talker := follower{display: d, device: device}
 	defer talker.stop()
-	// Two timers take turns. Go still wakes at the old time of one that is merely set later, but forgets it when another starts.
-	timer, spare := time.NewTimer(render.Never), time.NewTimer(render.Never)
-	defer timer.Stop()
-	defer spare.Stop()
+	timer := rawio.NewTimer(d.wake)
+	defer timer.Close()
 	var trusted <-chan time.Time
 	if d.doubted {
 		trusted = time.After(trustAfter)
@@ -249,12 +248,14 @@ func (d *Display) animate(ctx context.Context, device *device) error {
 			}
 		}
 		talker.follow(ctx, d.points())
+		if wait == wake.Tick {
+			wait = wake.UntilTick() // An animation shares its wake-ups with the polls beside it.
+		}
 		if resting {
 			device.rest()
 		} else if wait = min(wait, d.untilRefresh(device)); wait == 0 {
 			continue
 		}
-		timer, spare = spare, timer
 		timer.Reset(wait)
 		select {
 		case <-ctx.Done():
@@ -266,7 +267,6 @@ func (d *Display) animate(ctx context.Context, device *device) error {
 			d.doubted = false
 			d.health.OK()
 		case <-d.wake:
-		case <-timer.C:
 		}
 	}
 	if !d.shown.Lit() {
@@ -309,9 +309,10 @@ func (d *Display) draw(interval time.Duration) (changed bool, wait time.Duration
 		d.nextSlot = max(d.nextSlot, now) + interval
 	}
 	if len(d.pending) > 0 {
-		wait = 0
+		return changed, 0
 	}
-	return changed, wait
+	// Waking before the next slot would draw nothing.
+	return changed, max(wait, d.nextSlot-now)
 }
 
 func (d *Display) skipToLatest() { d.pending = slices.Delete(d.pending, 0, max(0, len(d.pending)-1)) }

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"agentd/internal/health"
+	"agentd/internal/wake"
 	"agentd/state"
 )
 
@@ -99,6 +100,18 @@ func TestFramesFlowOnlyWhileThePictureMoves(t *testing.T) {
 		display.Level(1)
 		pass(time.Hour)
 		assert.Empty(t, strip.take())
+	})
+}
+
+func TestAnAnimationKeepsToTheSharedTick(t *testing.T) {
+	onStrip(t, func(t *testing.T, display running, strip *fakeStrip, _ *health.Board) {
+		pass(wake.UntilTick() + wake.Tick/3)
+		display.Show(scene(state.Thinking))
+		pass(time.Second)
+		pass(wake.UntilTick() - time.Microsecond)
+		strip.take()
+		pass(time.Microsecond)
+		assert.Len(t, strip.take(), 1)
 	})
 }
 

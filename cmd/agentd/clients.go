@@ -14,6 +14,7 @@ import (
 	"agentd/cmd/agentd/client"
 	"agentd/daemon/config"
 	"agentd/daemon/socket"
+	"agentd/internal/rawio"
 	"agentd/playback"
 	"agentd/playback/tap"
 	"agentd/state"
@@ -106,6 +107,7 @@ func tapCommand() *cobra.Command {
 		format.Encoding = playback.Encoding(flag(cmd, "format"))
 		// With a processor to spare, Go's runtime wakes dozens of times during each blocking read.
 		runtime.GOMAXPROCS(1)
+		rawio.UseKernelTimers()
 		return tap.Run(cmd.Context(), os.Stdin, format, func() (net.Conn, error) { return socket.DialMonitor(flag(cmd, "socket")) })
 	})
 	cmd.Flags().IntVar(&format.Rate, "rate", 48000, "frames a second")

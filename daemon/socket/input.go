@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"agentd/internal/lines"
+	"agentd/internal/rawio"
 	"agentd/protocol"
 )
 
@@ -44,6 +45,7 @@ var peeked struct {
 // input reads one client's lines. What it has no room for stays in the kernel, and holds the writer back.
 type input struct {
 	client   *Client
+	socket   *rawio.Conn
 	server   *Server
 	maxLine  int
 	position position
@@ -59,6 +61,7 @@ func (in *input) run() {
 	in.position.await()
 	defer in.position.release()
 	defer in.leaveRoom()
+	in.socket = rawio.New(in.client.conn)
 	reader := lines.NewSmallReader(in, shortLine, in.maxLine, in.readLong)
 	for {
 		line, err := reader.Read()
@@ -77,7 +80,7 @@ func (in *input) Read(buffer []byte) (int, error) {
 		// This reader and the daemon's loop wake each other, and Go lets such a pair keep the one thread from everything else.
 		runtime.Gosched()
 	}
-	n, err := in.client.conn.Read(buffer)
+	n, err := in.socket.Read(buffer)
 	in.position.count(n)
 	switch {
 	case n < len(buffer):

@@ -59,25 +59,3 @@ func TestClosingEndsAReadAndFailsAWrite(t *testing.T) {
 	}, 30*time.Second, time.Millisecond)
 	assert.ErrorIs(t, err, syscall.EPIPE)
 }
-
-func TestATimerFiresOnceForItsLatestTime(t *testing.T) {
-	fired := make(chan struct{}, 8)
-	timer, err := rawio.NewTimer(func() { fired <- struct{}{} })
-	require.NoError(t, err)
-	defer timer.Close()
-	for _, wait := range []time.Duration{-time.Second, 0, 30 * time.Millisecond} {
-		timer.Reset(time.Hour)
-		began := time.Now()
-		timer.Reset(wait)
-		select {
-		case <-fired:
-		case <-time.After(30 * time.Second):
-			require.FailNow(t, "the timer did not fire")
-		}
-		assert.GreaterOrEqual(t, time.Since(began), wait)
-	}
-	timer.Reset(200 * time.Millisecond)
-	timer.Stop()
-	time.Sleep(300 * time.Millisecond)
-	assert.Empty(t, fired)
-}

@@ -3,6 +3,8 @@ package render
 import (
 	"math"
 	"time"
+
+	"agentd/internal/wake"
 )
 
 // Pattern is how a Look moves.
@@ -64,7 +66,7 @@ func (p Pattern) Describe(count int) string {
 
 const (
 	// step is the time between the frames of a smooth animation.
-	step = time.Second / 30
+	step = wake.Tick
 	// Never is when a still picture next changes.
 	Never = time.Duration(math.MaxInt64)
 

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"agentd/internal/health"
+	"agentd/internal/rawio"
 	"agentd/internal/retry"
 	"agentd/internal/wake"
 	"agentd/playback"
@@ -19,7 +20,6 @@ import (
 )
 
 const (
-	pollEvery = 40 * time.Millisecond
 	// rescanEvery is how often a missing card is looked for between turns.
 	rescanEvery = time.Minute
 	// underrunGrace is how long a player that has run out of sound may take to go on with the same reply.
@@ -79,10 +79,15 @@ func (m *Monitor) Run(ctx context.Context) error {
 	case <-m.armChanged: // The new value is read next, and must not end this attempt.
 	default:
 	}
-	var tick <-chan time.Time
-	if m.armed.Load() {
-		tick = time.Tick(pollEvery)
+	tick := make(chan struct{}, 1)
+	timer := rawio.NewTimer(tick)
+	defer timer.Close()
+	poll := func() {
 		m.poll()
+		timer.Reset(wake.UntilTick())
+	}
+	if m.armed.Load() {
+		poll()
 	}
 	for {
 		if m.held == nil || m.cfg.Tolerates(m.choice, m.held) {
@@ -94,7 +99,7 @@ func (m *Monitor) Run(ctx context.Context) error {
 		case <-ctx.Done():
 			return nil
 		case <-tick:
-			m.poll()
+			poll()
 		case <-m.armChanged:
 			// Nothing is known of a stream between turns. One that plays on is found again, with its age.
 			for i := range m.substreams {

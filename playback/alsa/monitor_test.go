@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"agentd/internal/wake"
 	"agentd/playback"
 	"agentd/playback/alsa"
 	"agentd/protocol/problem"
@@ -67,7 +68,17 @@ func (r *running) within(wait time.Duration, want ...string) {
 	assert.Equal(r.t, want, got)
 }
 
-const poll = 40 * time.Millisecond
+const poll = wake.Tick
+
+func TestPollsKeepToTheSharedTick(t *testing.T) {
+	watch(t, "", func(r *running) {
+		r.within(wake.UntilTick()+poll/3, "ready")
+		r.Arm(true)
+		r.Set(speaker, "RUNNING", 0)
+		r.within(wake.UntilTick() - time.Microsecond)
+		r.within(time.Microsecond, "opened 0s")
+	})
+}
 
 func TestAReplyPlaysUntilItHasDrained(t *testing.T) {
 	watch(t, "", func(r *running) {

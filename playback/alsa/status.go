@@ -15,7 +15,7 @@ import (
 type status string
 
 // readStatus is empty for a card that has gone. It makes three system calls where os.ReadFile makes ten,
-// which counts for a dozen files 25 times a second.
+// which counts for a dozen files 30 times a second.
 func readStatus(path string) status {
 	fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
 	if err != nil {

@@ -4,39 +4,24 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"time"
 
 	"golang.org/x/sys/unix"
 
 	"agentd/internal/rawio"
 )
 
-// input is where the PCM comes from, and the timer that paces its levels.
-type input struct {
-	io.Reader
-	// release stops watching for PCM until the next Read, so that writes wake nobody.
-	release func()
-	timer   interface {
-		Reset(time.Duration)
-		Stop()
-		Close()
-	}
-}
-
-// openInput waits for a pipe, and for its timer, in the kernel. Blocking reads and Go's timers would each wake
-// the runtime's monitor thread several times for every period, since a tap runs under no unit that gives it timer slack.
-func openInput(in io.Reader, due func()) input {
+// openInput returns what to read in through, and a function that stops watching it until the next Read, so that writes wake nobody.
+// It has Go's poller wait for a pipe. A blocking read would wake the runtime's monitor thread many times for every period,
+// since a tap runs under no unit that gives it timer slack.
+func openInput(in io.Reader) (pcm io.Reader, release func()) {
 	if file, ok := in.(*os.File); ok && isPipe(file) {
 		pipe := &polledPipe{path: fmt.Sprintf("/proc/self/fd/%d", file.Fd())}
 		// Another user's pipe cannot be opened anew.
 		if pipe.open() == nil {
-			if timer, err := rawio.NewTimer(due); err == nil {
-				return input{pipe, pipe.release, timer}
-			}
-			pipe.release()
+			return pipe, pipe.release
 		}
 	}
-	return input{in, func() {}, goTimer{time.AfterFunc(time.Hour, due)}}
+	return in, func() {}
 }
 
 func isPipe(file *os.File) bool {
@@ -73,9 +58,3 @@ func (p *polledPipe) release() {
 		p.file = nil
 	}
 }
-
-type goTimer struct{ timer *time.Timer }
-
-func (t goTimer) Reset(wait time.Duration) { t.timer.Reset(wait) }
-func (t goTimer) Stop()                    { t.timer.Stop() }
-func (t goTimer) Close()                   { t.timer.Stop() }

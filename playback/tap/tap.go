@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"agentd/internal/rawio"
 	"agentd/internal/wake"
 	"agentd/playback"
 )
@@ -28,10 +29,11 @@ func Run(ctx context.Context, in io.Reader, format playback.Format, dial func() 
 	queue := &queue{began: time.Now()}
 	changed, failed := make(chan struct{}, 1), make(chan error, 1)
 	pause := pauser(in)
-	source := openInput(in, func() { wake.Signal(changed) })
-	defer source.timer.Close()
+	source, release := openInput(in)
+	timer := rawio.NewTimer(changed)
+	defer timer.Close()
 	go func() {
-		defer source.release()
+		defer release()
 		pcm := make([]byte, readSize)
 		for err := error(nil); err == nil; {
 			var n int
@@ -47,7 +49,7 @@ func Run(ctx context.Context, in io.Reader, format playback.Format, dial func() 
 			mu.Unlock()
 			wake.Signal(changed)
 			if idle && n < len(pcm) { // a full read leaves more behind
-				source.release()
+				release()
 				pause()
 			}
 		}
@@ -77,9 +79,9 @@ func Run(ctx context.Context, in io.Reader, format playback.Format, dial func() 
 			return nil
 		}
 		if next.stopped {
-			source.timer.Stop()
+			timer.Stop()
 		} else {
-			source.timer.Reset(next.wait)
+			timer.Reset(next.wait)
 		}
 	}
 }
