@@ -249,7 +249,8 @@ func (d *Display) animate(ctx context.Context, device *device) error {
 		}
 		talker.follow(ctx, d.points())
 		if wait == wake.Tick {
-			wait = wake.UntilTick() // An animation shares its wake-ups with the polls beside it.
+			// An animation shares its wake-ups with the polls beside it. Waking before the next slot would draw nothing.
+			wait = max(wake.UntilTick(), d.untilSlot())
 		}
 		if resting {
 			device.rest()
@@ -274,6 +275,12 @@ func (d *Display) animate(ctx context.Context, device *device) error {
 	}
 	clear(d.shown)
 	return d.write(device)
+}
+
+func (d *Display) untilSlot() time.Duration {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.nextSlot - d.now()
 }
 
 // untilRefresh is how long the device can go without a write, or render.Never.
@@ -309,10 +316,9 @@ func (d *Display) draw(interval time.Duration) (changed bool, wait time.Duration
 		d.nextSlot = max(d.nextSlot, now) + interval
 	}
 	if len(d.pending) > 0 {
-		return changed, 0
+		wait = 0
 	}
-	// Waking before the next slot would draw nothing.
-	return changed, max(wait, d.nextSlot-now)
+	return changed, wait
 }
 
 func (d *Display) skipToLatest() { d.pending = slices.Delete(d.pending, 0, max(0, len(d.pending)-1)) }

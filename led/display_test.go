@@ -310,6 +310,15 @@ func TestASlowDeviceGetsFewerFramesButANewStateAtOnce(t *testing.T) {
 	})
 }
 
+func TestTheTimeOfAWriteDoesNotLowerTheRate(t *testing.T) {
+	onDevice(t, device{interval: 50 * time.Millisecond}, func(t *testing.T, display running, strip *fakeStrip, _ *device, _ *health.Board) {
+		strip.fail(func() error { time.Sleep(12 * time.Millisecond); return nil })
+		display.Show(scene(state.Thinking))
+		pass(10 * time.Second)
+		assert.InDelta(t, 200, len(strip.take()), 1)
+	})
+}
+
 func TestAStillPictureIsWrittenAgainWhereTheDeviceNeedsIt(t *testing.T) {
 	onDevice(t, device{refresh: time.Second}, func(t *testing.T, display running, strip *fakeStrip, _ *device, _ *health.Board) {
 		pass(10 * time.Second)
