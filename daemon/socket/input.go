@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"regexp"
 	"runtime"
 	"strings"
 	"sync"
@@ -105,16 +106,24 @@ func (in *input) waiting() (count int) {
 
 func (in *input) flooding() bool { return in.streak > floodBytes }
 
-// sharedTurn is the one turn that all flooding clients share, or the one of all requests, whose answers grow with the sources.
+// sharedTurn is the one turn that all flooding clients share, or the one of all costly requests.
 // It is nil for a line that has a turn of its own.
 func (in *input) sharedTurn(line string) chan struct{} {
 	switch {
 	case in.flooding():
 		return in.server.floodTurn
-	case strings.Contains(line, `"request"`):
+	case isCostlyRequest(line):
 		return in.server.requestTurn
 	}
 	return nil
+}
+
+var costlyName = regexp.MustCompile(`(?i)^\s*:\s*"(status|record)"`)
+
+// isCostlyRequest guesses, without parsing the line, whether its answer grows with the number of sources.
+func isCostlyRequest(line string) bool {
+	_, rest, found := strings.Cut(line, `"request"`)
+	return found && costlyName.MatchString(rest)
 }
 
 // deliver waits for the line's turn.

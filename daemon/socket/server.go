@@ -56,7 +56,7 @@ type Arrival struct {
 type Server struct {
 	lastID   atomic.Uint32
 	arrivals chan Arrival
-	// floodTurn is held by the one flooding client that may offer a line, and requestTurn by the one that may offer a request.
+	// floodTurn is held by the one flooding client that may offer a line, and requestTurn by the one that may offer a costly request.
 	floodTurn, requestTurn chan struct{}
 	openRoom, wholeRoom    room
 	output                 output

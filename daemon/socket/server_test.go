@@ -51,7 +51,7 @@ func TestFloodsShareOneTurn(t *testing.T) {
 			for len(seen) < flooders {
 				seen[(<-s.Arrivals()).Client] = true
 			}
-			assert.Less(t, linesAheadOfANewOne(s, dial), flooders/4)
+			assert.Less(t, linesAheadOfANewOne(s, dial, ""), flooders/4)
 		})
 	}
 }
@@ -73,21 +73,24 @@ func TestAShortLineAfterALongOneDoesNotWaitForAFlood(t *testing.T) {
 	}
 }
 
-func TestRequestsShareOneTurn(t *testing.T) {
+func TestCostlyRequestsShareOneTurn(t *testing.T) {
 	const askers = 100
 	s, dial := serve(t)
-	for range askers {
-		dial(strings.Repeat(`{"request":"status"}`+"\n", 20))
+	for i := range askers {
+		dial(strings.Repeat([]string{`{"request":"status"}`, `{"request": "Record"}`}[i%2]+"\n", 20))
 	}
 	for seen := map[*Client]bool{}; len(seen) < askers; {
 		seen[(<-s.Arrivals()).Client] = true
 		time.Sleep(time.Millisecond) // Without this, the first clients would be done before the last begin.
 	}
-	assert.Less(t, linesAheadOfANewOne(s, dial), askers/4)
+	// agentd send and the clients begin with such requests.
+	for _, opening := range []string{"", `{"request":"report_unknown"}` + "\n", `{"request":"watch"}` + "\n"} {
+		assert.Less(t, linesAheadOfANewOne(s, dial, opening), askers/4, opening)
+	}
 }
 
-func linesAheadOfANewOne(s *Server, dial func(string) net.Conn) (ahead int) {
-	dial("light\n")
+func linesAheadOfANewOne(s *Server, dial func(string) net.Conn, opening string) (ahead int) {
+	dial(opening + "light\n")
 	for ; (<-s.Arrivals()).Line != "light"; ahead++ {
 		time.Sleep(5 * time.Millisecond) // This is a loop that a slow broker holds back.
 	}
