@@ -44,16 +44,18 @@ type crowd struct {
 }
 
 func (c *crowd) add(t testing.TB, path string, count int, text string) {
+	first := len(c.conns)
 	for range count {
-		conn := testbed.Dial(t, path)
-		c.conns = append(c.conns, conn)
-		c.write(text, conn)
+		c.conns = append(c.conns, testbed.Dial(t, path))
 	}
+	c.write(text, c.conns[first:]...)
 }
 
 func (c *crowd) write(text string, conns ...*testbed.Conn) {
+	// A copy for each writer would keep the first ones waiting in mid-line, for long enough to count as stalled.
+	shared := []byte(text)
 	for _, conn := range conns {
-		c.writing.Go(func() { _, _ = io.WriteString(conn, text) }) // Leaving may cut it short.
+		c.writing.Go(func() { _, _ = conn.Write(shared) }) // Leaving may cut it short.
 	}
 }
 
